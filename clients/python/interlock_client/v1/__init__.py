@@ -1,0 +1,1 @@
+"""Generated from proto/interlock/v1. Do not edit."""

@@ -1,0 +1,1 @@
+"""Development tasks, each run as `python -m scripts.NAME`."""

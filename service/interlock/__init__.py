@@ -1,0 +1,1 @@
+"""Interlock: the policy decision service that coding agents ask before they act."""
