@@ -1,0 +1,73 @@
+"""Carries out calls on an asyncio channel."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, Self
+
+import grpc
+
+from interlock_client._calls import Call, Progress, Result, Wait
+from interlock_client._errors import InterlockError, broken_stream, from_rpc
+from interlock_client._retry import Contact, Retry
+from interlock_client._settings import Settings, channel_options, credentials, metadata
+
+
+class AsyncTransport:
+    """One connection to one service. Create it inside the event loop that will use it."""
+
+    def __init__(self, settings: Settings, token: str, stub: Callable[[grpc.aio.Channel], object]) -> None:
+        self._contact = Contact(settings)
+        self._metadata = metadata(token)
+        self._silence = settings.heartbeat_timeout
+        options = channel_options(settings.address)
+        if tls := credentials(settings):
+            self._channel = grpc.aio.secure_channel(settings.address, tls, options)
+        else:
+            self._channel = grpc.aio.insecure_channel(settings.address, options)
+        self._stub = stub(self._channel)
+
+    async def close(self) -> None:
+        """Close the connection. Calls in progress fail, and their prompts stay pending."""
+        self._contact.closed = True
+        await self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _run(self, call: Call[Result]) -> Result:
+        progress = Progress(call) if isinstance(call, Wait) else None
+        retry = Retry(self._contact, progress.timeout if progress else None)
+        while True:
+            self._contact.check_open()
+            attempt = getattr(self._stub, call.rpc)(call.request, metadata=self._metadata)
+            try:
+                while True:
+                    reply = await self._next(attempt.read() if progress else attempt)
+                    retry.heard()
+                    if not progress or progress.is_final(reply):
+                        return call.read(reply)
+            except InterlockError as error:
+                pause = retry.pause_after(error)
+            finally:
+                attempt.cancel()
+            await asyncio.sleep(pause)
+
+    async def _next(self, coming: Awaitable[Any]) -> Any:
+        try:
+            async with asyncio.timeout(self._silence):
+                reply = await coming
+        except TimeoutError:
+            raise broken_stream("the server went silent") from None
+        except grpc.RpcError as error:
+            raise from_rpc(error) from error
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if task and not task.cancelling():  # Closing a channel cancels its calls, not their tasks.
+                self._contact.check_open()
+            raise
+        if reply is grpc.aio.EOF:
+            raise broken_stream("the stream ended with no result")
+        return reply

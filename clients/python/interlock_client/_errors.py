@@ -1,0 +1,43 @@
+"""The one error that a client raises."""
+
+from typing import Any
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+
+
+class InterlockError(Exception):
+    """A call gave no result. This never means allowed.
+
+    `reason` is a name from `ErrorReason` without its prefix, such as `UNKNOWN_GATE`.
+    It is empty when the error did not come from the service.
+    """
+
+    def __init__(self, code: grpc.StatusCode, reason: str, message: str) -> None:
+        super().__init__(code, reason, message)
+        self.code = code
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def from_rpc(error: Any) -> InterlockError:
+    """Translate a failed call of either `grpc` or `grpc.aio`, which share methods but no type."""
+    info = error_details_pb2.ErrorInfo()
+    reason = ""
+    for key, value in error.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            for detail in status_pb2.Status.FromString(value).details:
+                if detail.Unpack(info) and info.domain == "interlock":
+                    reason = info.reason
+    return InterlockError(error.code(), reason, error.details() or error.code().name)
+
+
+def broken_stream(message: str) -> InterlockError:
+    return InterlockError(grpc.StatusCode.UNAVAILABLE, "", message)
+
+
+def bad_setting(message: str) -> InterlockError:
+    return InterlockError(grpc.StatusCode.INVALID_ARGUMENT, "", message)

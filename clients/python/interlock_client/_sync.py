@@ -1,0 +1,94 @@
+"""Carries out calls on a blocking channel."""
+
+import threading
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import Any, Self
+
+import grpc
+
+from interlock_client._calls import Call, Progress, Result, Wait
+from interlock_client._errors import InterlockError, broken_stream, from_rpc
+from interlock_client._retry import Contact, Retry
+from interlock_client._settings import Settings, channel_options, credentials, metadata
+
+
+class Transport:
+    """One connection to one service, safe to share between threads."""
+
+    def __init__(self, settings: Settings, token: str, stub: Callable[[grpc.Channel], object]) -> None:
+        self._contact = Contact(settings)
+        self._metadata = metadata(token)
+        self._silence = settings.heartbeat_timeout
+        options = channel_options(settings.address)
+        if tls := credentials(settings):
+            self._channel = grpc.secure_channel(settings.address, tls, options)
+        else:
+            self._channel = grpc.insecure_channel(settings.address, options)
+        self._stub = stub(self._channel)
+
+    def close(self) -> None:
+        """Close the connection. Calls in progress fail, and their prompts stay pending."""
+        self._contact.closed = True
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _run(self, call: Call[Result]) -> Result:
+        return call.read(self._wait(call) if isinstance(call, Wait) else self._unary(call))
+
+    def _unary(self, call: Call[Any]) -> Any:
+        retry = Retry(self._contact)
+        while True:
+            try:
+                reply = self._send(call, timeout=self._silence)
+            except grpc.RpcError as error:
+                time.sleep(retry.pause_after(from_rpc(error)))
+            else:
+                retry.heard()
+                return reply
+
+    def _wait(self, wait: Wait[Any]) -> Any:
+        progress = Progress(wait)
+        with closing(self._replies(wait, wait.timeout)) as replies:
+            return next(reply for reply in replies if progress.is_final(reply))
+
+    def _replies(
+        self, call: Call[Any], timeout: float | None, on_cut: Callable[[], None] = lambda: None
+    ) -> Generator[Any, None, None]:
+        """Yield a stream's messages without end, attaching again whenever it is cut."""
+        retry = Retry(self._contact, timeout)
+        while True:
+            stream = self._send(call)
+            try:
+                while True:
+                    reply = self._next(stream)
+                    retry.heard()
+                    yield reply
+            except InterlockError as error:
+                on_cut()
+                time.sleep(retry.pause_after(error))
+            finally:
+                stream.cancel()
+
+    def _send(self, call: Call[Any], timeout: float | None = None) -> Any:
+        self._contact.check_open()
+        return getattr(self._stub, call.rpc)(call.request, metadata=self._metadata, timeout=timeout)
+
+    def _next(self, stream: Any) -> Any:
+        watchdog = threading.Timer(self._silence, stream.cancel)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            return next(stream)
+        except StopIteration:
+            raise broken_stream("the stream ended with no result") from None
+        except grpc.RpcError as error:
+            raise from_rpc(error) from error
+        finally:
+            watchdog.cancel()
