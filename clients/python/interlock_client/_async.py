@@ -7,7 +7,7 @@ from typing import Any, Self
 import grpc
 
 from interlock_client._calls import Call, Progress, Result, Wait
-from interlock_client._errors import InterlockError, broken_stream, from_rpc
+from interlock_client._errors import InterlockError, broken_stream, from_rpc, no_result
 from interlock_client._retry import Contact, Retry
 from interlock_client._settings import Settings, channel_options, credentials, metadata
 
@@ -68,6 +68,6 @@ class AsyncTransport:
             if task and not task.cancelling():  # Closing a channel cancels its calls, not their tasks.
                 self._contact.check_open()
             raise
-        if reply is grpc.aio.EOF:
-            raise broken_stream("the stream ended with no result")
+        if reply is grpc.aio.EOF or reply is None:
+            raise no_result()
         return reply

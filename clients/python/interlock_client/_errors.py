@@ -39,5 +39,9 @@ def broken_stream(message: str) -> InterlockError:
     return InterlockError(grpc.StatusCode.UNAVAILABLE, "", message)
 
 
+def no_result() -> InterlockError:
+    return broken_stream("the stream ended with no result")
+
+
 def bad_setting(message: str) -> InterlockError:
     return InterlockError(grpc.StatusCode.INVALID_ARGUMENT, "", message)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import grpc
 
 from interlock_client._calls import Call, Progress, Result, Wait
-from interlock_client._errors import InterlockError, broken_stream, from_rpc
+from interlock_client._errors import InterlockError, from_rpc, no_result
 from interlock_client._retry import Contact, Retry
 from interlock_client._settings import Settings, channel_options, credentials, metadata
 
@@ -49,9 +49,11 @@ class Transport:
                 reply = self._send(call, timeout=self._silence)
             except grpc.RpcError as error:
                 time.sleep(retry.pause_after(from_rpc(error)))
-            else:
+                continue
+            if reply is not None:
                 retry.heard()
                 return reply
+            time.sleep(retry.pause_after(no_result()))
 
     def _wait(self, wait: Wait[Any]) -> Any:
         progress = Progress(wait)
@@ -87,7 +89,7 @@ class Transport:
         try:
             return next(stream)
         except StopIteration:
-            raise broken_stream("the stream ended with no result") from None
+            raise no_result() from None
         except grpc.RpcError as error:
             raise from_rpc(error) from error
         finally:
