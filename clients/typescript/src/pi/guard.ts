@@ -8,9 +8,6 @@ const SHELL_TOOLS = ["bash", "powershell"];
 /** Some providers reuse call ids, and Interlock takes a repeated id for the same call tried again. */
 export const uniqueCallId = (toolCallId: string) => `${toolCallId.slice(0, 40)}-${randomUUID().slice(0, 8)}`;
 
-export const withComment = (text: string, comment: string) =>
-  comment && !text.includes(comment) ? `${text}\nThe user says: ${comment}` : text;
-
 /** Lets a shell command run only when Interlock says that it may. */
 export function registerGuard(pi: ExtensionAPI, service: Service, log: DecisionLog): void {
   const spent = new Map<string, string>();
@@ -28,7 +25,7 @@ export function registerGuard(pi: ExtensionAPI, service: Service, log: DecisionL
       const reply = await service.wait(ctx, ctx.signal, (options) =>
         service.client.authorize(request, options),
       );
-      if (!reply.allowed) return { block: true, reason: withComment(reply.reason, reply.comment) };
+      if (!reply.allowed) return { block: true, reason: reply.reason };
       if (reply.markdown) spent.set(event.toolCallId, log.owe(reply.markdown));
       return undefined;
     } catch (error) {

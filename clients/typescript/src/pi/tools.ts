@@ -4,7 +4,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { OptionKind, PromptState } from "../generated/interlock/v1/prompts.js";
 import { Scope } from "../generated/interlock/v1/sessions.js";
 import type { DecisionLog } from "./decision-log.js";
-import { uniqueCallId, withComment } from "./guard.js";
+import { uniqueCallId } from "./guard.js";
 import { type Service, sessionId } from "./service.js";
 
 const SCOPES = { once: Scope.ONCE, slice: Scope.SLICE, session: Scope.SESSION };
@@ -87,10 +87,9 @@ export function registerTools(pi: ExtensionAPI, service: Service, log: DecisionL
       const reply = await service.wait(ctx, signal, (options) =>
         service.client.requestApproval(request, options),
       );
-      const text = withComment(reply.reason, reply.comment);
-      if (reply.state !== PromptState.APPROVED) throw new Error(text);
+      if (reply.state !== PromptState.APPROVED) throw new Error(reply.reason);
       log.owe(reply.markdown);
-      return result(text);
+      return result(reply.reason);
     },
   });
 
