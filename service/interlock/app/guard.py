@@ -1,0 +1,225 @@
+"""The guard: classify a command, spend what covers it, and otherwise ask a human."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Callable, Iterable
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from interlock.app import lifecycle, spending
+from interlock.app.context import LONG_TEXT, Context
+from interlock.app.credentials import Principal
+from interlock.app.spending import Attempt, Outcome
+from interlock.app.waiting import next_state
+from interlock.policy import advice, fields
+from interlock.policy.errors import InterlockError, Reason
+from interlock.policy.gates import Tier
+from interlock.policy.policy import Policy
+from interlock.policy.prompts import Prompt, PromptState, approval_question, checked_timeout, command_digest
+from interlock.policy.verdicts import ORDINARY, Classification, Finding, Verdict
+from interlock.shell.limits import MAX_COMMAND_LENGTH
+from interlock.store.transaction import Transaction, clock
+
+_TURN_SECONDS = 0.002
+"""How long a batch may keep the event loop before other callers get a turn."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CommandRequest:
+    session_id: str
+    command: str
+    cwd: str = ""
+    call_id: str = ""
+    """The tool call's id or, when asking ahead of time, the request's. If empty, there is no replay."""
+    wait_for_reviewer: bool = False
+    timeout: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Authorization:
+    """Progress or, last in its stream, the decision."""
+
+    classification: Classification
+    allowed: bool = False
+    reason: str = ""
+    """In words for the model."""
+    prompt: Prompt | None = None
+    """The prompt that holds or covers the command. Its state may read unavailable."""
+
+    @property
+    def is_pending(self) -> bool:
+        return self.prompt is not None and self.prompt.state is PromptState.PENDING
+
+
+UNGATED = Authorization(ORDINARY, allowed=True, reason="No gate applies.")
+"""The one result for every ordinary command."""
+
+
+class Guard:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def classify(self, command: str, cwd: str = "") -> Classification:
+        _check_command(command, cwd)
+        policy = self._context.policy
+        if len(command) <= LONG_TEXT:
+            return policy.classify(command, cwd)
+        return await self._classify(policy, command, cwd)
+
+    async def classify_all(self, commands: Iterable[tuple[str, str]]) -> list[Classification]:
+        """Classify each command and folder, all under one policy."""
+        policy, results = self._context.policy, []
+        turn_ends = time.perf_counter() + _TURN_SECONDS
+        for command, cwd in commands:
+            _check_command(command, cwd)
+            if len(command) <= LONG_TEXT:
+                results.append(policy.classify(command, cwd))
+            else:
+                results.append(await self._classify(policy, command, cwd))
+            if time.perf_counter() > turn_ends:
+                await asyncio.sleep(0)
+                turn_ends = time.perf_counter() + _TURN_SECONDS
+        return results
+
+    async def authorize(self, agent: Principal, request: CommandRequest) -> AsyncGenerator[Authorization]:
+        """Yield progress while a prompt is pending, then the decision. An ordinary command reads no state."""
+        _check(request, "tool_call_id")
+        context = self._context
+        progress, attempt = await self._examine(agent, request)
+        if attempt:
+            listener = context.board.open()
+            try:
+                outcome = await self._decide(attempt, request, spending.spend)
+                progress = _authorization(progress.classification, outcome, request)
+                while progress.prompt and progress.is_pending:
+                    yield progress
+                    prompt = await next_state(context, agent, listener, progress.prompt)
+                    if prompt.state is PromptState.APPROVED:
+                        progress = await self._spend_awaited(agent, request, prompt)
+                    elif prompt is not progress.prompt:
+                        progress = _authorization(progress.classification, Outcome(prompt), request)
+            finally:
+                context.board.release(listener)
+        yield progress
+
+    async def request_approval(
+        self, agent: Principal, request: CommandRequest, gate: str, why: str
+    ) -> AsyncGenerator[Authorization]:
+        """Ask ahead of time. The reviewer is shown, and so approves, every finding of the command."""
+        context, policy = self._context, self._context.policy
+        _check(request, "request_id")
+        asked = fields.gate_of_tier(policy.gates, gate, Tier.HARD)
+        fields.required("command", request.command, MAX_COMMAND_LENGTH)
+        fields.required("why", why)
+        found = await self._classify_in_place(policy, request)
+        if found.verdict is Verdict.DENY:
+            message = "the policy denies this command, so no approval can cover it; ClassifyCommand says why"
+            raise InterlockError(Reason.COMMAND_DENIED, message)
+        findings = found.findings
+        if all(finding.gate != asked.id for finding in findings):
+            whole = (0, len(request.command))
+            findings += (Finding(gate, Tier.HARD, whole, "the agent asks for approval under this gate", ""),)
+        attempt = await self._attempt(agent, policy, request, findings, why)
+        call = lifecycle.request(request.session_id, request.call_id, "approval", gate, attempt.digest, why)
+        listener = context.board.open()
+        try:
+            outcome = await self._decide(attempt, request, lambda tx, a: spending.request(tx, a, call))
+            progress = _authorization(found, outcome, request)
+            while progress.prompt and progress.is_pending:
+                yield progress
+                prompt = await next_state(context, agent, listener, progress.prompt)
+                progress = _authorization(found, Outcome(prompt), request)
+        finally:
+            context.board.release(listener)
+        yield progress
+
+    async def _examine(
+        self, agent: Principal, request: CommandRequest
+    ) -> tuple[Authorization, Attempt | None]:
+        """The decision, if the policy makes it alone, and otherwise the attempt to put to the store."""
+        policy = self._context.policy
+        found = await self._classify_in_place(policy, request)
+        if found.verdict is Verdict.ALLOW:
+            return UNGATED, None
+        if found.verdict is not Verdict.DENY:
+            return Authorization(found), await self._attempt(agent, policy, request, found.findings)
+        one_per_gate = {finding.gate: finding for finding in reversed(found.findings)}
+        attempt = await self._attempt(agent, policy, request, tuple(one_per_gate.values()))
+        await self._context.store.write(spending.log_denial, attempt)
+        return Authorization(found, reason=advice.denied(found.findings)), None
+
+    async def _spend_awaited(
+        self, agent: Principal, request: CommandRequest, approval: Prompt
+    ) -> Authorization:
+        """The command is read again first, since the policy may have changed during the wait."""
+        progress, attempt = await self._examine(agent, request)
+        if attempt is None:
+            return progress
+        outcome = await self._context.store.write(spending.spend, attempt, approval.id)
+        assert outcome is not None
+        if outcome.prompt and outcome.prompt.is_usable(clock()):
+            return replace(progress, reason=advice.OUTGROWN, prompt=outcome.prompt)
+        return _authorization(progress.classification, outcome, request)
+
+    async def _classify(self, policy: Policy, command: str, cwd: str) -> Classification:
+        return await self._context.compute(len(command), lambda: policy.classify(command, cwd))
+
+    async def _classify_in_place(self, policy: Policy, request: CommandRequest) -> Classification:
+        return await self._classify(policy, request.command, request.cwd)
+
+    async def _attempt(
+        self,
+        agent: Principal,
+        policy: Policy,
+        request: CommandRequest,
+        findings: tuple[Finding, ...],
+        why: str = "",
+    ) -> Attempt:
+        def build() -> Attempt:
+            return Attempt(
+                agent=agent,
+                policy=policy,
+                session_id=request.session_id,
+                call_id=request.call_id,
+                digest=command_digest(request.command, request.cwd),
+                question=approval_question(request.command, request.cwd, why, findings, policy.gates),
+                timeout=checked_timeout(request.timeout, policy.timeouts.prompt_seconds),
+            )
+
+        return await self._context.compute(len(request.command), build)
+
+    async def _decide(
+        self,
+        attempt: Attempt,
+        request: CommandRequest,
+        step: Callable[[Transaction, Attempt], Outcome | None],
+    ) -> Outcome:
+        outcome = await self._context.store.write(step, replace(attempt, may_ask=True))
+        assert outcome is not None
+        return outcome
+
+
+def _check_command(command: str, cwd: str) -> None:
+    fields.optional("command", command, MAX_COMMAND_LENGTH)
+    fields.optional("cwd", cwd, fields.MAX_PATH)
+
+
+def _check(request: CommandRequest, id_field: str) -> None:
+    fields.session_id(request.session_id)
+    fields.optional(id_field, request.call_id, fields.MAX_CALL_ID)
+    _check_command(request.command, request.cwd)
+    checked_timeout(request.timeout, 0)
+
+
+def _authorization(found: Classification, outcome: Outcome, request: CommandRequest) -> Authorization:
+    prompt = outcome.prompt
+    if outcome.allowed:
+        return Authorization(found, True, advice.allowed(prompt), prompt)
+    if prompt is None:
+        return Authorization(found, reason=advice.needs_departure(found.findings, outcome.missing_departures))
+    if prompt.state is PromptState.PENDING and not (
+        outcome.reviewer_is_reachable or request.wait_for_reviewer
+    ):
+        prompt = msgspec.structs.replace(prompt, state=PromptState.UNAVAILABLE)
+    return Authorization(found, reason=advice.held(prompt, clock()), prompt=prompt)

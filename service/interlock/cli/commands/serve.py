@@ -1,0 +1,61 @@
+"""`interlock serve`."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from interlock.cli.storage import storage_options
+from interlock.server.settings import Address, Settings, StartupError, database_location
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _option(flag: str, help: str, **settings: Any) -> Callable[[Any], Any]:
+    variable = "INTERLOCK" + flag[1:].replace("-", "_").upper()
+    return click.option(flag, help=help, envvar=variable, show_envvar=True, show_default=True, **settings)
+
+
+@click.command()
+@_option(
+    "--listen",
+    "Where to serve gRPC: HOST:PORT or unix:PATH. May be repeated.",
+    type=Address.parse,
+    metavar="ADDRESS",
+    multiple=True,
+    default=["127.0.0.1:7411"],
+)
+@_option("--http", "Where to serve HTTP.", type=Address.parse, metavar="ADDRESS", default="127.0.0.1:7412")
+@storage_options
+@_option("--policy", "A policy file, reloaded when it changes and on SIGHUP.", type=_FILE)
+@_option("--tls-cert", "The server's certificate chain, in PEM. Turns on TLS.", type=_FILE)
+@_option("--tls-key", "The certificate's private key, in PEM.", type=_FILE)
+@_option("--tls-client-ca", "Accept only clients with a certificate from this authority.", type=_FILE)
+@_option("--heartbeat", "Seconds between a wait's heartbeats.", type=click.FloatRange(0.01), default=10)
+@_option("--max-waits", "The most waits that may be open at once.", type=click.IntRange(1), default=20_000)
+@_option(
+    "--log-level",
+    "The least to log.",
+    type=click.Choice(["debug", "info", "warning", "error"]),
+    default="info",
+)
+def command(database: str | None, state_dir: Path, **options: Any) -> None:
+    """Run the service.
+
+    INTERLOCK_AGENT_TOKEN and INTERLOCK_REVIEWER_TOKEN set tokens, beside those of `interlock token`.
+    """
+    from interlock.server.main import run
+
+    settings = Settings(
+        state_dir=state_dir,
+        database=database_location(database, state_dir),
+        agent_token=os.environ.get("INTERLOCK_AGENT_TOKEN", "").strip(),
+        reviewer_token=os.environ.get("INTERLOCK_REVIEWER_TOKEN", "").strip(),
+        **options,
+    )
+    try:
+        run(settings)
+    except StartupError as error:
+        raise click.ClickException(str(error)) from None

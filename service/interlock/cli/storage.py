@@ -1,0 +1,55 @@
+"""For commands that open the database themselves, with no server."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from interlock.server.settings import database_location, default_state_dir
+
+if TYPE_CHECKING:
+    from interlock.store.store import Store
+
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def storage_options(command: F) -> F:
+    """Adds the parameters `state_dir` and `database`."""
+    state_dir = click.option(
+        "--state-dir",
+        envvar="INTERLOCK_STATE_DIR",
+        show_envvar=True,
+        type=click.Path(file_okay=False, path_type=Path),
+        default=default_state_dir,
+        show_default="the user's state folder",
+        help="Where Interlock keeps its files.",
+    )
+    database = click.option(
+        "--database",
+        envvar="INTERLOCK_DATABASE",
+        show_envvar=True,
+        metavar="URL",
+        show_default="SQLite in the state folder",
+        help="A postgresql:// or sqlite:/// URL.",
+    )
+    return state_dir(database(command))
+
+
+def with_store(state_dir: Path, database: str | None, work: Callable[["Store"], Awaitable[R]]) -> R:
+    """Open the database, run `work`, and turn any refusal into the command's error."""
+    import asyncio
+
+    from interlock.policy.errors import InterlockError
+    from interlock.store.engines import DatabaseError
+    from interlock.store.store import Store
+
+    async def run() -> R:
+        async with Store.open(database_location(database, state_dir)) as store:
+            return await work(store)
+
+    try:
+        return asyncio.run(run())
+    except (DatabaseError, InterlockError) as error:
+        raise click.ClickException(str(error)) from None

@@ -1,0 +1,44 @@
+"""The one table from a refusal to a status code. No other exception's text reaches a client."""
+
+from typing import Any, NoReturn
+
+import grpc
+import structlog
+from google.rpc import error_details_pb2, status_pb2
+from grpc import StatusCode
+
+from interlock.policy.errors import InterlockError, Reason
+
+_CODES = {
+    Reason.INVALID_FIELD: StatusCode.INVALID_ARGUMENT,
+    Reason.UNKNOWN_GATE: StatusCode.INVALID_ARGUMENT,
+    Reason.WRONG_TIER: StatusCode.INVALID_ARGUMENT,
+    Reason.INVALID_CHOICE: StatusCode.INVALID_ARGUMENT,
+    Reason.NO_ACTIVE_SLICE: StatusCode.FAILED_PRECONDITION,
+    Reason.ALREADY_ENDED: StatusCode.FAILED_PRECONDITION,
+    Reason.ID_REUSED: StatusCode.ALREADY_EXISTS,
+    Reason.NOT_FOUND: StatusCode.NOT_FOUND,
+    Reason.BAD_CREDENTIAL: StatusCode.UNAUTHENTICATED,
+    Reason.WRONG_ROLE: StatusCode.PERMISSION_DENIED,
+    Reason.NOT_YOUR_SESSION: StatusCode.PERMISSION_DENIED,
+    Reason.COMMAND_DENIED: StatusCode.PERMISSION_DENIED,
+    Reason.LIMIT_REACHED: StatusCode.RESOURCE_EXHAUSTED,
+    Reason.STORE_UNAVAILABLE: StatusCode.UNAVAILABLE,
+    Reason.SHUTTING_DOWN: StatusCode.UNAVAILABLE,
+    Reason.INTERNAL: StatusCode.INTERNAL,
+}
+# The message travels twice, once percent-encoded, and metadata may fail above 8 KiB.
+_MOST_MESSAGE_BYTES = 1_700
+
+log = structlog.get_logger()
+
+
+async def abort(context: grpc.aio.ServicerContext[Any, Any], method: str, error: Exception) -> NoReturn:
+    if not isinstance(error, InterlockError):
+        log.error("call failed", method=method, exc_info=error)
+        error = InterlockError(Reason.INTERNAL, "the service met a fault; its log has the cause")
+    code = _CODES[error.reason]
+    message = str(error).encode()[:_MOST_MESSAGE_BYTES].decode(errors="ignore")
+    status = status_pb2.Status(code=code.value[0], message=message)
+    status.details.add().Pack(error_details_pb2.ErrorInfo(domain="interlock", reason=error.reason.name))
+    await context.abort(code, message, (("grpc-status-details-bin", status.SerializeToString()),))

@@ -1,0 +1,1 @@
+"""The composition root: settings, listeners, TLS, logs and shutdown."""

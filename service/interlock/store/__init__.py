@@ -1,0 +1,1 @@
+"""Tables, migrations and queries, with one code path for SQLite and Postgres."""

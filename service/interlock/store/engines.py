@@ -1,0 +1,144 @@
+"""Connections. All that differs between SQLite and Postgres is here."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import structlog
+from filelock import FileLock
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+PATIENCE = 5
+"""Seconds to wait for a lock or a connection before a call fails as unavailable."""
+CHANNEL = "interlock_prompts"
+_MIGRATION_LOCK = int.from_bytes(b"interloc")
+_POSTGRES_DEFAULTS = {
+    "application_name": "interlock",
+    "client_encoding": "utf8",
+    "connect_timeout": str(PATIENCE),
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "tcp_user_timeout": "10000",
+}
+_POSTGRES_SETUP = f"""
+    SET lock_timeout = '{PATIENCE}s';
+    SET idle_in_transaction_session_timeout = '{2 * PATIENCE}s';
+    SET default_transaction_isolation = 'read committed';
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
+"""
+
+log = structlog.get_logger()
+
+
+class DatabaseError(Exception):
+    """The database cannot be opened. The message says why."""
+
+
+class Database:
+    """An engine for reads, which never open a transaction, and one for writes."""
+
+    reader: Engine
+    writer: Engine
+    file: Path | None = None
+
+    def __init__(self, url: URL, **options: Any) -> None:
+        self.url = url
+        self.reader = create_engine(url, isolation_level="AUTOCOMMIT", hide_parameters=True, **options)
+        self.writer = create_engine(url, hide_parameters=True, **options)
+        for engine in (self.reader, self.writer):
+            event.listen(engine, "connect", self._prepare)
+
+    def _prepare(self, driver: Any, _record: object) -> None:
+        raise NotImplementedError
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.writer.begin() as connection:
+            yield connection
+
+    def lock_schema(self, connection: Connection) -> None:
+        """Keep other processes from migrating until this transaction ends."""
+
+    def announce(self, connection: Connection) -> None:
+        """Tell other processes, once this transaction commits, that a prompt has changed."""
+
+    async def listen(self, heard: Callable[[], None]) -> None:
+        """Call `heard` for each announcement, until cancelled. Polling makes up for any that are missed."""
+
+    def close(self) -> None:
+        self.reader.dispose()
+        self.writer.dispose()
+
+
+class _Sqlite(Database):
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Closing any descriptor of the file would drop this process's locks on it, so leave one that exists.
+        if not file.exists():
+            file.touch(mode=0o600)
+        self._turn = FileLock(f"{file}.lock", timeout=PATIENCE, mode=0o600)
+        super().__init__(URL.create("sqlite", database=str(file)), connect_args={"timeout": PATIENCE})
+        event.listen(self.writer, "connect", lambda driver, _: driver.execute("PRAGMA journal_mode = WAL"))
+        event.listen(self.writer, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+
+    def _prepare(self, driver: Any, _record: object) -> None:
+        driver.isolation_level = None
+        driver.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        # Before 3.51.3, SQLite can corrupt a file when one connection commits while another checkpoints.
+        # A checkpoint runs after the commit has let go of SQLite's own lock, so writers also take turns here.
+        with self._turn.acquire(poll_interval=0.001), super().transaction() as connection:
+            yield connection
+
+
+class _Postgres(Database):
+    def __init__(self, url: URL) -> None:
+        super().__init__(url.set(drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(url.query)))
+
+    def _prepare(self, driver: Any, _record: object) -> None:
+        driver.execute(_POSTGRES_SETUP)
+        driver.commit()
+
+    def lock_schema(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+
+    def announce(self, connection: Connection) -> None:
+        connection.exec_driver_sql(f"NOTIFY {CHANNEL}")
+
+    async def listen(self, heard: Callable[[], None]) -> None:
+        import psycopg
+
+        _, options = self.reader.dialect.create_connect_args(self.url)
+        while True:
+            try:
+                async with await psycopg.AsyncConnection.connect(**options, autocommit=True) as connection:
+                    await connection.execute(f"LISTEN {CHANNEL}")
+                    heard()
+                    async for _ in connection.notifies():
+                        heard()
+            except psycopg.Error as error:
+                log.debug("not listening for notifications", cause=str(error))
+            await asyncio.sleep(1)
+
+
+def connect(location: str) -> Database:
+    """`location` is a `postgresql://` or `sqlite:///` URL, or the path of a SQLite file."""
+    try:
+        url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
+    except (ArgumentError, ValueError):
+        raise DatabaseError("the database URL is malformed; use postgresql://USER@HOST/NAME") from None
+    backend = url.get_backend_name()
+    if backend in ("postgres", "postgresql"):
+        return _Postgres(url)
+    if backend != "sqlite":
+        raise DatabaseError(f"`{backend}` is not supported; use a postgresql:// or sqlite:/// URL")
+    if not url.database or url.database == ":memory:":
+        raise DatabaseError("approvals must outlive the process; name a file, as in sqlite:///interlock.db")
+    return _Sqlite(Path(url.database).expanduser().resolve())

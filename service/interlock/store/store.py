@@ -1,0 +1,203 @@
+"""The database as the event loop sees it: reads on a few threads, writes on one, committed in groups."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+import structlog
+from sqlalchemy import Connection, exc
+
+from interlock.policy.errors import InterlockError, Reason
+from interlock.store import engines, schema
+from interlock.store.engines import Database, DatabaseError
+from interlock.store.transaction import Transaction
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_CALLS_PER_COMMIT = 256
+_READERS = 4
+
+log = structlog.get_logger()
+
+
+@dataclass(slots=True, eq=False)
+class _Step:
+    """Work in a transaction that gives a result, or an error, for each of its items."""
+
+    work: Callable[[Transaction, list[Any]], Sequence[Any]]
+    items: list[Any] = field(default_factory=list)
+    futures: list[asyncio.Future[Any]] = field(default_factory=list)
+    results: Sequence[Any] = ()
+
+    def fail(self, error: Exception) -> None:
+        self.results = [error] * len(self.items)
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.on_prompt_change: Callable[[], None] = lambda: None
+        """Called after this process commits one."""
+        self._readers = ThreadPoolExecutor(_READERS, "store-read")
+        self._writer = ThreadPoolExecutor(1, "store-write")
+        self._queue: list[tuple[Callable[..., Any], Any, asyncio.Future[Any]]] = []
+        self._draining: asyncio.Task[None] | None = None
+        self._last_fault = ""
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, location: str) -> AsyncIterator[Self]:
+        """Connect and migrate, or raise `DatabaseError`."""
+        store = cls(await asyncio.to_thread(_migrated, location))
+        try:
+            yield store
+        finally:
+            if store._draining:
+                await store._draining
+            await asyncio.to_thread(store._close)
+
+    async def read(self, query: Callable[Concatenate[Connection, P], R], *args: P.args, **kw: P.kwargs) -> R:
+        def run() -> R:
+            with self.database.reader.connect() as connection:
+                return query(connection, *args, **kw)
+
+        def run_on_a_live_connection() -> R:
+            try:
+                return run()
+            except exc.DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                return run()
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._readers, run_on_a_live_connection)
+        except Exception as error:
+            raise self._translated(error) from None
+
+    async def write(self, work: Callable[Concatenate[Transaction, P], R], *args: P.args, **kw: P.kwargs) -> R:
+        """Run `work` under the write lock, and return once its writes are durable.
+
+        If it raises, it leaves nothing behind. It may be run again after another call's failure,
+        so it must change nothing outside the transaction.
+        """
+        return await self.write_together(lambda tx, _: [work(tx, *args, **kw)], None)
+
+    def write_together(
+        self, work: Callable[[Transaction, list[T]], Sequence[R | InterlockError]], item: T
+    ) -> asyncio.Future[R]:
+        """Like `write`, but `work` is run once for all the items that are waiting for it."""
+        future = asyncio.get_running_loop().create_future()
+        self._queue.append((work, item, future))
+        self._draining = self._draining or asyncio.create_task(self._drain())
+        return future
+
+    async def _drain(self) -> None:
+        while self._queue:
+            steps = self._take()
+            try:
+                if await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, steps):
+                    self.on_prompt_change()
+                self._last_fault = ""
+            except Exception as error:
+                # Those behind would each wait as long for the same answer.
+                while self._queue:
+                    steps += self._take()
+                for step in steps:
+                    step.fail(self._translated(error))
+            for step in steps:
+                for future, result in zip(step.futures, step.results, strict=True):
+                    if not future.done():
+                        (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+        self._draining = None
+
+    def _take(self) -> list[_Step]:
+        steps: dict[object, _Step] = {}
+        for work, item, future in self._queue[:_MOST_CALLS_PER_COMMIT]:
+            if not future.cancelled():
+                step = steps.get(work) or steps.setdefault(work, _Step(work))
+                step.items.append(item)
+                step.futures.append(future)
+        del self._queue[:_MOST_CALLS_PER_COMMIT]
+        return list(steps.values())
+
+    def _commit(self, steps: list[_Step]) -> bool:
+        """Run the steps in one transaction, and say whether a prompt changed."""
+        may_reconnect = True
+        while True:
+            tx = None
+            try:
+                with self.database.transaction() as connection:
+                    tx = Transaction(connection)
+                    for step in steps:
+                        _run(tx, step)
+                    tx.finish()
+                    if tx.changed_prompts:
+                        self.database.announce(connection)
+                return tx.changed_prompts
+            except _SpoiledError as spoiled:
+                steps = [step for step in steps if step is not spoiled.step]
+            except exc.DBAPIError as error:
+                # A connection that died while idle shows it on the first statement, when nothing is written.
+                if tx or not (error.connection_invalidated and may_reconnect):
+                    raise
+                may_reconnect = False
+
+    def _translated(self, error: Exception) -> Exception:
+        if not _is_outage(error):
+            return error
+        if (fault := _cause(error)) != self._last_fault:
+            self._last_fault = fault
+            log.error("database unavailable", cause=fault)
+        message = "the database cannot be used now, so nothing gated is allowed; retry with the same ids"
+        return InterlockError(Reason.STORE_UNAVAILABLE, message)
+
+    def _close(self) -> None:
+        self._readers.shutdown(cancel_futures=True)
+        self._writer.shutdown()
+        self.database.close()
+
+
+class _SpoiledError(Exception):
+    """A step failed after writing, so the others must be run again without it."""
+
+    def __init__(self, step: _Step) -> None:
+        self.step = step
+
+
+def _run(tx: Transaction, step: _Step) -> None:
+    writes = tx.writes
+    try:
+        step.results = step.work(tx, step.items)
+    except Exception as error:
+        if _is_outage(error):
+            raise
+        step.fail(error)
+        if tx.writes != writes or not isinstance(error, InterlockError):
+            raise _SpoiledError(step) from None
+
+
+def _is_outage(error: Exception) -> bool:
+    outages = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError, OSError)
+    return isinstance(error, outages) or type(error) is exc.DatabaseError
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(str(getattr(error, "orig", error)).split())
+
+
+def _migrated(location: str) -> Database:
+    try:
+        database = engines.connect(location)
+        try:
+            schema.migrate(database)
+        except BaseException:
+            database.close()
+            raise
+    except (exc.SQLAlchemyError, OSError) as error:
+        raise DatabaseError(f"cannot open the database: {_cause(error)}") from None
+    return database

@@ -1,0 +1,68 @@
+"""The write transaction that a group of calls shares."""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Dialect, Executable, Table, select, update
+
+from interlock.store.tables import head
+
+# INVARIANT: every write starts with this, so writes on all replicas happen one after another.
+# SQLite has no FOR UPDATE, and its BEGIN IMMEDIATE has the same effect.
+_LOCK_HEAD = select(head).with_for_update()
+_SAVE_HEAD = update(head)
+
+
+class Head(msgspec.Struct):
+    position: int
+    hash: str
+    prompt_version: int
+    token_version: int
+    reviewer_seen_at: float
+
+
+def clock() -> float:
+    """Whole milliseconds, which survive every conversion that a time goes through."""
+    return time.time_ns() // 1_000_000 / 1_000
+
+
+class Transaction:
+    """Holds the write lock. Read through `connection`; write through the methods."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._before = msgspec.convert(connection.execute(_LOCK_HEAD).one(), Head, from_attributes=True)
+        self.head = msgspec.structs.replace(self._before)
+        self.now = clock()
+        self.writes = 0
+
+    @property
+    def changed_prompts(self) -> bool:
+        return self.head.prompt_version != self._before.prompt_version
+
+    def write(
+        self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
+    ) -> int:
+        """Run a statement, and return how many rows it touched."""
+        self.writes += 1
+        return self.connection.execute(statement, values).rowcount
+
+    def insert(self, table: Table, rows: Sequence[tuple[object, ...]]) -> None:
+        """Insert whole rows, skipping SQLAlchemy's work on each value."""
+        if rows:
+            self.writes += 1
+            self.connection.exec_driver_sql(_insert_sql(self.connection.dialect, table), list(rows))
+
+    def finish(self) -> None:
+        if self.head != self._before:
+            self.write(_SAVE_HEAD, msgspec.structs.asdict(self.head))
+
+
+@cache
+def _insert_sql(dialect: Dialect, table: Table) -> str:
+    names = ", ".join(dialect.identifier_preparer.quote_identifier(column.name) for column in table.columns)
+    marks = ", ".join("?" if dialect.paramstyle == "qmark" else "%s" for _ in table.columns)
+    return f"INSERT INTO {table.name} ({names}) VALUES ({marks})"

@@ -1,0 +1,70 @@
+"""A real Postgres cluster in a temp folder, on a free loopback port."""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+
+def find_programs():
+    """The folder that holds `initdb` and `pg_ctl`, if Postgres is installed."""
+    on_path = shutil.which("initdb")
+    found = [Path(on_path).resolve()] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return found[-1].parent if found else None
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    """Use as a context manager. Postgres refuses to run as root, so then it runs as `nobody`."""
+
+    def __init__(self, parent=None):
+        self._programs = find_programs()
+        self._user = "nobody" if os.geteuid() == 0 else None
+        self._names = (f"test_{number}" for number in itertools.count())
+        self.folder = Path(tempfile.mkdtemp(prefix="interlock-postgres-", dir=parent))
+        self.port = free_port()
+
+    def __enter__(self):
+        if self._user:
+            shutil.chown(self.folder, self._user)
+        self._run(
+            "initdb", "--username=interlock", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"
+        )
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop(check=False)
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        self._run("pg_ctl", "start", "--wait", f"--log={self.folder}/log", f"--options={options}")
+
+    def stop(self, check=True):
+        """Stop with no checkpoint, as in a crash."""
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate", check=check)
+
+    def url(self, name="postgres"):
+        return f"postgresql://interlock@127.0.0.1:{self.port}/{name}"
+
+    def new_database(self):
+        """Make an empty database, and return its URL."""
+        name = next(self._names)
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _run(self, program, *arguments, check=True):
+        command = [self._programs / program, f"--pgdata={self.folder}/data", *arguments]
+        result = subprocess.run(command, user=self._user, cwd=self.folder, capture_output=True, text=True)
+        assert not check or result.returncode == 0, result.stdout + result.stderr
