@@ -1,6 +1,5 @@
 """Installs each client as its users would, once for all of a run's workers."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -24,11 +23,6 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
-
-
-def clean_environment():
-    """This process's variables, less any that would point a client at somebody's own server."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("INTERLOCK_")}
 
 
 def _python(folder):

@@ -5,16 +5,14 @@ import subprocess
 
 import grpc
 
-from tests.clients.builds import clean_environment
-
 CLIENTS = ["python-sync", "python-async", "typescript", "go"]
 CODES = {code.value[0]: code.name for code in grpc.StatusCode}
 
 
 class Driver:
-    def __init__(self, argv, **env):
+    def __init__(self, argv, env):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self._process = subprocess.Popen(argv, env=clean_environment() | env, **pipes)
+        self._process = subprocess.Popen(argv, env=env, **pipes)
         self._variables = {}
         self.announced = []
 

@@ -9,6 +9,7 @@ import trustme
 from interlock_client.v1.gates_pb2 import VERDICT_DENY
 from interlock_client.v1.policy_pb2 import ClassifyCommandResponse
 from tests.clients.driver import Driver
+from tests.support.server import clean_environment
 
 REPLY = [ClassifyCommandResponse(verdict=VERDICT_DENY)]
 
@@ -33,13 +34,13 @@ def test_a_unix_socket(driver, scripted, nowhere):
     assert reaches(driver)
 
 
-def test_loopback_ignores_a_proxy(driver_argv, scripted):
+def test_loopback_ignores_a_proxy(driver_argv, scripted, tmp_path):
     port = scripted(REPLY).address.split(":")[1]
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{refusing.getsockname()[1]}"
         env = {"https_proxy": proxy, "HTTPS_PROXY": proxy, "no_proxy": "", "NO_PROXY": ""}
-        with Driver(driver_argv, **env) as driver:
+        with Driver(driver_argv, clean_environment(tmp_path) | env) as driver:
             for host in ("127.0.0.1", "localhost"):
                 driver.connect(f"{host}:{port}")
                 assert reaches(driver)
