@@ -1,0 +1,89 @@
+"""Commands that inline code in another language hands to a shell or a subprocess."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from interlock.shell.inline import python, scripting
+from interlock.shell.invocation import Invocation, Launch, shell_argv
+from interlock.shell.limits import Budget
+from interlock.shell.options import Options
+from interlock.shell.text import DOWNLOADED, UNKNOWN, Arg, arg, cover
+
+Commands = Iterator[str | list[str]]
+"""Each is shell text or an argv."""
+
+
+@dataclass(frozen=True)
+class Language:
+    options: Options
+    """Its `--eval` carries code."""
+    commands: Callable[[str, Budget], Commands]
+    words: tuple[str, ...]
+    """Code that has none of these words starts no command that is followed."""
+    file_words: tuple[str, ...] = ()
+    """With one of these it may change a file that it names, which is reported as a run of `tee`."""
+
+
+_PYTHON = Language(Options("c|eval= m|module= W= X="), python.commands, python.WORDS, python.FILE_WORDS)
+_NODE = Language(
+    Options("e|eval= p|print r|require= import= input-type= loader= env-file="),
+    scripting.javascript_commands,
+    scripting.JAVASCRIPT_WORDS,
+)
+LANGUAGES = {
+    "python": _PYTHON,
+    "pypy": _PYTHON,
+    **dict.fromkeys(("node", "nodejs", "bun", "tsx"), _NODE),
+    "ruby": Language(Options("e|eval= r= I="), scripting.ruby_commands, scripting.WORDS),
+    "perl": Language(Options("e|E|eval= M= I= i?"), scripting.ruby_commands, scripting.WORDS),
+    "php": Language(Options("r|eval= d="), scripting.ruby_commands, scripting.WORDS),
+    **dict.fromkeys(
+        ("awk", "gawk", "mawk"), Language(Options("F= v= f= e|eval="), scripting.awk_commands, ("system",))
+    ),
+}
+_VERSION = re.compile(r"[0-9.]{1,8}\Z")
+
+
+def language_of(program: str) -> Language | None:
+    return LANGUAGES.get(_VERSION.sub("", program) if program[-1:].isdigit() else program)
+
+
+def launches(language: Language, invocation: Invocation, budget: Budget) -> Iterator[Launch]:
+    args = invocation.argv[1:]
+    if language is _PYTHON and (module := _module(args)):
+        yield Launch(module)
+        return
+    parsed = language.options.parse(
+        [arg("-e", word.span) if word == "-pe" else word for word in args], stops=True
+    )
+    texts: list[str | None] = [*parsed.all("--eval")]
+    if not texts and (parsed.first("--print") or invocation.program.endswith("awk")):
+        texts += parsed.operands[:1]
+    elif not texts:
+        texts.append(invocation.read(parsed.operands[0] if parsed.operands else "-"))
+        if parsed.operands and texts == [None] and parsed.operands[0] != "-":
+            yield Launch(parsed.operands)  # A script on disk is a program like any other: `python manage.py`.
+    code = "\n".join(filter(None, texts))
+
+    span = cover(*invocation.argv, *(text for text in texts if isinstance(text, Arg)))
+    if code.strip() == DOWNLOADED:
+        yield Launch([arg(DOWNLOADED, span)])
+    elif any(word in code for word in language.words + language.file_words):
+        budget.produce(len(code))
+        for command in language.commands(code, budget):
+            # Only commands that the code spells out are followed.
+            if isinstance(command, str) and not command.startswith(UNKNOWN):
+                yield Launch(shell_argv(arg(command, span)), inherits_stdin=False)
+            elif isinstance(command, list) and command and not command[0].startswith(UNKNOWN):
+                yield Launch([arg(word, span) for word in command], inherits_stdin=False)
+
+
+def _module(args: list[Arg]) -> list[Arg]:
+    """What `python -m module args` runs, taken as a program."""
+    for at, word in enumerate(args):
+        if word == "-m":
+            return args[at + 1 :]
+        if not word.startswith("-") or word.endswith("c"):
+            break
+    return []

@@ -1,0 +1,72 @@
+"""What the interpreter reports, and what it can be asked to follow."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from interlock.shell.paths import resolve
+from interlock.shell.scope import Scope
+from interlock.shell.text import UNKNOWN, Arg, arg
+
+Files = dict[str, list[str]]
+"""What the command has written so far, by path."""
+
+
+@dataclass(slots=True)
+class Invocation:
+    """One run of a program. A redirect is reported as a run of `>` or `<` on its file.
+
+    It is a view of the interpreter's state, and so holds only during the call that it is passed to.
+    """
+
+    program: str
+    """The name in `argv[0]`, without folder or `.exe` and in lower case, as macOS would find it."""
+    argv: list[Arg]
+    stdin: str | None
+    """Text that is piped or typed in. None for a terminal or a file already on disk."""
+    upstream: list[Arg]
+    """The command that feeds this one's pipe, or that owns this redirect."""
+    scope: Scope
+    files: Files
+
+    @property
+    def cwd(self) -> str:
+        return self.scope.scalar("PWD") or UNKNOWN
+
+    def env(self, name: str) -> str | None:
+        """A variable that the command itself puts in the program's environment."""
+        value = self.scope.get(name) if self.scope.is_exported(name) else None
+        return value[0] if value else None
+
+    def path(self, word: str) -> str:
+        return resolve("/" if word.startswith("/") else self.cwd, word)
+
+    def read(self, word: str) -> str | None:
+        """The text of a file, if the command itself supplies it."""
+        if word in ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"):
+            return self.stdin
+        chunks = self.files.get(self.path(word)) if self.files else None
+        return None if chunks is None else "".join(chunks)
+
+    def write(self, word: str, text: str, appends: bool = False) -> None:
+        chunks = self.files.setdefault(self.path(word), [])
+        chunks[len(chunks) if appends else 0 :] = [text]
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """A program that another one starts."""
+
+    argv: list[Arg]
+    env: Mapping[str, str | None] = field(default_factory=dict)
+    """Changes to its environment. None unsets."""
+    cwd: str = ""
+    inherits_stdin: bool = True
+
+
+def shell_argv(script: Arg, *args: Arg) -> list[Arg]:
+    shell = arg("sh", script.span)
+    return [shell, arg("-c", script.span), arg("--", script.span), script, shell, *args]
+
+
+Inspector = Callable[[Invocation], Iterable[Launch]]
+"""Called for each invocation. It may name more for the interpreter to follow."""

@@ -1,0 +1,258 @@
+"""Following each command into whatever it runs: functions, builtins, shells, wrappers and scripts."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from interlock.shell import inline
+from interlock.shell.builtins import DECLARATIONS, FUNCTION, STATE_BUILTINS, declared_names
+from interlock.shell.fanout import FANOUTS
+from interlock.shell.interpreter import Interpreter
+from interlock.shell.invocation import Inspector, Invocation, Launch
+from interlock.shell.limits import MAX_COMMAND_LENGTH, Budget, LimitError
+from interlock.shell.options import Options
+from interlock.shell.outputs import formatted, output
+from interlock.shell.paths import basename, home_of, project_of
+from interlock.shell.scanner import Scanner
+from interlock.shell.scope import Choices, Scope
+from interlock.shell.syntax import Node
+from interlock.shell.text import DOWNLOADED, UNKNOWN, Arg, Span, arg, cover, is_unknown, joined
+from interlock.shell.wrappers import WRAPPERS, unwrap
+
+SHELLS = frozenset({"sh", "bash", "rbash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"})
+EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
+
+_SHELL_OPTIONS = Options("c|command s n o= O= rcfile= init-file= help version")
+_GLOB = re.compile(r"[*?]|\[.*\]")
+_SEARCH_WINDOW = 4096
+"""How far before a shell to look for the script that it is given."""
+
+
+def read(command: str, cwd: str, inspect: Inspector) -> list[Arg]:
+    """Call `inspect` for each program that `command` may run. Returns the scripts in it that are not valid bash.
+
+    Raises `LimitError` for text past a limit.
+    """
+    if len(command) > MAX_COMMAND_LENGTH:
+        raise LimitError(f"it is longer than {MAX_COMMAND_LENGTH:,} characters")
+    budget = Budget()
+    text = " " + command[1:] if command.startswith("\ufeff") else command
+    if "\r\n" in text:
+        # CRLF reads as LF. To bash a CR is text, which can end a command that looks continued, so that
+        # reading is followed too. The replacements keep every offset.
+        if "\\\r\n" in text or text.count("\n") > text.count("\r\n"):
+            _Reader(text, cwd, inspect, budget).read()
+        text = text.replace("\\\r\n", " \\\n").replace("\r\n", "\n\n")
+    return _Reader(text.removesuffix("\r"), cwd, inspect, budget).read()
+
+
+def is_modelled(program: str) -> bool:
+    """Whether the reader knows how `program` starts others."""
+    return program in SHELLS or program in WRAPPERS or program in FANOUTS or bool(inline.language_of(program))
+
+
+class _Reader(Interpreter):
+    def __init__(self, text: str, cwd: str, inspect: Inspector, budget: Budget) -> None:
+        project = project_of(cwd)
+        environment = Scope()
+        known = {"PWD": project, "HOME": home_of(project), "TMPDIR": "/tmp", "SHELL": "bash", "EDITOR": "vi"}
+        environment.values = {name: ((value,),) for name, value in known.items()} | {"@": ((),)}
+        super().__init__(Scope(environment), budget)
+        self._text = text
+        self._inspect = inspect
+        self._malformed: list[Arg] = []
+        self._aliases: dict[str, str] = {}
+        self._called: set[int] = set()
+        self._calls: list[tuple[int, dict[str, Choices]]] = []
+        """The functions being run, each with what its local variables hide."""
+        self._traps: list[Arg] = []
+
+    def read(self) -> list[Arg]:
+        self.run(self._parse(arg(self._text, (0, len(self._text))), origin=0))
+        for trap in self._traps:
+            self._source(trap)
+        # An agent's shell may outlive the command, so a function that is only defined counts too.
+        for place, _ in enumerate(self.functions):
+            if place not in self._called:
+                self._call(place, [])
+        return self._malformed
+
+    def execute(self, argv: list[Arg], functions: bool = True) -> str:
+        if not argv:
+            return ""
+        name = argv[0]
+        if functions and name in self._aliases:
+            return self._expand_alias(argv)
+        if functions and self.functions and (place := self.scope.scalar(FUNCTION + name)):
+            return self._call(int(place), argv[1:])
+        if name in STATE_BUILTINS:
+            if name in DECLARATIONS and name != "export" and self._calls and "-g" not in argv:
+                for variable in declared_names(argv):
+                    self._calls[-1][1].setdefault(variable, self.scope.choices(variable))
+            self.budget.produce(
+                len(self.stdin or "") + (len(self.scope.get("@") or ()) if name == "shift" else 0)
+            )
+            STATE_BUILTINS[name](self.invocation(name, argv))
+            return ""
+        if name in ("builtin", "command") and argv[1:] and not argv[1].startswith("-"):
+            with self.budget:
+                return self.execute(argv[1:], functions=False)
+        if name in EVALUATORS or name == ".":
+            return self._evaluate(self.invocation(name, argv))
+        return self._program(argv)
+
+    def report(self, invocation: Invocation) -> list[str]:
+        return self._follow(self._inspect(invocation), invocation)
+
+    def _program(self, argv: list[Arg]) -> str:
+        program = basename(argv[0]).lower().removesuffix(".exe")
+        if program != "[" and _GLOB.search(program[:256]):
+            program = UNKNOWN
+        invocation = self.invocation(program, argv)
+        printed = self.report(invocation)
+        self.last_argv = argv
+        if program in SHELLS:
+            return self._shell(invocation)
+        if program == "printf":
+            return self._printf(argv)
+        launched = self._follow(self._launches(invocation), invocation)
+        self.last_argv = argv
+        text = "".join(printed + launched) if printed or launched else output(invocation)
+        self.budget.produce(sum(map(len, argv)) + len(argv) + len(text) + len(self.stdin or ""))
+        return text
+
+    def _launches(self, invocation: Invocation) -> Iterator[Launch]:
+        program, argv = invocation.program, invocation.argv
+        if program in WRAPPERS:
+            yield from unwrap(invocation)
+        elif program in FANOUTS:
+            yield from FANOUTS[program](invocation)
+        if language := inline.language_of(program):
+            yield from inline.launches(language, invocation, self.budget)
+        if self.files and "/" in argv[0] and (script := invocation.read(argv[0])):
+            shebang = script[2:256].partition("\n")[0].split() if script.startswith("#!") else ["sh"]
+            if not is_unknown(script) or program.endswith(".sh"):
+                yield Launch([arg(word, argv[0].span) for word in shebang] + argv)
+
+    def _follow(self, launches: Iterable[Launch], parent: Invocation) -> list[str]:
+        printed = []
+        for launch in launches:
+            self.budget.step()
+            scope = Scope(self.scope)
+            for name, value in launch.env.items():
+                scope.choose(name, (() if value is None else (value,),))
+                scope.export(name)
+            if launch.cwd:
+                scope.set("PWD", parent.path(launch.cwd))
+            stdin = self.stdin if launch.inherits_stdin else None
+            with self.budget:
+                printed.append(self.within(scope, stdin, partial(self._program, launch.argv)))
+        return printed
+
+    def _shell(self, invocation: Invocation) -> str:
+        argv = invocation.argv
+        args = [
+            arg("-" + word[1:].replace("n", ""), word.span) if word[:1] == "+" else word for word in argv[1:]
+        ]
+        parsed = _SHELL_OPTIONS.parse(args, stops=True)
+        operands = argv[len(argv) - len(parsed.operands) :]
+        operands = operands[operands[:1] == ["-"] :]
+        if parsed.first("-n", "--help", "--version") and not any(word.startswith("+") for word in argv):
+            return ""
+        if parsed.first("--command"):
+            script, arguments = next(iter(operands), None), operands[1:] or argv[:1]
+        else:
+            arguments = (
+                operands if operands and not parsed.first("-s") else [arg("-", argv[0].span), *operands]
+            )
+            script = self._script_file(invocation, arguments[0])
+        if script is None:
+            return UNKNOWN
+
+        process = Scope(self.scope, is_process=True)
+        for name in ("PWD", "HOME", "TMPDIR", "SHELL", "EDITOR"):
+            process.values[name] = self.scope.choices(name)
+        process.set("0", arguments[0])
+        process.set("@", *arguments[1:])
+        stdin = None if arguments[0] == "-" else self.stdin
+        return self.within(process, stdin, partial(self._source, script))
+
+    def _script_file(self, invocation: Invocation, name: Arg) -> Arg | None:
+        """The text of a script that is piped in or was written earlier. One that is only on disk is not read."""
+        text = invocation.read(name)
+        if text is None or isinstance(text, Arg):
+            return text
+        if name != "-" and not name.startswith("/dev/") and DOWNLOADED not in text:
+            text = re.sub(
+                r"(?m)^[\0-\3]+", "", text
+            )  # Lines that other programs wrote are as good as on disk.
+        return arg(text, cover(*invocation.argv, *(self.upstream if name == "-" else ())))
+
+    def _source(self, script: Arg) -> str:
+        """Follow a script within the command. Its words keep their own spans where it is written verbatim."""
+        self.budget.produce(len(script) + _SEARCH_WINDOW // 16)
+        start, end = script.span
+        written = script.rstrip("\n")
+        found = self._text.rfind(written, max(0, start - len(written) - _SEARCH_WINDOW), end)
+        with self.budget:
+            return self.run(self._parse(script, found if found >= 0 else script.span))
+
+    def _parse(self, script: Arg, origin: int | Span) -> Node:
+        scanner = Scanner(str(script), self.budget, origin)
+        node = scanner.script()
+        if scanner.malformed:
+            self._malformed.append(script)
+        return node
+
+    def _evaluate(self, invocation: Invocation) -> str:
+        args = invocation.argv[1:]
+        args = args[args[:1] == ["--"] :]
+        if not args:
+            return ""
+        if invocation.program == "eval":
+            return self._source(joined(args))
+        if invocation.program == "alias":
+            self._aliases |= {name: text for name, _, text in (word.partition("=") for word in args) if text}
+        elif invocation.program == "trap":
+            if args[1:] and not args[0].startswith("-"):
+                self._traps.append(args[0])
+        elif script := self._script_file(invocation, args[0]):
+            arguments = self.scope.choices("@")
+            if args[1:]:
+                self.scope.set("@", *args[1:])
+            printed = self._source(script)
+            self.scope.choose("@", arguments)
+            return printed
+        return ""
+
+    def _expand_alias(self, argv: list[Arg]) -> str:
+        """Whether aliases apply depends on the shell's options, so the command is followed both ways."""
+        text = self._aliases.pop(argv[0])
+        try:
+            quoted = ("'" + word.replace("'", "'\\''") + "'" for word in argv[1:])
+            return self._source(arg(" ".join([text, *quoted]), cover(*argv))) + self.execute(argv)
+        finally:
+            self._aliases[argv[0]] = text
+
+    def _call(self, place: int, args: list[Arg]) -> str:
+        if sum(running == place for running, _ in self._calls) > 1:
+            return UNKNOWN  # Recursion is followed one level.
+        self._called.add(place)
+        hidden = {"@": self.scope.choices("@")}
+        self._calls.append((place, hidden))
+        self.scope.set("@", *args)
+        try:
+            return self.run(self.functions[place].body)
+        finally:
+            self._calls.pop()
+            self.scope.values.update(hidden)
+
+    def _printf(self, argv: list[Arg]) -> str:
+        assigns = argv[1:2] == ["-v"] and len(argv) > 2
+        pieces = []
+        for piece in formatted([*argv[3 if assigns else 1 :]]):
+            self.budget.produce(len(piece) + 16)
+            pieces.append(piece)
+        if assigns:
+            self.scope.set(argv[2], "".join(pieces))
+        return "" if assigns else "".join(pieces)

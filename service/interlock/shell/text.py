@@ -1,0 +1,70 @@
+"""Strings that remember where they came from, and that may be only partly known."""
+
+import re
+
+Span = tuple[int, int]
+
+# No argument can hold a NUL, so one stands for text that the command does not reveal.
+# A second character may say what is known of that text.
+UNKNOWN = "\0"
+DOWNLOADED = "\0\1"
+"""It comes from the network."""
+SETUP = "\0\2"
+"""It is a tool's own shell set-up, as printed by `ssh-agent -s`."""
+FOUND = "\0\3"
+"""It is the folders between the start of a `find` and a name that it found."""
+MARKERS = "\0\1\2\3"
+
+
+class Arg(str):
+    """A word after expansion, with the place of its source in the whole command."""
+
+    __slots__ = ("span",)
+    span: Span
+
+
+class Unresolved(Arg):
+    """A word that is one expansion of unknown value, such as `$GIT`."""
+
+    __slots__ = ("name", "quoted")
+    name: str
+    quoted: bool
+
+
+def arg(text: str, span: Span) -> Arg:
+    word = Arg(text)
+    word.span = span
+    return word
+
+
+def cover(*words: Arg) -> Span:
+    return min(word.span[0] for word in words), max(word.span[1] for word in words)
+
+
+def joined(words: list[Arg]) -> Arg:
+    return arg(" ".join(words), cover(*words))
+
+
+def is_unknown(text: str) -> bool:
+    """Whether nothing at all is known of `text`."""
+    return UNKNOWN in text and not text.strip(MARKERS + " \n")
+
+
+_ESCAPE = re.compile(
+    r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|U([0-9a-fA-F]{1,8})|([0-7]{1,3})|(.))", re.DOTALL
+)
+_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
+
+
+def unescape(text: str, nul: str = "\0") -> str:
+    """Decode the backslash escapes of `$'...'`, `printf` and `echo -e`."""
+
+    def decode(escape: re.Match[str]) -> str:
+        if letter := escape[5]:
+            return _LETTERS.get(letter, escape[0])
+        code = int(escape[4], 8) & 0xFF if escape[4] else int(escape[0][2:], 16)
+        if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF:
+            return "\ufffd"
+        return chr(code) if code else nul
+
+    return _ESCAPE.sub(decode, text)
