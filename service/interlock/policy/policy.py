@@ -1,0 +1,42 @@
+"""A whole policy, and the classification of commands under it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from interlock.policy.gates import QUALIFIED_GATE_ID, Gate, Tier
+from interlock.policy.settings import RunSettings, Timeouts
+from interlock.policy.verdicts import ORDINARY, Classification, Finding
+from interlock.rules.engine import RuleSet
+from interlock.rules.screen import may_name
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    revision: str
+    """A digest of all that the policy says, built-in packs included."""
+    gates: Mapping[str, Gate]
+    rules: RuleSet
+    timeouts: Timeouts
+    run: RunSettings
+
+    def gate(self, gate_id: str) -> Gate | None:
+        """The gate that `gate_id` names, whatever its qualifier."""
+        found = QUALIFIED_GATE_ID.fullmatch(gate_id)
+        return self.gates.get(found["id"]) if found else None
+
+    def classify(
+        self, command: str, cwd: str = "", aliases: Mapping[str, str] | None = None
+    ) -> Classification:
+        """What `command` needs, when run in `cwd` with these git aliases. It never raises."""
+        if not aliases and self.rules.screen.is_ordinary(command, cwd):
+            return ORDINARY
+        findings = [
+            Finding(match.gate, tier, match.span, match.reason, match.alternative)
+            for match in self.rules.matches(command, cwd, aliases)
+            if (tier := self.gates[match.gate].tier) is not Tier.OFF
+        ]
+        return Classification.of(findings) if findings else ORDINARY
+
+    def may_use_git_alias(self, command: str) -> bool:
+        """Whether the repository's aliases could change how `command` classifies."""
+        return may_name(command, "git") and self.rules.has_unknown_git_verb(command)

@@ -1,0 +1,31 @@
+"""An invocation with its arguments parsed."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from interlock.shell.invocation import Invocation
+from interlock.shell.options import Options, Parsed
+from interlock.shell.text import Arg
+
+
+@dataclass(slots=True)
+class Call:
+    program: str
+    options: Options
+    parsed: Parsed
+    """For git, the first operand is the subcommand and the options are that subcommand's."""
+    invocation: Invocation
+    config: Mapping[str, list[Arg]] = field(default_factory=dict)
+    """The git configuration that the command itself supplies, by key in lower case."""
+    folder: str = "."
+    """Where it acts, from the invocation's working folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """The part of a rule that is code."""
+
+    causes: Callable[[Call, list[Arg], str], Iterable[Arg]]
+    """Given a call, the operands or paths that the rule selected, and the project: the words at fault."""
+    mentions: tuple[str, ...] = ()
+    """If set, it finds nothing in text that has none of these words."""

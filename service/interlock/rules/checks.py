@@ -1,0 +1,38 @@
+"""Every check that a rule can name."""
+
+from collections.abc import Iterator
+
+from interlock.rules import places, sql
+from interlock.rules.calls import Call, Check
+from interlock.rules.git import checks as git
+from interlock.shell.text import DOWNLOADED, Arg
+
+
+def _downloaded(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    return (word for word in call.invocation.argv[:1] if DOWNLOADED in word)
+
+
+def _not_help(call: Call, rest: list[Arg], _: str) -> list[Arg]:
+    """The last word of the subcommand, unless `help` stands before or after it."""
+    operands = call.parsed.operands
+    return [] if "help" in (operands[0], *rest[:1]) else [operands[-len(rest) - 1]]
+
+
+def _stops_service(call: Call, names: list[Arg], _: str) -> list[Arg]:
+    verbs = {"stop", "kill", "disable", "mask", "bootout", "unload", "remove"}
+    return names if call.program in ("pkill", "killall") or verbs.intersection(call.parsed.operands) else []
+
+
+def _whole_repository(_call: Call, paths: list[Arg], _: str) -> Iterator[Arg]:
+    return (path for path in paths if path.strip("/").count("/") == 2)
+
+
+CHECKS = {
+    **git.CHECKS,
+    **places.CHECKS,
+    **sql.CHECKS,
+    "downloaded": Check(_downloaded, mentions=("curl", "wget")),
+    "not-help": Check(_not_help),
+    "stops-service": Check(_stops_service),
+    "whole-repository": Check(_whole_repository),
+}

@@ -1,0 +1,182 @@
+"""Running a set of rules over everything that a command would run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from interlock.rules.calls import Call
+from interlock.rules.git.options import BUILTINS
+from interlock.rules.git.reading import Git, is_git
+from interlock.rules.matching import ExemptionMatcher, RuleMatcher
+from interlock.rules.model import Exemption, Match, Rule, Subject
+from interlock.rules.screen import Screen
+from interlock.shell.invocation import Invocation, Launch
+from interlock.shell.limits import LimitError
+from interlock.shell.options import Options
+from interlock.shell.paths import displayed, project_of
+from interlock.shell.reader import is_modelled, read
+from interlock.shell.text import FOUND, SETUP, UNKNOWN, Arg, Span, Unresolved, arg, cover, is_unknown
+
+UNREADABLE = "shell.unreadable"
+UNKNOWN_PROGRAM = "?"
+"""What a rule calls a program whose name the command does not reveal."""
+
+_NO_TABLE = Options()
+_LONGEST_QUOTE = 120
+_RM_FLAGS = ("-rf", "-fr", "-Rf")
+_NAMED_FOR = re.compile(r"(.*?)(?:_(?:bin|cmd|exe|path|cli))?")
+_TAKES_TEXT = frozenset(
+    """: [ test echo printf grep egrep fgrep rg ag ack man info tldr whatis apropos help which whereis type hash
+    logger say wall banner figlet cowsay notify-send yes touch mkdir ls cat pgrep history claude codex gemini
+    """.split()
+)
+
+
+class RuleSet:
+    """Rules, exceptions and option tables, indexed. It is immutable, and so safe to share between threads."""
+
+    def __init__(self, rules: Iterable[Rule], exemptions: Iterable[Exemption], tables: Mapping[str, Options]):
+        matchers = [RuleMatcher(rule) for rule in rules]
+        self.screen = Screen(matchers)
+        self.tables = tables
+        self.exemptions = [ExemptionMatcher(exemption) for exemption in exemptions]
+        index: dict[str, dict[str, list[RuleMatcher]]] = defaultdict(lambda: defaultdict(list))
+        for matcher in matchers:
+            firsts = {word.lower() for words in matcher.shape.subcommands for word in words[0].split("|")}
+            keys = firsts if firsts and not re.search(r"[*?[]", "".join(firsts)) else {""}
+            for program in matcher.programs:
+                for key in keys:
+                    index[program.lower()][key].append(matcher)
+        self.index = {program: dict(by_word) for program, by_word in index.items()}
+        """By program, then by the first word of the subcommand; empty for rules that fix none."""
+
+    def matches(self, command: str, cwd: str = "", aliases: Mapping[str, str] | None = None) -> list[Match]:
+        """Every gate that `command` raises. What cannot be read, for whatever cause, raises one too."""
+        return _Reading(self, cwd, aliases or {}).run(command)
+
+    def has_unknown_git_verb(self, command: str) -> bool:
+        reading = _Reading(self, "", {})
+        reading.run(command)
+        return not BUILTINS.issuperset(reading.git_verbs)
+
+
+class _Reading:
+    def __init__(self, rules: RuleSet, cwd: str, aliases: Mapping[str, str]) -> None:
+        self._rules = rules
+        self._cwd = cwd
+        self._git = Git(aliases)
+        self._matches: dict[tuple[str, int], Match] = {}
+        self.git_verbs: set[str] = set()
+
+    def run(self, command: str) -> list[Match]:
+        whole = (0, len(command))
+        try:
+            for script in read(command, self._cwd, self._inspect):
+                if self._rules.screen.names_a_rule(script):
+                    self._unreadable(
+                        script.span, "it is not valid bash, and it names a guarded act", "bash -n FILE"
+                    )
+        except LimitError as error:
+            self._unreadable(whole, str(error), "bash SCRIPT_FILE")
+        except Exception as error:  # A fault in a rule must stop the command, not pass it.
+            self._unreadable(whole, f"reading it failed with {type(error).__name__}", "bash SCRIPT_FILE")
+        return list(self._matches.values())
+
+    def _inspect(self, invocation: Invocation) -> Sequence[Launch]:
+        program, argv = invocation.program, invocation.argv
+        if UNKNOWN in program:
+            return self._unknown_program(invocation)
+        matches, launches = self._match(invocation)
+        for match in matches:
+            self._matches.setdefault((match.gate, match.span[0]), match)
+        # A wrapper that no table knows still shows itself by putting git straight after its own options.
+        if "git" in argv[1:] and not (
+            program in _TAKES_TEXT or program in self._rules.index or is_modelled(program)
+        ):
+            at = argv.index(arg("git", (0, 0)), 1)
+            if all(word.startswith("-") for word in argv[1:at]):
+                return [Launch(argv[at:])]
+        return launches
+
+    def _match(self, invocation: Invocation) -> tuple[list[Match], Sequence[Launch]]:
+        program = invocation.program
+        launches: Sequence[Launch] = ()
+        if is_git(program):
+            call, launches = self._git.read(invocation)
+            if call is None:
+                return [], launches
+            self.git_verbs.add(call.parsed.operands[0])
+        else:
+            program = "mkfs" if program.startswith("mkfs.") else program
+            if program not in self._rules.index:
+                return [], ()
+            options = self._rules.tables.get(program, _NO_TABLE)
+            call = Call(program, options, options.parse(invocation.argv[1:]), invocation)
+
+        by_word, parsed = self._rules.index.get(call.program, {}), call.parsed
+        matchers = by_word.get("", [])
+        for at, word in enumerate(parsed.operands):
+            matchers = matchers + by_word.get(word.lower() or " ", [])
+            if at not in parsed.doubtful:
+                break
+        if (
+            "--help" in parsed.given
+        ):  # Only programs with subcommands are sure to stop at it: BSD rm does not.
+            matchers, launches = [matcher for matcher in matchers if not matcher.rule.subcommand], ()
+        project = project_of(self._cwd) if matchers else ""
+        return [
+            _describe(matcher.rule, call, causes)
+            for matcher in matchers
+            if (causes := matcher.causes(call, project))
+            and not any(exemption.covers(call, matcher.rule.gate) for exemption in self._rules.exemptions)
+        ], launches
+
+    def _unknown_program(self, invocation: Invocation) -> Sequence[Launch]:
+        """It is unreadable only if it could plausibly be a guarded act."""
+        head, *args = argv = invocation.argv
+        if SETUP in head:
+            return ()
+        if matches := self._match(replace(invocation, program=UNKNOWN_PROGRAM))[0]:
+            self._matches |= {(match.gate, match.span[0]): match for match in matches}
+            return ()
+        is_one_word = isinstance(head, Unresolved) and head.quoted
+        if (is_unknown(head) or FOUND in head) and all(map(is_unknown, args)) and not is_one_word:
+            self._unreadable(cover(*argv), "it runs text that it does not show", "echo THE_COMMAND_IN_FULL")
+            return ()
+
+        named = _NAMED_FOR.fullmatch(head.name.lower()) if isinstance(head, Unresolved) else None
+        hint = named[1] if named else ""
+        guesses = (
+            [hint] if not args or UNKNOWN in args[0] else [hint, "rm" if args[0] in _RM_FLAGS else "git"]
+        )
+        for guess in guesses:
+            if matches := self._match(replace(invocation, program=guess))[0]:
+                reason = f"its program is not known, and if it is {guess}, {matches[0].reason}"
+                self._unreadable(cover(*argv), reason, matches[0].alternative)
+                return ()
+        if is_modelled(hint):  # `"$PYTHON" -c ...`
+            return [Launch([arg(hint, head.span), *args])]
+        return [Launch(args)] if args and not args[0].startswith(("-", UNKNOWN)) else ()  # `$SUDO git ...`
+
+    def _unreadable(self, span: Span, reason: str, alternative: str) -> None:
+        self._matches.setdefault((UNREADABLE, span[0]), Match(UNREADABLE, span, reason, alternative))
+
+
+def _describe(rule: Rule, call: Call, causes: list[Arg]) -> Match:
+    invocation, parsed = call.invocation, call.parsed
+    # The span runs from the program to the last word at fault, leaving out causes written elsewhere.
+    start, end = cover(*invocation.argv)
+    own = [word for word in causes if word.span[0] >= start]
+    verb = parsed.operands[:1] if call.program == "git" else []
+    span = cover(invocation.argv[0], *verb, *own) if own or verb else (start, end)
+    quote = displayed(re.sub("[\0-\3]+", "…", causes[-1].replace(FOUND, "")))
+    quote = quote if len(quote) <= _LONGEST_QUOTE else quote[:_LONGEST_QUOTE] + "…"
+    subject = Subject(
+        " ".join([call.program, *verb]),
+        invocation.path(call.folder),
+        tuple(parsed.given),
+        tuple(parsed.operands[len(verb) :]),
+        tuple(causes),
+    )
+    return Match(rule.gate, span, rule.reason.replace("{}", f"`{quote}`"), rule.alternative, subject)

@@ -1,0 +1,1 @@
+"""Git: its options, its configuration, and the checks that its rules name."""

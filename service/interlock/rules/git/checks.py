@@ -1,0 +1,268 @@
+"""What git's rules cannot say as data: refspecs, paths against branches, configuration and messages."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from interlock.rules.calls import Call, Check
+from interlock.rules.git.options import BUILTINS
+from interlock.rules.git.reading import setting
+from interlock.shell.text import UNKNOWN, Arg, arg, is_unknown
+
+_FALSE = ("false", "no", "off", "0", "")
+_NOW = re.compile(r"now|all|0|[0-9]{1,2}[. ]?(?:seconds?|minutes?)(?:[. ]ago)?")
+_HOOK_FOLDER = re.compile(r"(?:.*/)?\.?(?:git[-_]?)?(?:hooks|husky)(?:/_)?/?")
+_SKIPS_HOOKS: dict[str, Callable[[str], bool]] = {
+    "HUSKY": lambda value: value == "0",
+    "HUSKY_SKIP_HOOKS": lambda value: value in ("1", "true"),
+    "LEFTHOOK": lambda value: value in ("0", "false"),
+    "LEFTHOOK_EXCLUDE": bool,
+    "SKIP": bool,
+    "OVERCOMMIT_DISABLE": lambda value: value not in _FALSE,
+    "SKIP_SIMPLE_GIT_HOOKS": lambda value: value == "1",
+}
+
+# `git checkout NAME` switches branch or overwrites a file, and only the name can say which.
+_NO_REF = re.compile(r"^[./:]|/\.|/$|[*?[\\ ]")
+_BRANCH_PREFIX = re.compile(
+    r"(?:origin|upstream|refs|tags|feat|feature|fix|bugfix|hotfix|chore|release|releases|topic|deps|dependabot"
+    r"|renovate|wip|pr)/"
+)
+_FILE = re.compile(
+    r"\.(?!x$|rc\d*$|dev\d*$|beta\d*$|alpha\d*$|final$|post\d+$)[a-z][a-z0-9]{0,9}$"
+    r"|(?:^|/)(?:[A-Z][a-z]+file|README|LICENSE|CHANGELOG|CODEOWNERS|VERSION|BUILD)$"
+    r"|^(?:src|lib|tests|pkg|cmd|internal|packages|scripts|vendor)(?:/|$)"
+)
+_TRAILER = re.compile(
+    r"^[ \t]*(?:co-authored-by[ \t]*[:=]|(?:generated|assisted)-by[ \t]*[:=]|\W{0,4}generated (?:with|by) "
+    r"\[?(?:claude|codex|copilot|cursor|gemini|chatgpt|ai\b))",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def _configured(call: Call, key: str) -> list[Arg]:
+    """The values of `remote.NAME.key` that bear on a push."""
+    remote = call.parsed.operands[1:2]
+    pattern = (
+        rf"remote\.{re.escape(remote[0].lower()) if remote and UNKNOWN not in remote[0] else '.*'}\.{key}"
+    )
+    return [value for name, values in call.config.items() if re.fullmatch(pattern, name) for value in values]
+
+
+def _refspecs(call: Call, operands: list[Arg]) -> list[Arg]:
+    return operands + _configured(call, "push") if call.config else operands
+
+
+def _deletes(refspec: str) -> bool:
+    return refspec.removeprefix("+").startswith(":") and len(refspec.removeprefix("+")) > 1
+
+
+def _forced_refspecs(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    yield from (spec for spec in _refspecs(call, operands) if spec.startswith("+") and not _deletes(spec))
+
+
+def _deleting_refspecs(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    return filter(_deletes, _refspecs(call, operands))
+
+
+def _mirrors(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    if word := call.parsed.first("--mirror"):
+        yield word
+    elif call.config:
+        yield from (value for value in _configured(call, "mirror")[-1:] if value.lower() not in _FALSE)
+
+
+def _stored_force(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    if (written := setting(call)) and written[0].startswith("remote."):
+        key, value = written
+        if (key.endswith(".push") and value[:1] == "+") or (key.endswith(".mirror") and value not in _FALSE):
+            yield value
+
+
+def _stored_hook_path(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    if (
+        (written := setting(call))
+        and written[0] == "core.hookspath"
+        and not _HOOK_FOLDER.fullmatch(written[1])
+    ):
+        yield written[1]
+
+
+def _hooks_disabled(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    start = call.invocation.argv[0].span[0]
+    for path in call.config.get("core.hookspath", ())[-1:]:
+        installs_hooks = path.span[1] < start and _HOOK_FOLDER.fullmatch(path)  # By an earlier `git config`.
+        if not installs_hooks and path.removeprefix("./").rstrip("/") != ".git/hooks":
+            yield arg(f"core.hooksPath={path}", call.parsed.operands[0].span)
+    for name, skips in _SKIPS_HOOKS.items():
+        if (value := call.invocation.env(name)) is not None and skips(value):
+            yield arg(f"{name}={value}", call.parsed.operands[0].span)
+
+
+def _hooks_removed(call: Call, paths: list[Arg], _: str) -> list[Arg]:
+    mode = " ".join(call.invocation.argv[1:3])
+    disables = call.program != "chmod" or re.search(r"-[rw]*x|\b0?[0246][0-7]{2}\b", mode)
+    moved_in = call.program == "mv" and ".git/hooks" in call.parsed.operands[-1]
+    return paths if disables and not (moved_in and ".git/hooks" not in call.parsed.operands[0]) else []
+
+
+def _reset_mode(mode: str) -> Check:
+    def causes(call: Call, _operands: list[Arg], _: str) -> list[Arg]:
+        modes = [name for name in call.parsed.given if name[2:] in ("soft", "mixed", "hard", "merge", "keep")]
+        return [call.parsed.given[mode]] if modes[-1:] == [mode] else []
+
+    return Check(causes)
+
+
+def _checked_out_paths(call: Call, operands: list[Arg], _: str) -> list[Arg]:
+    parsed = call.parsed
+    if option := parsed.first("--patch", "--pathspec-from-file"):
+        return [option]
+    if parsed.separator is not None:
+        return operands[max(parsed.separator - 1, 0) :]
+    if parsed.first("-b", "-B", "--orphan", "--detach", "--track"):
+        return []
+    if len(operands) > 1 or parsed.first("--ours", "--theirs"):
+        return operands[len(operands) > 1 :]
+    return [
+        word
+        for word in operands
+        if _NO_REF.search(word) or (_FILE.search(word) and not _BRANCH_PREFIX.match(word))
+    ]
+
+
+def _restored_paths(call: Call, operands: list[Arg], _: str) -> list[Arg]:
+    parsed = call.parsed
+    if parsed.first("--staged") and not parsed.first("--worktree"):
+        return []
+    return operands or list(filter(None, [parsed.first("--patch", "--pathspec-from-file")]))
+
+
+def _cleans(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    if option := call.parsed.first("--force", "--interactive"):
+        yield option
+    elif any(value.lower() in _FALSE for value in call.config.get("clean.requireforce", ())[-1:]):
+        yield call.parsed.operands[0]
+
+
+def _reverses_diff(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    source = call.invocation.upstream
+    if source[:2] == ["git", "diff"] and operands in ([], ["-"]) and not any(".." in word for word in source):
+        yield call.parsed.operands[0]
+
+
+def _overwrites_with_commit(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    source = call.invocation.upstream
+    if source[:1] == ["git"] and source[1:2] in (["show"], ["cat-file"]) and call.invocation.argv[0] != ">>":
+        shown = (word.partition(":")[2] for word in source[2:] if ":" in word)
+        if call.invocation.path(operands[0]) in map(call.invocation.path, shown):
+            yield operands[0]
+
+
+def _overwrites_branch(call: Call, operands: list[Arg], _: str) -> list[Arg]:
+    names_first_branch = call.parsed.first("-M") and operands in (["main"], ["master"], ["trunk"])
+    deletes = call.parsed.first("--delete", "-D", "--list", "--set-upstream-to")
+    return (
+        []
+        if names_first_branch or deletes
+        else operands[-1:]
+        if call.parsed.first("-M", "-C")
+        else operands[:1]
+    )
+
+
+def _is_local(ref: str) -> bool:
+    return ref.startswith(("refs/heads/", "refs/stash", "refs/*", UNKNOWN)) or not ref.startswith("refs/")
+
+
+def _fetches_over_branch(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    for refspec in operands[1:]:
+        target = refspec.partition(":")[2]
+        prunes = call.parsed.first("--prune") and "*" in target
+        if (
+            target
+            and _is_local(target)
+            and (refspec.startswith("+") or call.parsed.first("--force") or prunes)
+        ):
+            yield refspec
+
+
+def _updates_ref(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    if option := call.parsed.first("--stdin"):
+        script = call.invocation.stdin
+        if script is None or UNKNOWN in script or re.search(r"\b(?:delete|update) ", script):
+            yield option
+    elif operands and not operands[0].startswith("refs/remotes/"):
+        creates = len(operands) > 2 and not operands[2].strip("0")
+        if call.parsed.first("-d") or (len(operands) > 1 and _is_local(operands[0]) and not creates):
+            yield operands[0]
+
+
+def _prunes_now(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    dates = call.parsed.all("--prune") or call.config.get("gc.pruneexpire", [])
+    dates = [
+        *dates[-1:],
+        *(values[-1] for key, values in call.config.items() if key.startswith("gc.reflogexpire")),
+    ]
+    return (date for date in dates if _NOW.fullmatch(date.lower()))
+
+
+def _unknown_verb(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    verb, *rest = operands
+    corrects = any(value not in ("0", "never", "false") for value in call.config.get("help.autocorrect", ()))
+    if UNKNOWN in verb or (corrects and verb not in BUILTINS):
+        yield verb
+    elif verb in ("stash", "reflog", "worktree", "submodule"):
+        yield from filter(is_unknown, rest[:1])
+    elif verb in ("push", "reset", "commit", "checkout", "switch", "clean", "branch", "rm"):
+        yield from (word for name, word in call.parsed.given.items() if UNKNOWN in name)
+
+
+def _message(call: Call) -> Arg | None:
+    """The commit's message, if the command gives all of it."""
+    parsed = call.parsed
+    sources = parsed.all("--message", "--file", "--trailer")
+    texts = [
+        *parsed.all("--message"),
+        *map(call.invocation.read, parsed.all("--file")),
+        *parsed.all("--trailer"),
+    ]
+    return arg("\n\n".join(filter(None, texts)), sources[-1].span) if sources and None not in texts else None
+
+
+def _forbidden_trailers(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    if (message := _message(call)) and (found := _TRAILER.search(message)):
+        yield arg(found[0].strip(), message.span)
+
+
+def _no_rationale(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
+    if (message := _message(call)) and UNKNOWN not in message:
+        body = message.strip().splitlines()[1:]
+        if all(not line.strip() or re.match(r"\w+(?:-\w+)+[:=]", line) for line in body):
+            yield message
+
+
+CHECKS = {
+    "forced-refspec": Check(_forced_refspecs),
+    "deleting-refspec": Check(_deleting_refspecs),
+    "mirror": Check(_mirrors),
+    "stored-force": Check(_stored_force, mentions=("push", "mirror")),
+    "stored-hook-path": Check(_stored_hook_path, mentions=("hookspath",)),
+    "hooks-disabled": Check(
+        _hooks_disabled, mentions=("hookspath", "husky", "lefthook", "skip", "overcommit")
+    ),
+    "hooks-removed": Check(_hooks_removed),
+    "reset-hard": _reset_mode("--hard"),
+    "reset-merge": _reset_mode("--merge"),
+    "checked-out-paths": Check(_checked_out_paths),
+    "restored-paths": Check(_restored_paths),
+    "cleans": Check(_cleans),
+    "reverses-diff": Check(_reverses_diff),
+    "overwrites-with-commit": Check(_overwrites_with_commit, mentions=("git",)),
+    "overwrites-branch": Check(_overwrites_branch),
+    "fetches-over-branch": Check(_fetches_over_branch),
+    "updates-ref": Check(_updates_ref),
+    "prunes-now": Check(_prunes_now),
+    "unknown-verb": Check(_unknown_verb, mentions=("autocorrect",)),
+    "forbidden-trailer": Check(_forbidden_trailers),
+    "no-rationale": Check(_no_rationale),
+}

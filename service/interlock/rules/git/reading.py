@@ -1,0 +1,157 @@
+"""Reading a git command line as git does: global options, configuration, aliases, then the subcommand."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from interlock.rules.calls import Call
+from interlock.rules.git.options import BUILTINS, GLOBAL, SUBCOMMANDS
+from interlock.shell.invocation import Invocation, Launch, shell_argv
+from interlock.shell.limits import MAX_NESTING, LimitError
+from interlock.shell.options import Options
+from interlock.shell.text import UNKNOWN, Arg, arg, cover, joined
+from interlock.shell.wrappers import split_quoted
+
+Config = dict[str, list[Arg]]
+
+_OTHER = Options("h|help")
+_RELEVANT_KEY = re.compile(r"(?:alias|core|remote|clean|gc|help|sequence|pager|diff|credential)\.")
+_COMMAND_KEY = re.compile(
+    r"core\.(?:editor|pager|sshcommand|fsmonitor|askpass)|sequence\.editor|diff\.external|pager\..*"
+)
+_COMMAND_VARIABLES = (
+    "GIT_EDITOR",
+    "GIT_SEQUENCE_EDITOR",
+    "GIT_PAGER",
+    "GIT_SSH_COMMAND",
+    "GIT_EXTERNAL_DIFF",
+)
+_COMMAND_OPTIONS = (
+    "--exec",
+    "--extcmd",
+    "--receive-pack",
+    "--upload-pack",
+    "--tree-filter",
+    "--index-filter",
+)
+_READS_CONFIG = ("--get", "--get-all", "--get-regexp", "--get-urlmatch", "--list", "--unset", "--unset-all")
+_MOST_SETTINGS = 1000
+
+
+def is_git(program: str) -> bool:
+    return program in ("git", "hub") or (program.startswith("git-") and program[4:] in SUBCOMMANDS)
+
+
+def setting(call: Call) -> tuple[str, Arg] | None:
+    """The key, in lower case, and the value that a `git config` or `git remote add` writes."""
+    subcommand, *operands = call.parsed.operands
+    if subcommand == "remote" and operands[:1] == ["add"] and operands[1:] and call.parsed.first("--mirror"):
+        pushes = call.parsed.last("--mirror") != "fetch"
+        return (f"remote.{operands[1].lower()}.mirror", arg("true", operands[1].span)) if pushes else None
+    if subcommand != "config" or call.parsed.first(*_READS_CONFIG):
+        return None
+    operands = operands[operands[:1] == ["set"] :]
+    return (operands[0].lower(), operands[1]) if len(operands) > 1 and "." in operands[0] else None
+
+
+class Git:
+    """Git within one command, remembering the configuration that its earlier parts wrote."""
+
+    def __init__(self, aliases: Mapping[str, str]) -> None:
+        self._written: Config = {
+            f"alias.{name.lower()}": [arg(text, (0, 0))] for name, text in aliases.items()
+        }
+
+    def read(self, invocation: Invocation) -> tuple[Call | None, list[Launch]]:
+        """The call, unless it is a shell alias or runs no subcommand; and the commands that git would run."""
+        args = invocation.argv[1:]
+        if invocation.program.startswith("git-"):
+            args = [arg(invocation.program[4:], invocation.argv[0].span), *args]
+        config = self._environment(invocation)
+        folder = "."
+        expanded: set[str] = set()
+        while True:
+            if args and args[0].startswith("-"):
+                parsed = GLOBAL.parse(args, stops=True)
+                if parsed.first("--help", "--version"):
+                    return None, []
+                for word in parsed.all("-c"):
+                    key, equals, value = word.partition("=")
+                    _add(config, key, arg(value if equals else "true", word.span))
+                for word in parsed.all("--config-env"):
+                    key, _, name = word.rpartition("=")
+                    _add(config, key, arg(_or_unknown(invocation.env(name)), word.span))
+                for step in parsed.all("-C"):
+                    folder = step if step.startswith("/") else f"{folder}/{step}"
+                args = parsed.operands
+            if not args:
+                return None, []
+            verb = args[0]
+            if verb in BUILTINS or verb in expanded or not (alias := config.get(f"alias.{verb.lower()}")):
+                break
+            if alias[-1].startswith("!"):
+                script = arg(f'{alias[-1][1:]} "$@"' if args[1:] else alias[-1][1:], cover(*invocation.argv))
+                return None, [Launch(shell_argv(script, *args[1:]), _passed_on(config), folder)]
+            expanded.add(verb)
+            if len(expanded) > MAX_NESTING:
+                raise LimitError(f"its git aliases nest more than {MAX_NESTING} levels deep")
+            args = [arg(word, verb.span) for word in split_quoted(alias[-1])] + args[1:]
+
+        options = SUBCOMMANDS.get(verb, _OTHER)
+        parsed = options.parse(args)
+        call = Call("git", options, parsed, invocation, config, folder)
+        if written := setting(call):
+            _add(self._written, *written)
+        return call, [Launch(argv, _passed_on(config), folder) for argv in _commands(call, args)]
+
+    def _environment(self, invocation: Invocation) -> Config:
+        config = dict(self._written)
+        span = invocation.argv[0].span
+        if invocation.env("GIT_CONFIG_COUNT"):
+            for number in count():
+                if (key := invocation.env(f"GIT_CONFIG_KEY_{number}")) is None:
+                    break
+                _add(config, key, arg(_or_unknown(invocation.env(f"GIT_CONFIG_VALUE_{number}")), span))
+        for word in split_quoted(invocation.env("GIT_CONFIG_PARAMETERS") or ""):
+            key, _, value = word.partition("=")
+            _add(config, key, arg(value, span))
+        return config
+
+
+def _or_unknown(value: str | None) -> str:
+    return UNKNOWN if value is None else value
+
+
+def _add(config: Config, key: str, value: Arg) -> None:
+    if _RELEVANT_KEY.match(key := key.lower()):
+        config[key] = [*config.get(key, ()), value]
+        if len(config) + len(config[key]) > _MOST_SETTINGS:
+            raise LimitError(f"it gives git more than {_MOST_SETTINGS:,} settings")
+
+
+def _passed_on(config: Config) -> dict[str, str]:
+    """Git hands its configuration to the commands that it runs, less those that name a command."""
+    pairs = [(key, values[-1]) for key, values in config.items() if not _COMMAND_KEY.fullmatch(key)]
+    env = dict.fromkeys(_COMMAND_VARIABLES, "") | {"GIT_CONFIG_COUNT": str(len(pairs))}
+    for number, (key, value) in enumerate(pairs):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
+
+
+def _commands(call: Call, args: list[Arg]) -> Iterator[list[Arg]]:
+    invocation, parsed = call.invocation, call.parsed
+    span = invocation.argv[0].span
+    scripts = parsed.all(*_COMMAND_OPTIONS) if parsed.values else []
+    scripts += (values[-1] for key, values in call.config.items() if _COMMAND_KEY.fullmatch(key))
+    scripts += (arg(text, span) for name in _COMMAND_VARIABLES if (text := invocation.env(name)))
+    yield from (shell_argv(script) for script in scripts if not script.startswith(UNKNOWN))
+
+    match parsed.operands:
+        case ["submodule", "foreach", *_]:
+            command = call.options.parse(args[args.index(parsed.operands[1]) + 1 :], stops=True).operands
+            if command:
+                yield shell_argv(joined(command)) if len(command) == 1 else command
+        case ["bisect", "run", _, *_]:
+            yield args[args.index(parsed.operands[1]) + 1 :]
+        case ["for-each-repo", _, *_]:
+            yield [arg("git", span), *call.options.parse(args[1:], stops=True).operands]

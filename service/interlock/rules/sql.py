@@ -1,0 +1,116 @@
+"""Destructive statements in what a database client is given."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from interlock.rules.calls import Call, Check
+from interlock.rules.places import is_scratch
+from interlock.shell.text import UNKNOWN, Arg, arg, cover
+
+_DIALECTS = {"psql": "postgres", "pgcli": "postgres", "sqlite3": "sqlite", "duckdb": "duckdb"}
+_CLIENT_COMMAND = re.compile(r"^[ \t]*(?:\\|\.[a-z]).*$", re.MULTILINE)
+_RUN_BY_MYSQL = re.compile(r"/\*!\d*")
+_STARTS = {"(", ")", ";", "ANALYZE", "VERBOSE", "BEGIN", "THEN", "ELSE", "LOOP"}
+"""A statement may start after one of these."""
+_LIMITS = {"WHERE", "LIMIT", "JOIN"}
+_ALWAYS = (["TRUE"], ["1"], ["1", "=", "1"])
+_REDIS_FLUSH = re.compile(r"^[ \t]*(flushall|flushdb)\b", re.IGNORECASE | re.MULTILINE)
+_MONGO_STRING_OR_DROP = re.compile(
+    r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.(dropDatabase|drop|(?:deleteMany|remove)(?=\(\s*\{\s*\}))\s*\("""
+)
+
+
+def _scripts(call: Call, operands: list[Arg]) -> Iterator[Arg]:
+    """The text that a client is given by option, operand, file or standard input."""
+    invocation = call.invocation
+    yield from call.parsed.all("--command")
+    if call.program in ("sqlite3", "duckdb"):
+        yield from operands[1:]
+    for name in [*call.parsed.all("--file"), "-"]:
+        if text := invocation.read(name):
+            yield text if isinstance(text, Arg) else arg(text, cover(*invocation.argv, *invocation.upstream))
+
+
+def _words(sql: str, dialect: str) -> list[str]:
+    """Keywords, names and punctuation in upper case, with comments dropped and each string as `'`."""
+    from sqlglot import Dialect, TokenType  # It takes 100 ms to import, and few commands need it.
+    from sqlglot.errors import TokenError
+
+    tokenizer = Dialect.get_or_raise(dialect).tokenizer()
+    try:
+        tokens = tokenizer.tokenize(sql)
+    except TokenError:  # The client runs the statements before the fault.
+        return re.findall(r"\w+|\S", sql.upper())
+    words: list[str] = []
+    for token in tokens:
+        if token.token_type in (TokenType.STRING, TokenType.HEREDOC_STRING):
+            # The tokenizer leaves what follows DO and EXPLAIN as one string, and both may run it.
+            runs = words[-1:] in (["DO"], ["EXPLAIN"]) and len(token.text) < len(sql)
+            body = re.sub(r"\$\w*\$", ";", token.text) if words[-1:] == ["DO"] else "_ " + token.text
+            words += _words(body, dialect) if runs else ["'"]
+        else:
+            words += ["_"] if token.token_type == TokenType.IDENTIFIER else token.text.upper().split()
+    return words
+
+
+def _drops(words: list[str]) -> Iterator[str]:
+    altering = False
+    for before, word, after in zip([";", *words], words, [*words[1:], ";"], strict=False):
+        altering = word == "ALTER" or (altering and word != ";")
+        if word in ("DROP", "TRUNCATE") and before in _STARTS and after != "(":
+            yield f"{word} {after}" if word == "DROP" else word
+        elif (
+            word == "DROP" and altering and after not in ("CONSTRAINT", "DEFAULT", "NOT", "INDEX", "FOREIGN")
+        ):
+            yield "DROP COLUMN"
+
+
+def _unfiltered(words: list[str]) -> Iterator[str]:
+    verbs = [""]  # At each depth of parentheses, the DELETE or UPDATE that nothing has limited yet.
+    for at, word in enumerate(words := [";", *words, ";"]):
+        if word == "(":
+            verbs.append("")
+        elif word in (")", ";"):
+            if verb := verbs.pop():
+                yield verb
+            verbs = verbs or [""]
+        elif word in ("DELETE", "UPDATE") and words[at - 1] in _STARTS and words[at + 1] != "SET":
+            verbs[-1] = word
+        elif word in _LIMITS:
+            after = words[at + 1 : at + 5]
+            if word != "WHERE" or not any(after[: len(test) + 1] == [*test, ";"] for test in _ALWAYS):
+                verbs[-1] = ""
+
+
+def _statements(
+    find: Callable[[list[str]], Iterator[str]], keywords: str, call: Call, operands: list[Arg], project: str
+) -> Iterator[Arg]:
+    if call.program in ("sqlite3", "duckdb"):
+        database = operands[0] if operands else ":memory:"
+        if database == ":memory:" or is_scratch(call.invocation.path(database), project):
+            return
+    for script in _scripts(call, operands):
+        if re.search(keywords, script, re.IGNORECASE):
+            sql = _RUN_BY_MYSQL.sub(" ", _CLIENT_COMMAND.sub(";", script.replace(UNKNOWN, "_")))
+            if statement := next(find(_words(sql, _DIALECTS.get(call.program, "mysql"))), None):
+                yield arg(statement, script.span)
+
+
+def _redis_flush(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    for text in operands[:1] or _scripts(call, []):
+        if found := _REDIS_FLUSH.search(text.strip()):
+            yield arg(found[1], text.span)
+
+
+def _mongo_drop(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
+    for script in _scripts(call, operands):
+        yield from (arg(name, script.span) for name in _MONGO_STRING_OR_DROP.findall(script) if name)
+
+
+CHECKS = {
+    "sql-drop": Check(partial(_statements, _drops, "drop|truncate")),
+    "sql-unfiltered": Check(partial(_statements, _unfiltered, "delete|update")),
+    "redis-flush": Check(_redis_flush),
+    "mongo-drop": Check(_mongo_drop),
+}
