@@ -18,7 +18,14 @@ def _option(flag: str, help: str, **settings: Any) -> Callable[[Any], Any]:
     return click.option(flag, help=help, envvar=variable, show_envvar=True, show_default=True, **settings)
 
 
-@click.command()
+class _Serve(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = [argument for argument in args if argument != "--detach"]
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_Serve)
+@click.option("--detach", is_flag=True, help="Run in the background, until `interlock stop`.")
 @_option(
     "--listen",
     "Where to serve gRPC: HOST:PORT or unix:PATH. May be repeated.",
@@ -41,11 +48,16 @@ def _option(flag: str, help: str, **settings: Any) -> Callable[[Any], Any]:
     type=click.Choice(["debug", "info", "warning", "error"]),
     default="info",
 )
-def command(database: str | None, state_dir: Path, **options: Any) -> None:
+def command(detach: bool, database: str | None, state_dir: Path, **options: Any) -> None:
     """Run the service.
 
     INTERLOCK_AGENT_TOKEN and INTERLOCK_REVIEWER_TOKEN set tokens, beside those of `interlock token`.
     """
+    if detach:
+        from interlock.cli import daemon
+
+        daemon.detach(click.get_current_context().meta["arguments"])
+        return
     from interlock.server.main import run
 
     settings = Settings(
