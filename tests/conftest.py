@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.postgres import Postgres, find_programs
-from tests.support.server import Server
+from tests.support.server import Server, replica_pair
 
 ENGINES = ("sqlite", "postgres")
 
@@ -32,6 +32,20 @@ def shared_server(tmp_path_factory):
     """A server with the defaults, on SQLite. Do not stop it."""
     with Server(tmp_path_factory.mktemp("shared")) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def headless_server(new_database, tmp_path_factory):
+    """A server on each engine, with quick heartbeats. Do not stop it, and never watch its prompts."""
+    with Server(tmp_path_factory.mktemp("headless"), "--heartbeat=0.2", database=new_database()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def replicas(new_database, tmp_path_factory):
+    """Two servers on one database, on each engine. Do not stop them."""
+    with replica_pair(tmp_path_factory.mktemp("replicas"), new_database()) as pair:
+        yield pair
 
 
 @pytest.fixture

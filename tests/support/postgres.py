@@ -54,6 +54,13 @@ class Postgres:
         """Stop with no checkpoint, as in a crash."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate", check=check)
 
+    def refuse_file_writes(self):
+        """Until the next start, the kernel fails every write that the cluster makes to a file."""
+        with psycopg.connect(self.url()) as connection:
+            children = [pid for (pid,) in connection.execute("SELECT pid FROM pg_stat_activity")]
+        for pid in ((self.folder / "data/postmaster.pid").read_text().split()[0], *children):
+            subprocess.run(["prlimit", f"--pid={pid}", "--fsize=0:"], user=self._user, capture_output=True)
+
     def url(self, name="postgres"):
         return f"postgresql://interlock@127.0.0.1:{self.port}/{name}"
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import grpc
@@ -186,3 +187,13 @@ class Server:
         """Run an `interlock` command against this server."""
         options = {"env": self.env, "cwd": self.folder, "timeout": 120, **options}
         return subprocess.run([INTERLOCK, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+@contextmanager
+def replica_pair(folder, database, *flags, **options):
+    """Two servers that start together on one database."""
+    with ExitStack() as stack:
+        pair = [Server(folder / name, *flags, database=database, **options) for name in ("one", "two")]
+        for server in pair:
+            stack.push(server.launch())
+        yield [server.wait_until_ready() for server in pair]

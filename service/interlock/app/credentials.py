@@ -17,6 +17,8 @@ from interlock.store.transaction import Transaction
 
 __all__ = ["Credentials", "Principal", "Role", "Token", "create_token", "list_tokens", "revoke_token"]
 
+POLL_SECONDS = 0.1
+"""How often a server looks for what other processes have changed, tokens included."""
 _TOKEN_NAME = re.compile(r"\w[\w.@-]{0,63}")
 _LOOKUP_PATIENCE = 1
 

@@ -10,7 +10,7 @@ import structlog
 from interlock.app import lifecycle, presence
 from interlock.app.board import Board
 from interlock.app.context import REPLAY_SECONDS, Context
-from interlock.app.credentials import Credentials, Role
+from interlock.app.credentials import POLL_SECONDS, Credentials, Role
 from interlock.app.departures import Departures
 from interlock.app.guard import Guard
 from interlock.app.log import DecisionLog
@@ -24,8 +24,6 @@ from interlock.policy.settings import Model
 from interlock.store import prompts, run_ids
 from interlock.store.store import Store
 from interlock.store.transaction import clock
-
-POLL_SECONDS = 0.1
 
 log = structlog.get_logger()
 

@@ -16,9 +16,11 @@ Span = tuple[int, int]
 
 # Characters that cannot end a word, expand or quote, in any shell context.
 _INERT = r"""[^\s'"`$\\;&|<>(){}\[\]*?]"""
+# `--key` and `--secret` are left out: they name the object that a command acts on.
 _NAME = (
-    r"(?<![a-z0-9])(?:[a-z0-9]{0,32}(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)key)"
-    r"|pass|auth|credentials?|(?<=_)(?:pwd|pat)|(?<=[_-])key(?:_base)?)"
+    r"(?<![a-z0-9])(?!(?<=--)secret[= ])"
+    r"(?:[a-z0-9]{0,32}(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)-?key)"
+    r"|pass|auth|credentials?|(?<=_)(?:pwd|pat|key(?:_base)?))"
 )
 _PREFIXES = (
     "gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|sk-|[rs]k_(?:live|test)_|whsec_|npm_|pypi-|hf_"

@@ -1,0 +1,64 @@
+"""For commands that call a running server."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from interlock_client import Client, Reviewer
+
+F = TypeVar("F", bound=Callable[..., object])
+
+_PATIENCE = 2
+"""Seconds to keep trying a server that has never answered. A person is waiting."""
+
+
+def address_option(command: F) -> F:
+    """Adds the parameter `address`."""
+    return click.option(
+        "--address",
+        envvar="INTERLOCK_ADDRESS",
+        show_envvar=True,
+        default="127.0.0.1:7411",
+        show_default=True,
+        help="The server's gRPC address.",
+    )(command)
+
+
+@contextmanager
+def as_agent(address: str) -> Iterator["Client"]:
+    from interlock_client import Client, Settings
+
+    with _reported(), Client(Settings(address=address, reconnect_timeout=_PATIENCE)) as client:
+        yield client
+
+
+@contextmanager
+def as_reviewer(address: str) -> Iterator["Reviewer"]:
+    """Takes the token from INTERLOCK_REVIEWER_TOKEN or, on a terminal, asks for it."""
+    from interlock_client import Reviewer, Settings
+
+    token = os.environ.get("INTERLOCK_REVIEWER_TOKEN", "")
+    if not token and sys.stdin.isatty():
+        token = click.prompt("Reviewer token", hide_input=True, err=True)
+    with (
+        _reported(),
+        Reviewer(
+            Settings(address=address, reviewer_token=token.strip(), reconnect_timeout=_PATIENCE)
+        ) as client,
+    ):
+        yield client
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    from interlock_client import InterlockError
+
+    try:
+        yield
+    except InterlockError as error:
+        raise click.ClickException(str(error)) from None

@@ -1,0 +1,65 @@
+"""Run `interlock` with one safeguard cut out, to show that a test fails without it.
+
+python unguarded.py GUARD serve ...
+"""
+
+import asyncio
+import os
+import sys
+import time
+from contextlib import contextmanager
+
+from sqlalchemy import select
+
+from interlock.app.service import Interlock
+from interlock.cli import main
+from interlock.policy.prompts import Prompt
+from interlock.store import engines, transaction
+from interlock.store.tables import head
+
+FULL = bool(os.environ.get("INTERLOCK_FULL"))
+"""Whether to run the proofs at their full counts."""
+
+
+def without(guard):
+    """The `program` for a `Server` that lacks this guard."""
+    return (sys.executable, "-P", __file__, guard.__name__)
+
+
+def write_lock():
+    transaction._LOCK_HEAD = select(head)
+    engines._Sqlite.transaction = lambda self: self.reader.connect()
+    engines._Postgres.lock_schema = lambda self, connection: None
+
+
+def commit_before_reply():
+    """Commit once a second, as a write-behind cache would."""
+    held = {}
+
+    @contextmanager
+    def lazily(self):
+        connection = held.get("connection") or held.setdefault("connection", self.writer.connect())
+        yield connection
+        if time.monotonic() > held.get("due", 0):
+            connection.commit()
+            held["due"] = time.monotonic() + 1
+
+    engines._Sqlite.transaction = engines._Postgres.transaction = lazily
+
+
+def single_ending():
+    Prompt.is_open = lambda self, now: now < self.deadline
+
+
+def poll():
+    first_poll = Interlock._poll
+
+    async def only_at_start(self):
+        await (first_poll(self) if self._token_version < 0 else asyncio.Future())
+
+    Interlock._poll = only_at_start
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
+    main(sys.argv[2:], prog_name="interlock")
