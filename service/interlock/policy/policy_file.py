@@ -129,9 +129,9 @@ def _apply_gates(user: PolicyFile, gates: dict[str, Gate]) -> Iterator[str]:
         if gate_id == TAMPER:
             yield f"{place}: this gate always denies; remove the entry"
         elif not GATE_ID.fullmatch(gate_id):
-            yield f'{place}: not a gate id; write lower-case parts joined by dots, in quotes: "deploy.production"'
+            yield f'{place}: not a gate id; write lower-case parts joined by dots, as in "deploy.live"'
         elif default is None and gate_id not in gates:
-            yield f"{place}: no such gate; {suggestion(gate_id, gates)} To add a gate, give `tier` and `default`"
+            yield f"{place}: no such gate; add it with `tier` and `default`, or {suggestion(gate_id, gates)}"
         else:
             gates[gate_id] = Gate(gate_id, tier, default or gates[gate_id].default)
 

@@ -91,11 +91,11 @@ def _problems(value: Any, expected: inspect.Type, place: str) -> Iterator[str]:
         case inspect.UnionType(types=types), _:
             fitting = (each for each in types if isinstance(value, _KINDS.get(type(each), _NOTHING)[0]))
             yield from _problems(value, next(fitting, types[0]), place)
-        case inspect.EnumType(cls=enum), str() if value not in list(enum):
+        case inspect.EnumType(cls=enum), str() if value not in map(str, enum):
             yield f"{place}: `{value}` is not allowed; {suggestion(value, map(str, enum))}"
         case inspect.StrType(pattern=pattern, max_length=most), str():
             if not re.search(pattern or "", value) or len(value) > (most or len(value)):
-                yield f"{place}: `{value[:40]}` is blank, too long or has a character that is not allowed; reword it"
+                yield f"{place}: `{value[:40]}` is blank, too long or has a stray character; reword it"
         case inspect.FloatType(le=most), int() | float() if not isinstance(value, bool):
             if not 0 < value <= (most or value):
                 yield f"{place}: {value} is out of range; give a number above 0 and up to {most:,.0f}"

@@ -27,14 +27,14 @@ _PRINTERS |= {"base64", "cut", "sort", "uniq", "rev", "paste", "diff", "tar", "z
 _FILTERS = {"grep", "egrep", "fgrep", "rg", "sed", "awk", "jq", "yq"}
 """Their first operand is an expression, unless an option supplies it."""
 _COPIERS = {"cp", "mv", "install", "ln", "rsync", "scp"}
-_REMOVERS = {"rm", "unlink", "shred", "rimraf", "trash", "chmod", "chown", "chattr"}
+REMOVERS = {"rm", "mv", "unlink", "shred", "rimraf", "trash", "chmod", "chown", "chattr"}
 _EDITORS = {">", "tee", "sponge", "truncate", "vi", "vim", "nvim", "nano", "ed", "ex", "emacs", "patch"}
 _IN_PLACE = {"sed", "perl", "yq"}
 
 READERS = frozenset(
     {*_PRINTERS, *_FILTERS, "curl", "wget", "dd", "scp", "rsync", "gh", "aws", "gsutil", "sqlite3"}
 )
-WRITERS = frozenset({*_COPIERS, *_REMOVERS, *_EDITORS, *_IN_PLACE, "dd", "curl", "wget", "sqlite3"})
+WRITERS = frozenset({*_COPIERS, *REMOVERS, *_EDITORS, *_IN_PLACE, "dd", "curl", "wget", "sqlite3"})
 
 _GLOB = re.compile(r"[*?[]")
 
@@ -75,7 +75,7 @@ def writes(call: Call) -> Iterator[Arg]:
         yield target
         yield from (arg(f"{target}/{basename(source)}", target.span) for source in sources)
         operands = sources
-    if program in _REMOVERS or program == "mv":
+    if program in REMOVERS:
         yield from operands
         yield from (arg(f"{word}/*", word.span) for word in operands)
     elif program in _EDITORS or (program in _IN_PLACE and parsed.first("--in-place")):
@@ -109,7 +109,7 @@ class PathPatterns:
             return False
         if _GLOB.search(name := basename(path)) and len(name) < 256:
             could_name = re.compile(translate(name)).match
-            listed = [basename(pattern) for pattern in self.included if "/" in pattern]
+            listed = [basename(pattern) for pattern in self.included if "/" in pattern.lstrip("~/")]
             visible = [each for each in listed if name[0] == "." or each[0] != "."]
             spellings += [
                 each.removesuffix(name) + new for each in spellings for new in filter(could_name, visible)

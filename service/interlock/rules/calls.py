@@ -27,5 +27,5 @@ class Check:
 
     causes: Callable[[Call, list[Arg], str], Iterable[Arg]]
     """Given a call, the operands or paths that the rule selected, and the project: the words at fault."""
-    mentions: tuple[str, ...] = ()
-    """If set, it finds nothing in text that has none of these words."""
+    mentions: str = ""
+    """A regular expression. The check finds nothing in text that lacks it, once unquoted and in lower case."""

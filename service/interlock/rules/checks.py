@@ -31,7 +31,7 @@ CHECKS = {
     **git.CHECKS,
     **places.CHECKS,
     **sql.CHECKS,
-    "downloaded": Check(_downloaded, mentions=("curl", "wget")),
+    "downloaded": Check(_downloaded),
     "not-help": Check(_not_help),
     "stops-service": Check(_stops_service),
     "whole-repository": Check(_whole_repository),

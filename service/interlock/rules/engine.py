@@ -9,7 +9,8 @@ from interlock.rules.calls import Call
 from interlock.rules.git.options import BUILTINS
 from interlock.rules.git.reading import Git, is_git
 from interlock.rules.matching import ExemptionMatcher, RuleMatcher
-from interlock.rules.model import Exemption, Match, Rule, Subject
+from interlock.rules.model import UNKNOWN_PROGRAM, Exemption, Match, Rule, Subject
+from interlock.rules.needs import reader_needs, rule_needs
 from interlock.rules.screen import Screen
 from interlock.shell.invocation import Invocation, Launch
 from interlock.shell.limits import LimitError
@@ -19,8 +20,6 @@ from interlock.shell.reader import is_modelled, read
 from interlock.shell.text import FOUND, SETUP, UNKNOWN, Arg, Span, Unresolved, arg, cover, is_unknown
 
 UNREADABLE = "shell.unreadable"
-UNKNOWN_PROGRAM = "?"
-"""What a rule calls a program whose name the command does not reveal."""
 
 _NO_TABLE = Options()
 _LONGEST_QUOTE = 120
@@ -38,7 +37,9 @@ class RuleSet:
 
     def __init__(self, rules: Iterable[Rule], exemptions: Iterable[Exemption], tables: Mapping[str, Options]):
         matchers = [RuleMatcher(rule) for rule in rules]
-        self.screen = Screen(matchers)
+        needs = [need for matcher in matchers for need in rule_needs(matcher, tables)]
+        self.screen = Screen([*reader_needs(), *needs])
+        self.rule_screen = Screen(needs)
         self.tables = tables
         self.exemptions = [ExemptionMatcher(exemption) for exemption in exemptions]
         index: dict[str, dict[str, list[RuleMatcher]]] = defaultdict(lambda: defaultdict(list))
@@ -50,6 +51,9 @@ class RuleSet:
                     index[program.lower()][key].append(matcher)
         self.index = {program: dict(by_word) for program, by_word in index.items()}
         """By program, then by the first word of the subcommand; empty for rules that fix none."""
+        self.file_programs = index.keys() - {
+            name for each in matchers if not each.paths for name in each.programs
+        }
 
     def matches(self, command: str, cwd: str = "", aliases: Mapping[str, str] | None = None) -> list[Match]:
         """Every gate that `command` raises. What cannot be read, for whatever cause, raises one too."""
@@ -65,6 +69,7 @@ class _Reading:
     def __init__(self, rules: RuleSet, cwd: str, aliases: Mapping[str, str]) -> None:
         self._rules = rules
         self._cwd = cwd
+        self._project = project_of(cwd)
         self._git = Git(aliases)
         self._matches: dict[tuple[str, int], Match] = {}
         self.git_verbs: set[str] = set()
@@ -73,7 +78,7 @@ class _Reading:
         whole = (0, len(command))
         try:
             for script in read(command, self._cwd, self._inspect):
-                if self._rules.screen.names_a_rule(script):
+                if self._rules.rule_screen.meets_a_need(script):
                     self._unreadable(
                         script.span, "it is not valid bash, and it names a guarded act", "bash -n FILE"
                     )
@@ -109,7 +114,7 @@ class _Reading:
             self.git_verbs.add(call.parsed.operands[0])
         else:
             program = "mkfs" if program.startswith("mkfs.") else program
-            if program not in self._rules.index:
+            if program not in self._rules.index or self._names_no_path(invocation):
                 return [], ()
             options = self._rules.tables.get(program, _NO_TABLE)
             call = Call(program, options, options.parse(invocation.argv[1:]), invocation)
@@ -124,13 +129,19 @@ class _Reading:
             "--help" in parsed.given
         ):  # Only programs with subcommands are sure to stop at it: BSD rm does not.
             matchers, launches = [matcher for matcher in matchers if not matcher.rule.subcommand], ()
-        project = project_of(self._cwd) if matchers else ""
         return [
             _describe(matcher.rule, call, causes)
             for matcher in matchers
-            if (causes := matcher.causes(call, project))
+            if (causes := matcher.causes(call, self._project))
             and not any(exemption.covers(call, matcher.rule.gate) for exemption in self._rules.exemptions)
         ], launches
+
+    def _names_no_path(self, invocation: Invocation) -> bool:
+        """A short cut for `cat`, `grep` and the like, whose rules are all about certain files."""
+        rules = self._rules
+        if invocation.program not in rules.file_programs:
+            return False
+        return not rules.rule_screen.meets_a_need(" ".join(invocation.argv), invocation.cwd)
 
     def _unknown_program(self, invocation: Invocation) -> Sequence[Launch]:
         """It is unreadable only if it could plausibly be a guarded act."""

@@ -47,6 +47,8 @@ class _Shape:
 
     def match(self, call: Call) -> tuple[list[Arg], list[Arg]] | None:
         """The words that matched, and the operands after the subcommand."""
+        if self._options and not call.parsed.given:
+            return None
         options = []
         for pattern in self._options:
             if (word := _option(call, pattern)) is None:
@@ -97,8 +99,6 @@ class RuleMatcher:
         rule = self.rule
         if (found := self.shape.match(call)) is None:
             return []
-        if any(_option(call, pattern) for pattern in rule.unless):
-            return []
         words, selected = found
         if rule.operands:
             matches = _glob("|".join(rule.operands))
@@ -108,8 +108,10 @@ class RuleMatcher:
         if (rule.operands or self.paths) and not selected:
             return []
         if self.check:
-            return list(self.check.causes(call, selected, project))
-        return selected if rule.operands or self.paths else words or call.invocation.argv[:1]
+            causes = list(self.check.causes(call, selected, project))
+        else:
+            causes = selected if rule.operands or self.paths else words or call.invocation.argv[:1]
+        return [] if causes and any(_option(call, pattern) for pattern in rule.unless) else causes
 
     def _accessed(self, call: Call) -> Iterator[Arg]:
         for patterns, accessed, programs in self.paths:

@@ -10,6 +10,9 @@ from interlock.shell.text import Span
 Prose = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=500)]
 Names = str | tuple[str, ...]
 
+UNKNOWN_PROGRAM = "?"
+"""What a rule calls a program whose name the command does not reveal."""
+
 
 def listed(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else names

@@ -87,7 +87,7 @@ def _precious(call: Call, paths: list[Arg], project: str) -> Iterator[Arg]:
 
 
 def _trees(call: Call, operands: list[Arg], project: str) -> Iterator[Arg]:
-    """The operands that stand for a whole tree: all of them with a recursive option, else what `find` found."""
+    """The operands that stand for a whole tree: all with a recursive option, else what `find` found."""
     is_mode = call.program == "chmod" and operands and (_MODE.fullmatch(operands[0]) or operands[1:])
     if (is_mode or call.program in ("chown", "chgrp")) and not call.parsed.first("--reference"):
         operands = operands[1:]
@@ -108,10 +108,19 @@ def _destination(call: Call, operands: list[Arg], project: str) -> Iterator[Arg]
             yield from _precious(call, mirrors, project)
 
 
+def _live_settings(_: Call, paths: list[Arg], project: str) -> Iterator[Arg]:
+    """No agent loads its settings from a temp folder, or from a folder below its project."""
+    for path in paths:
+        below = path.removeprefix(project + "/")
+        is_fixture = below != path and not below.startswith(".") and "/." in below
+        if not (is_fixture or is_scratch(path, project)):
+            yield path
+
+
 CHECKS = {
-    "precious-tree": Check(_trees),
+    "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z]*r|rimraf|find"),
     "precious-destination": Check(_destination),
-    "not-scratch": Check(lambda _, paths, project: (path for path in paths if not is_scratch(path, project))),
+    "live-settings": Check(_live_settings),
     "device": Check(
         lambda call, operands, _: (
             word for word in operands if call.invocation.path(word).startswith(("/dev/", UNKNOWN))

@@ -109,8 +109,8 @@ def _mongo_drop(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
 
 
 CHECKS = {
-    "sql-drop": Check(partial(_statements, _drops, "drop|truncate")),
-    "sql-unfiltered": Check(partial(_statements, _unfiltered, "delete|update")),
+    "sql-drop": Check(partial(_statements, _drops, "drop|truncate"), mentions="drop|truncate"),
+    "sql-unfiltered": Check(partial(_statements, _unfiltered, "delete|update"), mentions="delete|update"),
     "redis-flush": Check(_redis_flush),
     "mongo-drop": Check(_mongo_drop),
 }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from interlock.shell.limits import Budget
 from interlock.shell.syntax import Part, Text
@@ -36,9 +37,7 @@ def expand_braces(parts: list[Part], budget: Budget) -> list[list[Part]]:
             marks = groups.get(at, [])
             if len(marks) > 2:
                 with budget:
-                    middles = [
-                        word for a, b in zip(marks, marks[1:], strict=False) for word in expand(a + 1, b)
-                    ]
+                    middles = [word for a, b in pairwise(marks) for word in expand(a + 1, b)]
             else:
                 middles = _range(tokens[at + 1]) if marks and marks[1] == at + 2 else []
             if middles:

@@ -70,7 +70,7 @@ def _shift(invocation: Invocation) -> None:
 
 def _cd(invocation: Invocation) -> None:
     scope = invocation.scope
-    operands = [word for word in invocation.argv[1:] if word == "-" or not word.startswith("-")]
+    operands = invocation.operands
     stack = scope.get("DIRSTACK") or ()
     if invocation.program == "popd":
         target = stack[0] if stack else "."

@@ -210,7 +210,7 @@ class Interpreter(Expander):
                 self.string(redirect.target),
             )
             reads = operator.startswith("<")
-            text = None
+            text: str | None = None
             if operator.startswith("<<"):
                 text = arg(target + "\n", target.span) if operator == "<<<" else target
             elif operator.endswith("&") and (target.isdecimal() or target == "-"):

@@ -32,9 +32,14 @@ class Invocation:
     def cwd(self) -> str:
         return self.scope.scalar("PWD") or UNKNOWN
 
+    @property
+    def operands(self) -> list[str]:
+        """The arguments that are not options, for a program whose options take no value."""
+        return [word for word in self.argv[1:] if word == "-" or not word.startswith("-")]
+
     def env(self, name: str) -> str | None:
         """A variable that the command itself puts in the program's environment."""
-        value = self.scope.get(name) if self.scope.is_exported(name) else None
+        value = self.scope.get(name) if name in self.scope.exported and self.scope.is_exported(name) else None
         return value[0] if value else None
 
     def path(self, word: str) -> str:

@@ -1,8 +1,10 @@
 """Command-line options, read from a table as getopt and git read them."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from interlock.shell.text import UNKNOWN, Arg, arg
 
@@ -68,18 +70,24 @@ class Options:
                 spellings.setdefault(name.replace("--no-", "--", 1), negated)
         return spellings
 
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted(self.spellings)
+
     def find(self, spelling: str) -> Option | None:
         if self.single_dash and len(spelling) > 2:
             spelling = "--" + spelling.lstrip("-")
         option = self.spellings.get(spelling)
         if option or not self.abbreviates or not spelling.startswith("--"):
             return option
-        candidates = {option for name, option in self.spellings.items() if name.startswith(spelling)}
+        at = bisect_left(self._names, spelling)
+        names = takewhile(lambda name: name.startswith(spelling), self._names[at:])
+        candidates = {self.spellings[name] for name in names}
         return candidates.pop() if len(candidates) == 1 else None
 
     def name(self, spelling: str) -> str:
         """The key under which `Parsed` holds this option."""
-        if option := self.find(spelling):
+        if option := self.spellings.get(spelling) or self.find(spelling):
             return option.name
         return "--" + spelling.lstrip("-") if len(spelling) > 2 else spelling
 

@@ -43,10 +43,6 @@ def output(invocation: Invocation) -> str:
     return SETUP if is_setup else UNKNOWN
 
 
-def _operands(invocation: Invocation) -> list[str]:
-    return [word for word in invocation.argv[1:] if word == "-" or not word.startswith("-")]
-
-
 def _echo(invocation: Invocation) -> str:
     words = invocation.argv[1:]
     count = next((at for at, word in enumerate(words) if not re.fullmatch(r"-[neE]+", word)), len(words))
@@ -76,19 +72,19 @@ def formatted(words: list[str]) -> Iterator[str]:
 
 
 def _cat(invocation: Invocation) -> str:
-    texts = [invocation.read(name) for name in _operands(invocation) or ["-"]]
+    texts = [invocation.read(name) for name in invocation.operands or ["-"]]
     return "".join(UNKNOWN if text is None else text for text in texts)
 
 
 def _tee(invocation: Invocation) -> str:
     text = UNKNOWN if invocation.stdin is None else invocation.stdin
-    for name in _operands(invocation):
+    for name in invocation.operands:
         invocation.write(name, text, appends="-a" in invocation.argv or "--append" in invocation.argv)
     return text
 
 
 def _copy(invocation: Invocation) -> str:
-    names = _operands(invocation)
+    names = invocation.operands
     if len(names) > 1 and (text := invocation.read(names[-2])) is not None:
         invocation.write(names[-1], text)
         invocation.write(f"{names[-1]}/{basename(names[-2])}", text)
@@ -131,7 +127,7 @@ def _git(invocation: Invocation) -> str:
 
 
 def _each(rewrite: Callable[[Invocation, str], str]) -> Callable[[Invocation], str]:
-    return lambda invocation: "".join(f"{rewrite(invocation, word)}\n" for word in _operands(invocation)[:1])
+    return lambda invocation: "".join(f"{rewrite(invocation, word)}\n" for word in invocation.operands[:1])
 
 
 _WHICH = _each(lambda _, name: f"/usr/bin/{basename(name)}")

@@ -1,6 +1,7 @@
 """Paths as text. The file system is never consulted."""
 
 import re
+from functools import lru_cache
 
 from interlock.shell.text import UNKNOWN
 
@@ -23,6 +24,7 @@ def resolve(cwd: str, path: str) -> str:
     return "/".join(kept) or "/"
 
 
+@lru_cache(maxsize=256)
 def project_of(cwd: str) -> str:
     """The folder that a command starts in. If none is given, some project under some home."""
     return resolve(_SOME_PROJECT, cwd)

@@ -22,16 +22,17 @@ from interlock.shell.wrappers import WRAPPERS, unwrap
 SHELLS = frozenset({"sh", "bash", "rbash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"})
 EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
 
+_MODELLED = frozenset({*SHELLS, *WRAPPERS, *FANOUTS, *inline.LANGUAGES})
 _SHELL_OPTIONS = Options("c|command s n o= O= rcfile= init-file= help version")
-_GLOB = re.compile(r"[*?]|\[.*\]")
+_GLOBBED_PATH = re.compile(r"/[^\s*?[]{0,64}[*?[]")
 _SEARCH_WINDOW = 4096
 """How far before a shell to look for the script that it is given."""
 
 
 def read(command: str, cwd: str, inspect: Inspector) -> list[Arg]:
-    """Call `inspect` for each program that `command` may run. Returns the scripts in it that are not valid bash.
+    """Call `inspect` for each program that `command` may run.
 
-    Raises `LimitError` for text past a limit.
+    Returns the scripts in it that are not valid bash. Raises `LimitError` for text past a limit.
     """
     if len(command) > MAX_COMMAND_LENGTH:
         raise LimitError(f"it is longer than {MAX_COMMAND_LENGTH:,} characters")
@@ -48,7 +49,7 @@ def read(command: str, cwd: str, inspect: Inspector) -> list[Arg]:
 
 def is_modelled(program: str) -> bool:
     """Whether the reader knows how `program` starts others."""
-    return program in SHELLS or program in WRAPPERS or program in FANOUTS or bool(inline.language_of(program))
+    return program in _MODELLED or (program[-1:].isdigit() and bool(inline.language_of(program)))
 
 
 class _Reader(Interpreter):
@@ -60,6 +61,7 @@ class _Reader(Interpreter):
         super().__init__(Scope(environment), budget)
         self._text = text
         self._inspect = inspect
+        self._has_chmod = "chmod" in text
         self._malformed: list[Arg] = []
         self._aliases: dict[str, str] = {}
         self._called: set[int] = set()
@@ -102,12 +104,15 @@ class _Reader(Interpreter):
         return self._program(argv)
 
     def report(self, invocation: Invocation) -> list[str]:
-        return self._follow(self._inspect(invocation), invocation)
+        launches = self._inspect(invocation)
+        return self._follow(launches, invocation) if launches else []
 
     def _program(self, argv: list[Arg]) -> str:
-        program = basename(argv[0]).lower().removesuffix(".exe")
-        if program != "[" and _GLOB.search(program[:256]):
-            program = UNKNOWN
+        program = argv[0].lower().removesuffix(".exe")
+        if "/" in program:
+            program = basename(program)
+            if _GLOBBED_PATH.match(argv[0]) and re.search(r"[*?[]", program):
+                program = UNKNOWN
         invocation = self.invocation(program, argv)
         printed = self.report(invocation)
         self.last_argv = argv
@@ -115,9 +120,10 @@ class _Reader(Interpreter):
             return self._shell(invocation)
         if program == "printf":
             return self._printf(argv)
-        launched = self._follow(self._launches(invocation), invocation)
-        self.last_argv = argv
-        text = "".join(printed + launched) if printed or launched else output(invocation)
+        if self.files or is_modelled(program):
+            printed += self._follow(self._launches(invocation), invocation)
+            self.last_argv = argv
+        text = "".join(printed) if printed else output(invocation)
         self.budget.produce(sum(map(len, argv)) + len(argv) + len(text) + len(self.stdin or ""))
         return text
 
@@ -131,7 +137,8 @@ class _Reader(Interpreter):
             yield from inline.launches(language, invocation, self.budget)
         if self.files and "/" in argv[0] and (script := invocation.read(argv[0])):
             shebang = script[2:256].partition("\n")[0].split() if script.startswith("#!") else ["sh"]
-            if not is_unknown(script) or program.endswith(".sh"):
+            is_executable = script.startswith("#!") or self._has_chmod
+            if program.endswith(".sh") or (is_executable and not is_unknown(script)):
                 yield Launch([arg(word, argv[0].span) for word in shebang] + argv)
 
     def _follow(self, launches: Iterable[Launch], parent: Invocation) -> list[str]:
@@ -178,7 +185,7 @@ class _Reader(Interpreter):
         return self.within(process, stdin, partial(self._source, script))
 
     def _script_file(self, invocation: Invocation, name: Arg) -> Arg | None:
-        """The text of a script that is piped in or was written earlier. One that is only on disk is not read."""
+        """The text of a script that is piped in or was written earlier. One on disk is not read."""
         text = invocation.read(name)
         if text is None or isinstance(text, Arg):
             return text

@@ -26,7 +26,8 @@ _END = r"(?=(?:\\\n)*(?:[ \t\n;&|<>()]|\Z))"
 _TOKEN = re.compile(
     BLANKS.pattern
     + r"(?:(?P<operator>;;&?|;&|&&|\|\||\|&|[;|()\n]|&(?!>)|\Z)"
-    + r"|(?P<keyword>if|then|elif|else|fi|while|until|do|done|for|select|case|esac|function|time|coproc|[{}!]|\[\[)"
+    + r"|(?P<keyword>if|then|elif|else|fi|while|until|do|done|for|select|case|esac"
+    + r"|function|time|coproc|[{}!]|\[\[)"
     + f"{_END}|)"
 )
 _IN = re.compile(rf"(?:\s|\\\n)*in{_END}")

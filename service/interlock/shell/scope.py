@@ -23,10 +23,12 @@ class AmbiguousError(Exception):
 class Scope:
     """A layer of assignments over another. A subshell drops its layer; a branch merges it."""
 
-    __slots__ = ("_earlier", "_is_process", "_parent", "values")
+    __slots__ = ("_earlier", "_is_process", "_parent", "exported", "values")
 
     def __init__(self, parent: Scope | None = None, *, is_process: bool = False) -> None:
         self.values: dict[str, Choices] = {}
+        self.exported: set[str] = parent.exported if parent else set()
+        """The names that any scope of this reading has exported. It is nearly always empty."""
         self._parent = parent
         self._is_process = is_process
         """Whether it sees only what its parent exports."""
@@ -61,6 +63,7 @@ class Scope:
         self.values[name] = choices
 
     def export(self, name: str) -> None:
+        self.exported.add(name)
         self.set(_EXPORTED + name, "yes")
 
     def is_exported(self, name: str) -> bool:

@@ -110,7 +110,7 @@ def _reset_mode(mode: str) -> Check:
         modes = [name for name in call.parsed.given if name[2:] in ("soft", "mixed", "hard", "merge", "keep")]
         return [call.parsed.given[mode]] if modes[-1:] == [mode] else []
 
-    return Check(causes)
+    return Check(causes, mentions=mode[:3])
 
 
 def _checked_out_paths(call: Call, operands: list[Arg], _: str) -> list[Arg]:
@@ -242,14 +242,12 @@ def _no_rationale(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
 
 
 CHECKS = {
-    "forced-refspec": Check(_forced_refspecs),
-    "deleting-refspec": Check(_deleting_refspecs),
-    "mirror": Check(_mirrors),
-    "stored-force": Check(_stored_force, mentions=("push", "mirror")),
-    "stored-hook-path": Check(_stored_hook_path, mentions=("hookspath",)),
-    "hooks-disabled": Check(
-        _hooks_disabled, mentions=("hookspath", "husky", "lefthook", "skip", "overcommit")
-    ),
+    "forced-refspec": Check(_forced_refspecs, mentions=r"\+"),
+    "deleting-refspec": Check(_deleting_refspecs, mentions=r":(?<![a-z0-9]:)"),
+    "mirror": Check(_mirrors, mentions="--m|mirror"),
+    "stored-force": Check(_stored_force, mentions="push|mirror"),
+    "stored-hook-path": Check(_stored_hook_path, mentions="hookspath"),
+    "hooks-disabled": Check(_hooks_disabled, mentions=r"hookspath|(?:husky|lefthook|skip|overcommit)\w*\+?="),
     "hooks-removed": Check(_hooks_removed),
     "reset-hard": _reset_mode("--hard"),
     "reset-merge": _reset_mode("--merge"),
@@ -257,12 +255,12 @@ CHECKS = {
     "restored-paths": Check(_restored_paths),
     "cleans": Check(_cleans),
     "reverses-diff": Check(_reverses_diff),
-    "overwrites-with-commit": Check(_overwrites_with_commit, mentions=("git",)),
+    "overwrites-with-commit": Check(_overwrites_with_commit, mentions="git[^a-z0-9]+(?:show|cat-file)"),
     "overwrites-branch": Check(_overwrites_branch),
-    "fetches-over-branch": Check(_fetches_over_branch),
+    "fetches-over-branch": Check(_fetches_over_branch, mentions=":"),
     "updates-ref": Check(_updates_ref),
     "prunes-now": Check(_prunes_now),
-    "unknown-verb": Check(_unknown_verb, mentions=("autocorrect",)),
+    "unknown-verb": Check(_unknown_verb, mentions="autocorrect"),
     "forbidden-trailer": Check(_forbidden_trailers),
     "no-rationale": Check(_no_rationale),
 }

@@ -42,7 +42,7 @@ LANGUAGES = {
         ("awk", "gawk", "mawk"), Language(Options("F= v= f= e|eval="), scripting.awk_commands, ("system",))
     ),
 }
-_VERSION = re.compile(r"[0-9.]{1,8}\Z")
+_VERSION = re.compile(r"(?<=[a-z])[0-9](?:\.[0-9]{1,2}){0,2}\Z")
 
 
 def language_of(program: str) -> Language | None:

@@ -11,7 +11,9 @@ from interlock.shell.paths import SOME_HOME
 from interlock.shell.text import UNKNOWN
 from interlock.shell.wrappers import split_quoted
 
-WORDS = ("system", "popen", "subprocess", "pty", "pexpect", "rmtree", "execv", "execl", "spawn")
+_EXECS = ("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp")
+_SPAWNS = ("spawnv", "spawnvp")
+WORDS = ("system", "popen", "subprocess", "pty", "pexpect", "rmtree", "execl", "execlp", *_EXECS, *_SPAWNS)
 FILE_WORDS = ("open", "write_text", "remove", "unlink")
 
 _RUNNERS = {
@@ -43,13 +45,13 @@ def commands(code: str, budget: Budget) -> Iterator[_Value]:
         if not arguments:
             continue
         if (path := _changed_file(call, owner, name)) is not None:
-            paths = ("".join(value) for value in module.values(path))
-            yield from (["tee", path] for path in paths if path.removeprefix(SOME_HOME) in code)
+            texts = map("".join, module.values(path))
+            yield from (["tee", text] for text in texts if text.removeprefix(SOME_HOME) in code)
         if name in _RUNNERS.get(owner, ()):
             yield from module.values(arguments[0])
-        elif owner == "os" and name.startswith(("execv", "spawnv", "posix_spawn")):
-            yield from module.values(arguments[min(1 + name.startswith("spawnv"), len(arguments) - 1)])
-        elif owner == "os" and name.startswith("execl"):
+        elif owner == "os" and name in _EXECS + _SPAWNS:
+            yield from module.values(arguments[min(1 + (name in _SPAWNS), len(arguments) - 1)])
+        elif owner == "os" and name in ("execl", "execlp"):
             yield from module.values(ast.List(arguments[1:]))
         elif (owner, name) == ("asyncio", "create_subprocess_exec"):
             yield from module.values(ast.List(arguments))
@@ -82,12 +84,12 @@ class _Module:
             match node:
                 case ast.Call():
                     self.calls.append(node)
-                case ast.Import(names):
-                    self._imports |= {name.asname or name.name: name.name for name in names}
-                case ast.ImportFrom(str(module), names):
-                    for name in names:
-                        imported = _RUNNERS.get(module, ()) if name.name == "*" else [name.name]
-                        self._imports |= {name.asname or each: f"{module}.{each}" for each in imported}
+                case ast.Import(aliases):
+                    self._imports |= {alias.asname or alias.name: alias.name for alias in aliases}
+                case ast.ImportFrom(str(module), aliases):
+                    for alias in aliases:
+                        imported = _RUNNERS.get(module, ()) if alias.name == "*" else [alias.name]
+                        self._imports |= {alias.asname or each: f"{module}.{each}" for each in imported}
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
                     ast.Name(name), _, ast.expr() as value
                 ):

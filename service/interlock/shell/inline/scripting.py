@@ -1,4 +1,4 @@
-"""Commands in JavaScript, Ruby, Perl, PHP and awk: string literals passed straight to a function that runs them."""
+"""Commands in JavaScript, Ruby, Perl, PHP and awk: literals passed straight to a function that runs them."""
 
 import re
 from collections.abc import Container, Iterator
@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from interlock.shell.limits import Budget
 from interlock.shell.text import UNKNOWN, unescape
 
-JAVASCRIPT_WORDS = ("process", "execa", "spawn", "shelljs")
+JAVASCRIPT_WORDS = ("child_process", "execa", "shelljs", "Bun.spawn")
 WORDS = ("system", "exec", "popen", "spawn", "passthru", "`")
 
 _STRING = r"""'(?:[^'\\]|\\.)*(?:'|\\?\Z)|"(?:[^"\\]|\\.)*(?:"|\\?\Z)|`(?:[^`\\]|\\.)*(?:`|\\?\Z)"""
@@ -18,8 +18,7 @@ _RUBY = {"system", "exec", "shell_exec", "popen", "spawn", "passthru"}
 
 
 def javascript_commands(code: str, budget: Budget) -> Iterator[str | list[str]]:
-    if any(word in code for word in ("child_process", "execa", "Bun.spawn", "shelljs")):
-        yield from _calls(_tokens(_SLASH_COMMENTS, code), _JAVASCRIPT, budget)
+    return _calls(_tokens(_SLASH_COMMENTS, code), _JAVASCRIPT, budget)
 
 
 def ruby_commands(code: str, budget: Budget) -> Iterator[str | list[str]]:

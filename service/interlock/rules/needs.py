@@ -1,0 +1,141 @@
+"""What a text must contain to reach each rule, worked out from the rules themselves."""
+
+import re
+import string
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from interlock.rules.access import REMOVERS
+from interlock.rules.git.options import SUBCOMMANDS
+from interlock.rules.matching import RuleMatcher
+from interlock.rules.model import UNKNOWN_PROGRAM
+from interlock.shell.inline import LANGUAGES
+from interlock.shell.options import Options
+from interlock.shell.paths import home_of
+from interlock.shell.reader import EVALUATORS, SHELLS
+from interlock.shell.wrappers import WRAPPERS
+
+GLOB, PIPE, OUTPUT, INPUT, QUOTED_EXPANSION = PUNCTUATION = ("*", "|", ">", "<", "$")
+"""Stand-ins for punctuation, which count as words."""
+
+_PROGRAM = r"{0}(?<![\w.-]{0})(?![\w/-])"
+_GIT = {"git", "hub"}
+_GIT_VERB = r"(?:git|hub)(?:[.]exe)?(?:[-\s]+(?:{}|for-each-repo)|\s*[^a-z\s.-]|\s+-)|alias"
+"""The subcommand follows `git`, unless a global option, a redirect or an alias comes between."""
+_GIT_RUNS_TEXT = r"alias[.]|foreach|editor|pager|ssh_?command|external|fsmonitor|askpass|--(?:ex|rece|upl)"
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """One way to reach a rule. All of it is about the text in lower case, with quotes deleted."""
+
+    clauses: list[set[str]]
+    """It has a word from each set, programs first. A set with an empty word always holds."""
+    patterns: tuple[str, ...] = ()
+    """Each of these regular expressions is found in it."""
+
+
+def rule_needs(matcher: RuleMatcher, tables: Mapping[str, Options]) -> Iterator[Need]:
+    rule = matcher.rule
+    if rule.program == UNKNOWN_PROGRAM:
+        return  # Only what `reader_needs` lists can make a program unknown.
+    programs = _clause(*matcher.programs)
+    programs |= _GIT if "git" in programs else set()
+    for paths, _, _ in matcher.paths:
+        yield from (_path_need(programs, path) for path in paths.included)
+    if matcher.paths:
+        return
+    operands = [_clause(*rule.operands)] if rule.operands else []
+    mentions = (matcher.check.mentions,) if matcher.check and matcher.check.mentions else ()
+    for words in matcher.shape.subcommands or [[]]:
+        grammars = [tables.get(program, Options()) for program in matcher.programs if program != "git"]
+        patterns = mentions
+        if "git" in matcher.programs:
+            verbs = words[0].split("|") if words and "" not in _clause(words[0]) else []
+            grammars += (SUBCOMMANDS.get(verb, Options()) for verb in verbs or SUBCOMMANDS)
+            if verbs and programs == _GIT:
+                patterns += (_GIT_VERB.format("|".join(map(re.escape, verbs)).lower()),)
+        patterns += tuple(_option_pattern(option, grammars) for option in rule.options)
+        patterns += tuple("|".join(map(_longest_literal, word.lower().split("|"))) for word in words)
+        yield Need([programs, *operands, *map(_clause, words)], patterns)
+
+
+def reader_needs() -> Iterator[Need]:
+    """The ways in which text with no live expansion can still make words, or run what it does not show."""
+    redirects = {OUTPUT, "tee"}
+    # Programs whose output the reader works out.
+    yield Need([{"xargs", "parallel", "curl", "wget"}])
+    yield Need([{"find"}, {"exec", "execdir", "ok", "okdir", "delete"}])
+    yield Need([{"echo", "printf", "base64"}, redirects])
+    for name, language in LANGUAGES.items():
+        yield Need([_versions(name)], ("|".join(map(re.escape, language.words)).lower(),))
+    # A program that is not known, and a script that is not.
+    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.~]/)[^\s*?[]{0,64}[*?[(]",))
+    yield Need([{*SHELLS, "stdin", "fd"}, {PIPE, *redirects}], (r"sh(?<![.]sh)\b|stdin|/fd/",))
+    for name, wrapper in WRAPPERS.items():
+        if wrapper.shell:
+            yield Need([_clause(name), {PIPE}], (_PROGRAM.format(name),))
+    # A script attached to a short option, which hides its first word.
+    yield Need([_GIT, {"rebase", "difftool"}])
+    for name, wrapper in WRAPPERS.items():
+        if wrapper.script or name == "env":
+            yield Need([*map(_clause, name.split())], (_PROGRAM.format(name.split()[0]), r"-[a-z]*[cs]\S"))
+    # Text that is read a second time, which brings its quoted expansions to life.
+    for name in SHELLS | EVALUATORS:
+        yield Need([{name}, {QUOTED_EXPANSION}], (_PROGRAM.format(name),))
+    for name, wrapper in WRAPPERS.items():
+        if wrapper.script or wrapper.joins or wrapper.shell:
+            yield Need([*map(_clause, name.split()), {QUOTED_EXPANSION}], (_PROGRAM.format(name.split()[0]),))
+    yield Need([_GIT, {QUOTED_EXPANSION}], (_GIT_RUNS_TEXT,))
+    yield Need([redirects, {QUOTED_EXPANSION}], (r"#!|chmod|[.]sh\b|[.](?<![^\s;&|][.])\s",))
+
+
+def _path_need(programs: set[str], path: str) -> Need:
+    below_home = path.removeprefix(home_of(path)).lower()
+    *folders, name = below_home.lstrip("~").split("/")
+    names, patterns = _clause(name), [*map(_longest_literal, folders), _longest_literal(name)]
+    if any(folders):  # In a folder that the pattern names, a glob or a removal reaches the file too.
+        names |= {GLOB, *REMOVERS}
+        patterns[-1] += rf"|[*?[]|[@!+]\(|\b(?:{'|'.join(sorted(REMOVERS))})\b"
+    if top := re.match(r"/([a-z0-9]+)/", path.lower()) if below_home == path.lower() else None:
+        patterns[1] += rf"(?<![a-z0-9]/{top[1]})(?!/null)"
+    scripted = _versions("python") | _versions("pypy")
+    return Need([programs | scripted, names, *map(_clause, reversed(folders))], tuple(filter(None, patterns)))
+
+
+def _longest_literal(glob: str) -> str:
+    return re.escape(max(re.findall(r"[a-z0-9._-]*", glob.partition("[")[0]), key=len)) or "(?:)"
+
+
+def _option_pattern(pattern: str, grammars: list[Options]) -> str:
+    """Finds any spelling of the option: in a cluster, abbreviated, or under another name."""
+    spellings, _, value = pattern.partition("=")
+    if value and "" not in _clause(value):
+        return "|".join(_clause(value))
+    found = set()
+    for grammar in grammars:
+        names = {grammar.name(spelling) for spelling in spellings.split("|")}
+        for spelling in names | {each for each, option in grammar.spellings.items() if option.name in names}:
+            if len(spelling) == 2:
+                found.add(r"(?<![a-z0-9-]-)[a-z0-9]*" + re.escape(spelling[1].lower()))
+            elif grammar.name(spelling) in names:
+                prefixes = (spelling[:end] for end in range(3, len(spelling) + 1))
+                shortest = next(prefix for prefix in prefixes if grammar.name(prefix) in names)
+                found.add(re.escape(shortest[1 + grammar.single_dash :].lower()))
+    return f"-(?:{'|'.join(sorted(found))})"
+
+
+def _clause(*patterns: str) -> set[str]:
+    return {_key_word(glob) for pattern in patterns for glob in pattern.split("|")}
+
+
+def _key_word(pattern: str) -> str:
+    """A word that any text which matches `pattern` has: its longest that no wildcard touches, or none."""
+    if pattern in (OUTPUT, INPUT):
+        return pattern
+    runs = re.findall(r"[a-z0-9*?]+", re.sub(r"\[[^]]*\]", "?", pattern.lower()))
+    return max((run for run in runs if run.isalnum()), key=len, default="")
+
+
+def _versions(name: str) -> set[str]:
+    return {name, *(name + digit for digit in string.digits)}
