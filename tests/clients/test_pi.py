@@ -4,6 +4,7 @@ import json
 import subprocess
 from contextlib import closing
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from interlock_client.v1.sessions_pb2 import PHASE_IDLE, PHASE_PLANNING
 from tests.clients.pi import MODEL, bash, text_of
 
 PUSH = "git push --force origin HEAD:main"
+SOFT_AMEND = '[gates."git.history-rewrite"]\ntier = "soft"\n'
 DEPARTURE = {
     "gate": "tests.weaken",
     "chosen": "skip the flaky test",
@@ -24,11 +26,12 @@ DEPARTURE = {
 @pytest.fixture
 def git(pi, project):
     def git(*args):
-        identity = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
-        return subprocess.check_output(["git", *identity, *args], cwd=project, env=pi.env, text=True).strip()
+        return subprocess.check_output(["git", *args], cwd=project, env=pi.env, text=True).strip()
 
     git("init", "--quiet", "--bare", "--initial-branch=main", "../remote.git")
     git("init", "--quiet", "--initial-branch=main")
+    git("config", "user.name", "Test")
+    git("config", "user.email", "test@example.invalid")
     git("remote", "add", "origin", "../remote.git")
     git("commit", "--quiet", "--allow-empty", "--message=published")
     git("push", "--quiet", "origin", "main")
@@ -59,6 +62,10 @@ def decision_log(project):
     text = path.read_bytes().decode()
     assert text.startswith(f"# Decisions — {path.stem}")
     return text
+
+
+def send(process, **command):
+    print(json.dumps(command), file=process.stdin, flush=True)
 
 
 def events(process, **fields):
@@ -164,20 +171,47 @@ def test_an_interactive_user_sees_the_status_and_can_abort_a_wait(
     session = agent.update_session(session_id, phase=PHASE_PLANNING)
     process = pi.start(*argv, "--mode", "rpc", cwd=project, script=[bash(PUSH)], stdin=subprocess.PIPE)
 
-    def send(**command):
-        print(json.dumps(command), file=process.stdin, flush=True)
-
     assert next(events(process, method="setStatus"))["statusText"] == session.status_line
-    send(type="prompt", message="/interlock-status")
+    send(process, type="prompt", message="/interlock-status")
     assert next(events(process, method="notify"))["message"] == session.status
 
-    send(type="prompt", message="go")
+    send(process, type="prompt", message="go")
     assert "interlock review" in next(events(process, method="notify"))["message"]
     with closing(reviewer.watch(session_id)) as changes:
         assert next(changes).state == PROMPT_STATE_PENDING
-        send(type="abort")
+        send(process, type="abort")
         assert next(changes).state == PROMPT_STATE_CANCELLED
     assert next(events(process, type="tool_execution_end"))["isError"]
+
+
+def test_the_tail_is_sent_again_after_a_compaction(pi, argv, project, agent, session_id):
+    tail = agent.update_session(session_id, phase=PHASE_PLANNING).context_tail
+    settings = Path(pi.env["PI_CODING_AGENT_DIR"], "settings.json")
+    settings.write_text(json.dumps({"compaction": {"keepRecentTokens": 1}}))
+    pi.run(*argv, "-p", "one", "two", cwd=project)
+    process = pi.start(*argv, "--mode", "rpc", cwd=project, stdin=subprocess.PIPE)
+
+    send(process, type="compact")
+    assert next(events(process, type="response", command="compact"))["success"]
+    send(process, type="prompt", message="three")
+    next(events(process, type="agent_end"))
+    assert text_of(pi.requests[-1]["messages"][-1]) == tail
+
+
+def test_with_nobody_to_ask_a_hard_gate_refuses_at_once_and_a_soft_gate_takes_a_departure(
+    pi, argv, project, git, start_server
+):
+    pi.env["INTERLOCK_ADDRESS"] = start_server(policy=SOFT_AMEND).address
+    amend = bash("git commit --amend --allow-empty --message=amended")
+    record = ("interlock_record_departure", DEPARTURE | {"gate": "git.history-rewrite", "scope": "once"})
+    script = [bash(PUSH), amend, record, amend, amend]
+    held, stopped, _, ran, spent = pi.run(*argv, "-p", "go", cwd=project, script=script)
+
+    assert "no reviewer is attached" in held
+    assert git("log", "--format=%s", "origin/main") == "published"
+    assert "record a departure" in stopped
+    assert "amended" in ran
+    assert spent == stopped
 
 
 @pytest.mark.parametrize(("broken", "advice"), [("server", "interlock serve"), ("setting", "HOST:PORT")])

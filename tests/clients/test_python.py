@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from queue import Queue
 
@@ -91,3 +92,25 @@ async def test_closing_fails_an_async_wait_and_cancelling_cancels_it(scripted):
 
 def test_settings_do_not_show_tokens():
     assert "secret" not in repr(Settings(agent_token="secret", reviewer_token="secret"))
+
+
+def test_a_reviewer_reads_a_session_and_revokes_its_approval(agent, reviewer, session_id):
+    before = datetime.now() - timedelta(seconds=1)
+    gate = next(gate.id for gate in agent.list_gates().gates if gate.id.endswith("force-push"))
+    approval = agent.request_approval(
+        session_id,
+        "git push -f",
+        gate=gate,
+        why="rebased",
+        wait_for_reviewer=True,
+        on_pending=lambda prompt_id: reviewer.answer(prompt_id, "approve"),
+    )
+    agent.update_session(session_id, last_push_at=before)
+
+    (session,) = reviewer.sessions(session_id)
+    assert session.last_push_at.ToDatetime(UTC) == before.astimezone()
+    assert [unused.prompt_id for unused in session.unused_approvals] == [approval.prompt_id]
+    reviewer.revoke_approval(approval.prompt_id)
+    kinds = [decision.kind for decision in reviewer.decisions(session_id, since=before)]
+    assert kinds == [review.DECISION_KIND_APPROVAL, review.DECISION_KIND_REVOCATION]
+    assert list(reviewer.decisions(session_id, until=before)) == []

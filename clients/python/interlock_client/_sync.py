@@ -9,7 +9,7 @@ from typing import Any, Self
 import grpc
 
 from interlock_client._calls import Call, Progress, Result, Wait
-from interlock_client._errors import InterlockError, from_rpc, no_result
+from interlock_client._errors import InterlockError, broken_stream, from_rpc, no_result
 from interlock_client._retry import Contact, Retry
 from interlock_client._settings import Settings, channel_options, credentials, metadata
 
@@ -91,6 +91,8 @@ class Transport:
         except StopIteration:
             raise no_result() from None
         except grpc.RpcError as error:
-            raise from_rpc(error) from error
+            raise (
+                broken_stream("the server went silent") if stream.cancelled() else from_rpc(error)
+            ) from error
         finally:
             watchdog.cancel()

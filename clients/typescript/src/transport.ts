@@ -6,6 +6,7 @@ import { channelCredentials, channelOptions, metadata, type Settings } from "./s
 
 /** How long to try a server that has never replied: just longer than the channel's own backoff. */
 const FIRST_CONTACT_MS = 1_000;
+const CONNECT_MS = 5_000;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2_000;
 const DEFAULT_WAIT_MS = 15 * 60_000;
@@ -144,7 +145,11 @@ export class Transport {
       headers,
     );
     const cancel = stream.cancel.bind(stream);
-    const watchdog = setTimeout(cancel, this.#settings.heartbeatTimeoutMs);
+    const giveUp = () => stream.destroy(brokenStream("the server went silent"));
+    const watchdog = setTimeout(giveUp, this.#settings.heartbeatTimeoutMs);
+    const connecting = setTimeout(() => {
+      if (this.#channel.getChannel().getConnectivityState(false) !== grpc.connectivityState.READY) giveUp();
+    }, CONNECT_MS);
     signal.addEventListener("abort", cancel);
     try {
       // Reading a unary call to its end lets it finish, where leaving early would cancel it.
@@ -154,9 +159,10 @@ export class Transport {
         yield reply as Reply;
       }
     } catch (error) {
-      throw fromRpc(error as grpc.ServiceError);
+      throw error instanceof InterlockError ? error : fromRpc(error as grpc.ServiceError);
     } finally {
       clearTimeout(watchdog);
+      clearTimeout(connecting);
       signal.removeEventListener("abort", cancel);
       stream.on("error", () => undefined); // Cancelling reports an error that nobody now reads.
       cancel();

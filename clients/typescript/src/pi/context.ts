@@ -12,7 +12,8 @@ import { briefly, messageOf, type Service, sessionId, tell } from "./service.js"
 
 const STATUS_KEY = "interlock";
 const TAIL_ENTRY = "interlock-context";
-const EMPTIED_TAIL = "[interlock]\nThe session is idle, with no open departures.";
+const TAIL_START = "[interlock]\n";
+const EMPTY_TAIL = `${TAIL_START}The session is idle, with no open departures.`;
 
 export function registerContext(pi: ExtensionAPI, service: Service): void {
   let rules = "";
@@ -29,10 +30,10 @@ export function registerContext(pi: ExtensionAPI, service: Service): void {
   }
 
   async function changedTail(ctx: ExtensionContext): Promise<string | undefined> {
-    const tail = (await refresh(ctx))?.contextTail;
-    if (tail === undefined || tail === lastTail(ctx)) return undefined;
-    pi.appendEntry(TAIL_ENTRY, tail);
-    return tail || EMPTIED_TAIL;
+    const session = await refresh(ctx);
+    if (!session) return undefined;
+    const tail = session.contextTail || EMPTY_TAIL;
+    return tail === lastTail(ctx) ? undefined : tail;
   }
 
   async function refreshRules(): Promise<void> {
@@ -76,10 +77,17 @@ export function registerContext(pi: ExtensionAPI, service: Service): void {
 
 /** The last tail on this branch of the conversation. After a compaction it has to be sent again. */
 function lastTail(ctx: ExtensionContext): unknown {
-  let tail: unknown = "";
+  let tail: unknown = EMPTY_TAIL;
   for (const entry of ctx.sessionManager.getBranch()) {
-    if (entry.type === "custom" && entry.customType === TAIL_ENTRY) tail = entry.data;
-    else if (entry.type === "compaction" && tail !== "") tail = undefined;
+    if (entry.type === "custom_message" && entry.customType === TAIL_ENTRY) {
+      tail = entry.content;
+    } else if (entry.type === "message" && entry.message.role === "toolResult") {
+      for (const part of entry.message.content) {
+        if (part.type === "text" && part.text.startsWith(`\n${TAIL_START}`)) tail = part.text.slice(1);
+      }
+    } else if (entry.type === "compaction" && tail !== EMPTY_TAIL) {
+      tail = undefined;
+    }
   }
   return tail;
 }
