@@ -65,7 +65,7 @@ def test_the_five_calls(source, pytestconfig, tmp_path):
         assert call("AwaitUserAck", session_id="s", **ack)["state"] == "PROMPT_STATE_TIMED_OUT"
 
         ask = {"session_id": "s", "gate": "git.force-push", "command": "git push -f", "why": "rebased"}
-        prompt_id = call("RequestApproval", **ask)["promptId"]
+        prompt_id = call("RequestApproval", **ask)["prompt_id"]
         grpcurl(
             server, "ReviewService/AnswerPrompt", server.reviewer_token, prompt_id=prompt_id, choice="approve"
         )

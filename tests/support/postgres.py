@@ -10,6 +10,9 @@ from pathlib import Path
 
 import psycopg
 
+_NOBODY = 65534
+_AS_NOBODY = ["setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups"]
+
 
 def find_programs():
     """The folder that holds `initdb` and `pg_ctl`, if Postgres is installed."""
@@ -26,16 +29,17 @@ def free_port():
 class Postgres:
     """Use as a context manager. Postgres refuses to run as root, so then it runs as `nobody`."""
 
-    def __init__(self, parent=None):
+    def __init__(self):
         self._programs = find_programs()
-        self._user = "nobody" if os.geteuid() == 0 else None
+        # Not subprocess's `user`: that makes a full fork, which gRPC's threads do not survive.
+        self._as_owner = _AS_NOBODY if os.geteuid() == 0 else []
         self._names = (f"test_{number}" for number in itertools.count())
-        self.folder = Path(tempfile.mkdtemp(prefix="interlock-postgres-", dir=parent))
+        self.folder = Path(tempfile.mkdtemp(prefix="interlock-postgres-"))
         self.port = free_port()
 
     def __enter__(self):
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        if self._as_owner:
+            os.chown(self.folder, _NOBODY, _NOBODY)
         self._run(
             "initdb", "--username=interlock", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"
         )
@@ -59,7 +63,7 @@ class Postgres:
         with psycopg.connect(self.url()) as connection:
             children = [pid for (pid,) in connection.execute("SELECT pid FROM pg_stat_activity")]
         for pid in ((self.folder / "data/postmaster.pid").read_text().split()[0], *children):
-            subprocess.run(["prlimit", f"--pid={pid}", "--fsize=0:"], user=self._user, capture_output=True)
+            subprocess.run([*self._as_owner, "prlimit", f"--pid={pid}", "--fsize=0:"], capture_output=True)
 
     def url(self, name="postgres"):
         return f"postgresql://interlock@127.0.0.1:{self.port}/{name}"
@@ -72,6 +76,6 @@ class Postgres:
         return self.url(name)
 
     def _run(self, program, *arguments, check=True):
-        command = [self._programs / program, f"--pgdata={self.folder}/data", *arguments]
-        result = subprocess.run(command, user=self._user, cwd=self.folder, capture_output=True, text=True)
+        command = [*self._as_owner, self._programs / program, f"--pgdata={self.folder}/data", *arguments]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
         assert not check or result.returncode == 0, result.stdout + result.stderr

@@ -88,5 +88,11 @@ def _route(
 
 
 def _certificate_name(context: Context) -> str:
-    names = context.auth_context().get("x509_common_name") or context.peer_identities() or ()
-    return next((name.decode(errors="replace") for name in names), "")
+    """The common name or, failing that, the first alternative name, or else the whole subject."""
+    peer = context.auth_context()
+    names = (
+        name
+        for key in ("common_name", "subject_alternative_name", "subject")
+        for name in peer.get(f"x509_{key}", ())
+    )
+    return next(filter(None, names), b"(unnamed)").decode(errors="replace")
