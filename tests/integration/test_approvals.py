@@ -1,6 +1,7 @@
 """AuthorizeCommand and RequestApproval, on both engines."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -24,6 +25,7 @@ from tests.support.calls import (
     sql,
     watch,
 )
+from tests.support.server import clean_environment
 
 TWO_GATES = "git reset --hard && git push --force"
 
@@ -300,3 +302,33 @@ def test_a_reviewer_on_one_replica_is_reachable_from_the_other_for_thirty_second
     sql(database, "UPDATE head SET reviewer_seen_at = reviewer_seen_at - 30")
 
     assert decide(two, "s").state == pb.PROMPT_STATE_UNAVAILABLE
+
+
+def test_a_repositorys_alias_is_held_and_the_reviewer_is_told_what_is_at_stake(server, session_id, tmp_path):
+    def git(*arguments):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+        subprocess.run(
+            ["git", *identity, *arguments], cwd=tmp_path, env=clean_environment(tmp_path), check=True
+        )
+
+    git("init", "--quiet")
+    git("config", "alias.wipe", "reset --hard")
+    (tmp_path / "draft.txt").write_text("one")
+    git("add", ".")
+    git("commit", "--quiet", "--message=first")
+    (tmp_path / "draft.txt").write_text("one, two")
+
+    held = decide(server, session_id, "git wipe", cwd=str(tmp_path))
+
+    assert [finding.gate for finding in held.findings] == ["git.destructive-reset"]
+    assert "draft.txt" in " ".join(answer(server, held.prompt_id, "approve").approval.evidence)
+    git("config", "alias.wipe", "push --force")
+    assert not decide(server, session_id, "git wipe", cwd=str(tmp_path)).allowed
+
+
+@pytest.mark.parametrize("word", [r"$'\xff\ud800'", r"$'a\0b'", "\"$X\"'\x1b'", "é" * 5_000], ids=range(4))
+def test_any_word_that_a_finding_quotes_can_be_stored(server, session_id, word):
+    command = f"git push origin +{word} :{word}; rm -rf /srv/{word}"
+    grant(server, session_id, command)
+    assert decide(server, session_id, command).allowed
+    assert decisions(server, session_id)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from interlock import evidence
 from interlock.app import lifecycle, spending
 from interlock.app.context import LONG_TEXT, Context
 from interlock.app.credentials import Principal
+from interlock.app.evidence import Evidence
 from interlock.app.spending import Attempt, Outcome
 from interlock.app.waiting import next_state
 from interlock.policy import advice, fields
@@ -59,6 +61,7 @@ UNGATED = Authorization(ORDINARY, allowed=True, reason="No gate applies.")
 class Guard:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._evidence = Evidence()
 
     async def classify(self, command: str, cwd: str = "") -> Classification:
         _check_command(command, cwd)
@@ -147,7 +150,7 @@ class Guard:
         one_per_gate = {finding.gate: finding for finding in reversed(found.findings)}
         attempt = await self._attempt(agent, policy, request, tuple(one_per_gate.values()))
         await self._context.store.write(spending.log_denial, attempt)
-        return Authorization(found, reason=advice.denied(found.findings)), None
+        return Authorization(found, reason=advice.denied(attempt.question.findings)), None
 
     async def _spend_awaited(
         self, agent: Principal, request: CommandRequest, approval: Prompt
@@ -166,7 +169,11 @@ class Guard:
         return await self._context.compute(len(command), lambda: policy.classify(command, cwd))
 
     async def _classify_in_place(self, policy: Policy, request: CommandRequest) -> Classification:
-        return await self._classify(policy, request.command, request.cwd)
+        """With the git aliases of the repositories in which the command would run."""
+        command, cwd, compute = request.command, request.cwd, self._context.compute
+        folders = await compute(len(command), lambda: policy.alias_folders(command, cwd))
+        aliases = await asyncio.to_thread(evidence.git_aliases, folders) if folders else None
+        return await compute(len(command), lambda: policy.classify(command, cwd, aliases))
 
     async def _attempt(
         self,
@@ -195,7 +202,14 @@ class Guard:
         request: CommandRequest,
         step: Callable[[Transaction, Attempt], Outcome | None],
     ) -> Outcome:
-        outcome = await self._context.store.write(step, replace(attempt, may_ask=True))
+        """Run `step`. Evidence is slow to gather, so that is left until a new prompt proves to be needed."""
+        context = self._context
+        outcome = await context.store.write(step, replace(attempt, may_ask=not request.cwd))
+        if outcome is None:
+            question = await self._evidence.added_to(
+                attempt.question, attempt.policy, request.command, request.cwd
+            )
+            outcome = await context.store.write(step, replace(attempt, question=question, may_ask=True))
         assert outcome is not None
         return outcome
 
@@ -217,7 +231,7 @@ def _authorization(found: Classification, outcome: Outcome, request: CommandRequ
     if outcome.allowed:
         return Authorization(found, True, advice.allowed(prompt), prompt)
     if prompt is None:
-        return Authorization(found, reason=advice.needs_departure(found.findings, outcome.missing_departures))
+        return Authorization(found, reason=advice.needs_departure(outcome.uncovered))
     if prompt.state is PromptState.PENDING and not (
         outcome.reviewer_is_reachable or request.wait_for_reviewer
     ):

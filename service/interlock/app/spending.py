@@ -12,6 +12,7 @@ from interlock.policy.decisions import DecisionKind
 from interlock.policy.gates import Tier
 from interlock.policy.policy import Policy
 from interlock.policy.prompts import ApprovalQuestion, Grant, Prompt, PromptState, command_entries
+from interlock.policy.verdicts import Finding
 from interlock.store import decisions, prompts
 from interlock.store import sessions as stored_sessions
 from interlock.store.prompts import Call
@@ -50,7 +51,8 @@ class Attempt:
 class Outcome:
     prompt: Prompt | None = None
     allowed: bool = False
-    missing_departures: tuple[str, ...] = ()
+    uncovered: tuple[Finding, ...] = ()
+    """The soft findings that have no departure."""
     reviewer_is_reachable: bool = True
 
 
@@ -72,7 +74,7 @@ def spend(tx: Transaction, attempt: Attempt, awaited: str = "") -> Outcome | Non
         gate: departures.covering(stored_sessions.open_departures(tx.connection, attempt.session_id, gate))
         for gate in attempt.gates(Tier.SOFT)
     }
-    missing = tuple(gate for gate, departure in covers.items() if departure is None)
+    missing = tuple(f for f in attempt.question.findings if f.gate in covers and not covers[f.gate])
     if approval or not (needs_human or missing):
         stored_sessions.spend_departures(tx, filter(None, covers.values()))
         approval = approval and prompts.change(tx, approval, grant=Grant.USED)
@@ -84,7 +86,7 @@ def spend(tx: Transaction, attempt: Attempt, awaited: str = "") -> Outcome | Non
     if earlier and _still_answers(earlier := lifecycle.settled(tx, attempt.policy, earlier), tx.now):
         return Outcome(earlier)
     if missing:
-        return Outcome(missing_departures=missing)
+        return Outcome(uncovered=missing)
     prompt = live or _ask(tx, attempt)
     if prompt is None:
         return None

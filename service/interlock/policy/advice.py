@@ -1,6 +1,6 @@
 """What a stopped agent is told, in words for the model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from interlock.policy.gates import Tier
 from interlock.policy.prompts import ApprovalQuestion, Grant, Prompt, PromptState
@@ -45,12 +45,9 @@ def denied(findings: Sequence[Finding]) -> str:
     return f"{listed}\nThe policy denies this, and no approval can cover it. Do not retry it."
 
 
-def needs_departure(findings: Sequence[Finding], gates: Iterable[str]) -> str:
-    missing = sorted(gates)
-    return (
-        f"{_listed([finding for finding in findings if finding.gate in missing])}\n"
-        f"Keep to the default, or record a departure for {' and '.join(missing)} and run the command again."
-    )
+def needs_departure(findings: Sequence[Finding]) -> str:
+    gates = " and ".join(sorted({finding.gate for finding in findings}))
+    return f"{_listed(findings)}\nKeep to the default, or record a departure for {gates} and run it again."
 
 
 def _listed(findings: Sequence[Finding]) -> str:

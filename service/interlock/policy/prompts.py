@@ -12,6 +12,7 @@ from interlock.policy.errors import InterlockError, Reason
 from interlock.policy.gates import Gate
 from interlock.policy.masking import mask, mask_command
 from interlock.policy.verdicts import Finding
+from interlock.policy.visible import visible
 
 APPROVE, DECLINE, TIMEOUT = "approve", "decline", "timeout"
 MAX_OPTIONS = 4
@@ -128,7 +129,6 @@ def approval_question(
     why: str,
     findings: Sequence[Finding],
     gates: Mapping[str, Gate],
-    evidence: Iterable[str] = (),
 ) -> ApprovalQuestion:
     """Trim and mask a command, keeping its findings under the right words."""
     if len(findings) > MAX_FINDINGS:
@@ -138,13 +138,17 @@ def approval_question(
     spans = [(max(0, f.span[0] - lead), max(0, min(len(command), f.span[1] - lead))) for f in findings]
     masked = mask_command(command, spans)
     shown = tuple(
-        replace(f, span=span, reason=masked.mask(f.reason), alternative=masked.mask(f.alternative))
+        replace(f, span=span, reason=visible(masked.mask(f.reason)), alternative=masked.mask(f.alternative))
         for f, span in zip(findings, masked.spans, strict=True)
     )
     raised = tuple(replace(gates[base_gate(name)], id=name) for name in dict.fromkeys(f.gate for f in shown))
-    return ApprovalQuestion(
-        masked.text, mask(cwd), masked.mask(why), shown, raised, tuple(map(masked.mask, evidence))
-    )
+    return ApprovalQuestion(masked.text, mask(cwd), masked.mask(why), shown, raised)
+
+
+def with_evidence(question: ApprovalQuestion, command: str, lines: Iterable[str]) -> ApprovalQuestion:
+    """`command` is the original text, whose secrets the lines may repeat."""
+    masked = mask_command(command)
+    return msgspec.structs.replace(question, evidence=tuple(visible(masked.mask(line)) for line in lines))
 
 
 def state_after(question: ApprovalQuestion | AckQuestion, choice: str) -> PromptState:

@@ -1,17 +1,9 @@
 """Leases on telling a human about a prompt, so that replicas and restarts do not repeat one another."""
 
-from sqlalchemy import Column, Double, Index, Table, Text, delete, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
-from interlock.store.tables import metadata
+from interlock.store.tables import notices
 from interlock.store.transaction import Transaction
-
-notices = Table(
-    "notices",
-    metadata,
-    Column("key", Text, primary_key=True),
-    Column("held_until", Double, nullable=False),
-    Index("notices_by_age", "held_until"),
-)
 
 
 def claim(tx: Transaction, key: str, seconds: float) -> float | None:

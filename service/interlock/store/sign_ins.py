@@ -3,18 +3,10 @@
 from enum import StrEnum
 
 import msgspec
-from sqlalchemy import Column, Connection, Double, Table, Text, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
-from interlock.store.tables import metadata
+from interlock.store.tables import sign_ins
 from interlock.store.transaction import Transaction
-
-sign_ins = Table(
-    "sign_ins",
-    metadata,
-    Column("digest", Text, primary_key=True),
-    *(Column(name, Text, nullable=False) for name in ("kind", "reviewer", "token_digest")),
-    Column("expires_at", Double, nullable=False),
-)
 
 
 class Kind(StrEnum):

@@ -118,3 +118,21 @@ tokens = Table(
 
 # Which issue, run and stage each Pi session id was built from.
 run_ids = Table("run_ids", metadata, Column("id", Text, primary_key=True), *_columns(Text, "claimant"))
+
+# The inbox's sign-in links and signed-in browsers.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    *_columns(Text, "kind reviewer token_digest"),
+    *_columns(Double, "expires_at"),
+)
+
+# Leases on telling a human about a prompt.
+notices = Table(
+    "notices",
+    metadata,
+    Column("key", Text, primary_key=True),
+    *_columns(Double, "held_until"),
+    Index("notices_by_age", "held_until"),
+)
