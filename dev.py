@@ -4,7 +4,7 @@
 python3 dev.py serve [FLAGS]   start the service
 python3 dev.py test [ARGS]     run the tests
 python3 dev.py lint            run ruff, mypy and import-linter
-python3 dev.py generate        regenerate the stubs of every client from proto/
+python3 dev.py generate        regenerate the stubs of every client from proto/ (--check: only compare)
 python3 dev.py lock            refresh requirements.lock
 """
 

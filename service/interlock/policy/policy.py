@@ -7,6 +7,7 @@ from interlock.policy.gates import QUALIFIED_GATE_ID, Gate, Tier
 from interlock.policy.settings import RunSettings, Timeouts
 from interlock.policy.verdicts import ORDINARY, Classification, Finding
 from interlock.rules.engine import RuleSet
+from interlock.rules.git.reading import Aliases
 from interlock.rules.screen import may_name
 
 
@@ -24,9 +25,7 @@ class Policy:
         found = QUALIFIED_GATE_ID.fullmatch(gate_id)
         return self.gates.get(found["id"]) if found else None
 
-    def classify(
-        self, command: str, cwd: str = "", aliases: Mapping[str, str] | None = None
-    ) -> Classification:
+    def classify(self, command: str, cwd: str = "", aliases: Aliases | None = None) -> Classification:
         """What `command` needs, when run in `cwd` with these git aliases. It never raises."""
         if not aliases and self.rules.screen.is_ordinary(command, cwd):
             return ORDINARY
@@ -37,6 +36,6 @@ class Policy:
         ]
         return Classification.of(findings) if findings else ORDINARY
 
-    def may_use_git_alias(self, command: str) -> bool:
-        """Whether the repository's aliases could change how `command` classifies."""
-        return may_name(command, "git") and self.rules.has_unknown_git_verb(command)
+    def alias_folders(self, command: str, cwd: str) -> set[str]:
+        """The folders whose git aliases could change how `command` classifies. Nearly always none."""
+        return self.rules.alias_folders(command, cwd) if may_name(command, "git") else set()

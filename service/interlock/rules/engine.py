@@ -6,13 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from interlock.rules.calls import Call
-from interlock.rules.git.options import BUILTINS
-from interlock.rules.git.reading import Git, is_git
+from interlock.rules.git.reading import Aliases, Git, is_git
 from interlock.rules.matching import ExemptionMatcher, RuleMatcher
 from interlock.rules.model import UNKNOWN_PROGRAM, Exemption, Match, Rule, Subject
 from interlock.rules.needs import reader_needs, rule_needs
 from interlock.rules.screen import Screen
-from interlock.shell.invocation import Invocation, Launch
+from interlock.shell.invocation import ELSEWHERE, Invocation, Launch
 from interlock.shell.limits import LimitError
 from interlock.shell.options import Options
 from interlock.shell.paths import displayed, project_of
@@ -55,24 +54,23 @@ class RuleSet:
             name for each in matchers if not each.paths for name in each.programs
         }
 
-    def matches(self, command: str, cwd: str = "", aliases: Mapping[str, str] | None = None) -> list[Match]:
+    def matches(self, command: str, cwd: str = "", aliases: Aliases | None = None) -> list[Match]:
         """Every gate that `command` raises. What cannot be read, for whatever cause, raises one too."""
         return _Reading(self, cwd, aliases or {}).run(command)
 
-    def has_unknown_git_verb(self, command: str) -> bool:
-        reading = _Reading(self, "", {})
+    def alias_folders(self, command: str, cwd: str) -> set[str]:
+        reading = _Reading(self, cwd, {})
         reading.run(command)
-        return not BUILTINS.issuperset(reading.git_verbs)
+        return reading.git.alias_folders
 
 
 class _Reading:
-    def __init__(self, rules: RuleSet, cwd: str, aliases: Mapping[str, str]) -> None:
+    def __init__(self, rules: RuleSet, cwd: str, aliases: Aliases) -> None:
         self._rules = rules
         self._cwd = cwd
         self._project = project_of(cwd)
-        self._git = Git(aliases)
+        self.git = Git(aliases)
         self._matches: dict[tuple[str, int], Match] = {}
-        self.git_verbs: set[str] = set()
 
     def run(self, command: str) -> list[Match]:
         whole = (0, len(command))
@@ -108,10 +106,9 @@ class _Reading:
         program = invocation.program
         launches: Sequence[Launch] = ()
         if is_git(program):
-            call, launches = self._git.read(invocation)
+            call, launches = self.git.read(invocation)
             if call is None:
                 return [], launches
-            self.git_verbs.add(call.parsed.operands[0])
         else:
             program = "mkfs" if program.startswith("mkfs.") else program
             if program not in self._rules.index or self._names_no_path(invocation):
@@ -187,7 +184,8 @@ def _describe(rule: Rule, call: Call, causes: list[Arg]) -> Match:
         " ".join([call.program, *verb]),
         invocation.path(call.folder),
         tuple(parsed.given),
-        tuple(parsed.operands[len(verb) :]),
-        tuple(causes),
+        tuple(map(str, parsed.operands[len(verb) :])),
+        tuple(map(str, causes)),
+        is_remote=bool(invocation.env(ELSEWHERE)),
     )
     return Match(rule.gate, span, rule.reason.replace("{}", f"`{quote}`"), rule.alternative, subject)

@@ -67,6 +67,8 @@ class Subject:
     options: tuple[str, ...]
     operands: tuple[str, ...]
     causes: tuple[str, ...]
+    is_remote: bool
+    """Whether it runs on another host or in a container."""
 
 
 @dataclass(frozen=True, slots=True)

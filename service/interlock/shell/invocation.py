@@ -7,6 +7,9 @@ from interlock.shell.paths import resolve
 from interlock.shell.scope import Scope
 from interlock.shell.text import UNKNOWN, Arg, arg
 
+ELSEWHERE = "runs elsewhere"
+"""Set in the environment of what runs on another host or in a container. No script can name it."""
+
 Files = dict[str, list[str]]
 """What the command has written so far, by path."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from interlock.shell.invocation import Invocation, Launch, shell_argv
+from interlock.shell.invocation import ELSEWHERE, Invocation, Launch, shell_argv
 from interlock.shell.options import Options, Parsed
 from interlock.shell.text import Arg, arg, joined
 
@@ -169,6 +169,7 @@ WRAPPERS: dict[str, Wrapper] = {
     for name in names.split(", ")
 }
 
+_REMOTE = {"ssh", "docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "heroku", "vagrant"}
 _ASSIGNMENT = re.compile(r"[^=\s/]+=")
 _PACKAGE_VERSION = re.compile(r"(?<=\w)@[^/]*\Z")
 
@@ -197,6 +198,8 @@ def unwrap(invocation: Invocation) -> Iterator[Launch]:
     env = {
         key: value if equals else None for key, equals, value in (word.partition("=") for word in settings)
     }
+    if name.partition(" ")[0] in _REMOTE:
+        env[ELSEWHERE] = "yes"
     if name == "ssh":
         cwd = invocation.scope.scalar("HOME") or cwd
 

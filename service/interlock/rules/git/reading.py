@@ -13,6 +13,8 @@ from interlock.shell.text import UNKNOWN, Arg, arg, cover, joined
 from interlock.shell.wrappers import split_quoted
 
 Config = dict[str, list[Arg]]
+Aliases = Mapping[str, Mapping[str, str]]
+"""The aliases that git has on disk: by folder, then by name in lower case."""
 
 _OTHER = Options("h|help")
 _RELEVANT_KEY = re.compile(r"(?:alias|core|remote|clean|gc|help|sequence|pager|diff|credential)\.")
@@ -57,10 +59,17 @@ def setting(call: Call) -> tuple[str, Arg] | None:
 class Git:
     """Git within one command, remembering the configuration that its earlier parts wrote."""
 
-    def __init__(self, aliases: Mapping[str, str]) -> None:
-        self._written: Config = {
-            f"alias.{name.lower()}": [arg(text, (0, 0))] for name, text in aliases.items()
-        }
+    def __init__(self, aliases: Aliases) -> None:
+        self._aliases = aliases
+        self._written: Config = {}
+        self.alias_folders: set[str] = set()
+        """Where git was given a subcommand that only an alias on disk could explain."""
+
+    def _alias(self, verb: Arg, config: Config, invocation: Invocation, folder: str) -> str | None:
+        if given := config.get(f"alias.{verb.lower()}"):
+            return given[-1]
+        self.alias_folders.add(path := invocation.path(folder))
+        return self._aliases.get(path, {}).get(verb.lower())
 
     def read(self, invocation: Invocation) -> tuple[Call | None, list[Launch]]:
         """The call, unless it is a shell alias or runs no subcommand; and the commands that git would run."""
@@ -87,15 +96,19 @@ class Git:
             if not args:
                 return None, []
             verb = args[0]
-            if verb in BUILTINS or verb in expanded or not (alias := config.get(f"alias.{verb.lower()}")):
+            if (
+                verb in BUILTINS
+                or verb in expanded
+                or not (alias := self._alias(verb, config, invocation, folder))
+            ):
                 break
-            if alias[-1].startswith("!"):
-                script = arg(f'{alias[-1][1:]} "$@"' if args[1:] else alias[-1][1:], cover(*invocation.argv))
+            if alias.startswith("!"):
+                script = arg(f'{alias[1:]} "$@"' if args[1:] else alias[1:], cover(*invocation.argv))
                 return None, [Launch(shell_argv(script, *args[1:]), _passed_on(config), folder)]
             expanded.add(verb)
             if len(expanded) > MAX_NESTING:
                 raise LimitError(f"its git aliases nest more than {MAX_NESTING} levels deep")
-            args = [arg(word, verb.span) for word in split_quoted(alias[-1])] + args[1:]
+            args = [arg(word, verb.span) for word in split_quoted(alias)] + args[1:]
 
         options = SUBCOMMANDS.get(verb, _OTHER)
         parsed = options.parse(args)

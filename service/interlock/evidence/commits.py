@@ -1,0 +1,119 @@
+"""Which commits a push, a rewrite or a deletion would drop."""
+
+import os
+from collections.abc import Iterator
+
+from dulwich.objects import Commit, ObjectID
+from dulwich.objectspec import parse_commit
+from dulwich.refs import Ref
+from dulwich.repo import Repo
+
+from interlock.evidence.wording import counted, listing
+from interlock.rules.model import Subject
+
+_MOST_COMMITS = 1_000
+_HEADS, _REMOTES = "refs/heads/", "refs/remotes/"
+
+
+def at_stake(repo: Repo, gate: str, subject: Subject) -> Iterator[str]:
+    history = _History(repo)
+    match gate, subject.command:
+        case "git.force-push" | "git.branch-delete-remote", "git push":
+            yield from history.pushed_over(subject, deletes=gate == "git.branch-delete-remote")
+        case "git.history-rewrite", "git commit":
+            yield from history.rewritten([history.commit("HEAD")])
+        case "git.history-rewrite", "git rebase":
+            upstream = subject.operands[0] if subject.operands else history.upstream()
+            bases = [] if "--root" in subject.options else [history.commit(upstream).id]
+            tip = history.commit(subject.operands[1] if subject.operands[1:] else "HEAD")
+            yield from history.rewritten(history.between(bases, [tip.id]))
+        case "git.drop-ref", "git branch" if {"-D", "--delete"}.intersection(subject.options):
+            for name in subject.operands:
+                yield from history.only_on(_HEADS + name, f"The branch {name}")
+        case "git.drop-ref", "git stash":
+            entries = [os.fsdecode(entry.message) for entry in repo.read_reflog(Ref(b"refs/stash"))][::-1]
+            yield from listing(f"The stash holds {counted(len(entries), 'change')}, newest first:", entries)
+
+
+class _History:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._config = repo.get_config()
+        self._refs = {os.fsdecode(name): sha for name, sha in repo.refs.as_dict().items()}
+        self._branch = os.fsdecode(repo.refs.follow(Ref(b"HEAD"))[0][-1]).removeprefix(_HEADS)
+
+    def commit(self, revision: str) -> Commit:
+        return parse_commit(self._repo, os.fsencode(revision))
+
+    def between(self, bases: list[ObjectID], tips: list[ObjectID]) -> list[Commit]:
+        walker = self._repo.get_walker(include=tips, exclude=bases, max_entries=_MOST_COMMITS)
+        return [entry.commit for entry in walker]
+
+    def upstream(self) -> str:
+        return f"{_REMOTES}{self._setting('remote', 'origin')}/{self._upstream_branch()}"
+
+    def pushed_over(self, subject: Subject, deletes: bool) -> Iterator[str]:
+        remote, *refspecs = subject.operands or [self._setting("remote", "origin")]
+        if {"--all", "--mirror"}.intersection(subject.options):
+            prefix = f"{_REMOTES}{remote}/"
+            names = [ref.removeprefix(prefix) for ref in self._refs if ref.startswith(prefix)]
+            refspecs = [
+                name if _HEADS + name in self._refs else f":{name}" for name in names if name != "HEAD"
+            ]
+        for refspec in refspecs or [
+            f"HEAD:{self._upstream_branch() if not subject.operands else self._branch}"
+        ]:
+            source, _, target = refspec.removeprefix("+").partition(":")
+            target = (target or source).removeprefix(_HEADS)
+            name = f"{remote}/{self._branch if target == 'HEAD' else target}"
+            if _REMOTES + name not in self._refs or deletes != (not source or "--delete" in subject.options):
+                continue
+            if deletes:
+                yield from self.only_on(_REMOTES + name, f"As last fetched, {name}")
+            elif dropped := self.between([self.commit(source).id], [self._refs[_REMOTES + name]]):
+                yield from _listed(
+                    f"As last fetched, {name} has {_count(dropped)} that this would drop:", dropped
+                )
+            else:
+                yield f"As last fetched, {name} has no commit that this would drop."
+
+    def rewritten(self, commits: list[Commit]) -> Iterator[str]:
+        if not commits:
+            return
+        remote_tips = [sha for ref, sha in self._refs.items() if ref.startswith(_REMOTES)]
+        local = {commit.id for commit in self.between(remote_tips, [commits[0].id])}
+        if pushed := [commit for commit in commits if commit.id not in local]:
+            yield from _listed(f"It rewrites {_count(commits)}. Already pushed:", pushed)
+        else:
+            yield f"It rewrites {_count(commits)}, not pushed to any remote that was fetched."
+
+    def only_on(self, ref: str, name: str) -> Iterator[str]:
+        branches = (_HEADS, _REMOTES)
+        others = [sha for other, sha in self._refs.items() if other.startswith(branches) and other != ref]
+        if ref not in self._refs:
+            return
+        if lost := self.between(others, [self._refs[ref]]):
+            yield from _listed(f"{name} has {_count(lost)} that no other branch has:", lost)
+        else:
+            yield f"{name} has no commit that other branches lack."
+
+    def _upstream_branch(self) -> str:
+        return self._setting("merge", self._branch).removeprefix(_HEADS)
+
+    def _setting(self, key: str, default: str) -> str:
+        try:
+            return os.fsdecode(self._config.get((b"branch", os.fsencode(self._branch)), key.encode()))
+        except KeyError:
+            return default
+
+
+def _count(commits: list[Commit]) -> str:
+    return counted(len(commits), "commit", at_least=len(commits) == _MOST_COMMITS)
+
+
+def _listed(heading: str, commits: list[Commit]) -> Iterator[str]:
+    lines = [
+        b"%s %s (%s)" % (commit.id[:8], commit.message.partition(b"\n")[0], commit.author.partition(b" <")[0])
+        for commit in commits
+    ]
+    return listing(heading, [os.fsdecode(line) for line in lines])
