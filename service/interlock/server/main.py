@@ -12,8 +12,10 @@ from aiohttp import web
 
 from interlock.app.credentials import Role
 from interlock.app.service import Interlock
+from interlock.app.sign_ins import SignIns
 from interlock.rpc.server import create_server
-from interlock.server import logs
+from interlock.server import logs, reviewers
+from interlock.server.interaction import Backend, choose_backend
 from interlock.server.listeners import Listeners
 from interlock.server.policy_source import PolicySource
 from interlock.server.settings import Address, Settings, StartupError
@@ -43,6 +45,7 @@ def run(settings: Settings) -> None:
 async def serve(settings: Settings) -> None:
     if settings.agent_token and settings.agent_token == settings.reviewer_token:
         raise StartupError("the agent and reviewer tokens are the same, so agents could approve themselves")
+    backend = choose_backend(settings)
     async with AsyncExitStack() as stack:
         listeners = Listeners(settings, stack.enter_context(ExitStack()))
         store = await stack.enter_async_context(Store.open(settings.database))
@@ -61,21 +64,25 @@ async def serve(settings: Settings) -> None:
         listeners.check_exposure(service.credentials.agents_need_token)
         stack.callback(asyncio.create_task(source.follow(service)).cancel)
 
+        sign_ins = SignIns(store, service.credentials)
+        app = create_app(service, sign_ins, [reviewers.inbox_url(settings, settings.http)])
         runner = web.AppRunner(
-            create_app(service), access_log=None, handler_cancellation=True, shutdown_timeout=_GRACE_SECONDS
+            app, access_log=None, handler_cancellation=True, shutdown_timeout=_GRACE_SECONDS
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         server, health = await create_server(service, client_certificates=bool(settings.tls_client_ca))
         addresses = [listeners.bind_grpc(server, address) for address in settings.listen]
         http = await listeners.bind_http(runner, settings.http)
+        inbox_url = reviewers.inbox_url(settings, http)
+        await stack.enter_async_context(reviewers.notifying(settings, backend, service, store, inbox_url))
         # Only now, so that a start that fails cannot use up the one showing of the token.
-        reviewer_token = await service.credentials.first_reviewer_token()
+        welcome = await reviewers.welcome(settings, service, sign_ins, inbox_url)
         await server.start()
         stack.push_async_callback(server.stop, _GRACE_SECONDS)
 
         gc.freeze()
-        print(_greeting(addresses, http, store, reviewer_token), flush=True)
+        print(*_summary(settings, addresses, http, store, backend), "", *welcome, sep="\n", flush=True)
         log.info("listening", grpc=list(map(str, addresses)), http=str(http), policy=service.policy.revision)
         await stopping.wait()
         log.info("stopping", open_waits=service.open_waits)
@@ -94,18 +101,17 @@ def _on_signals(source: PolicySource) -> asyncio.Event:
     return stopping
 
 
-def _greeting(addresses: Sequence[Address], http: Address, store: Store, reviewer_token: str | None) -> str:
-    lines = [
-        "Interlock is listening.",
-        *(f"  gRPC      {address}" for address in addresses),
-        f"  HTTP      {http}",
-        f"  Database  {store.database.file or store.database.url.set(query={})}",
-        "",
+def _summary(
+    settings: Settings, addresses: Sequence[Address], http: Address, store: Store, backend: Backend
+) -> list[str]:
+    rows = [
+        *(("gRPC", str(address)) for address in addresses),
+        ("HTTP", str(http)),
+        ("Database", str(store.database.file or store.database.url.set(query={}))),
+        ("Prompts", str(backend)),
     ]
-    if reviewer_token:
-        lines += [
-            "Your reviewer token is shown only this once. Keep it where no agent can read it.",
-            f"  {reviewer_token}",
-            "",
-        ]
-    return "\n".join([*lines, "Next, run `interlock review` in another terminal to answer prompts."])
+    if webhook := settings.webhook:
+        rows.append(
+            ("Webhook", "signed" if webhook.key else "unsigned; INTERLOCK_WEBHOOK_SECRET would sign it")
+        )
+    return ["Interlock is listening.", *(f"  {name:10}{value}" for name, value in rows)]

@@ -1,8 +1,11 @@
 """What `interlock serve` is told. This module stays quick to import."""
 
-from dataclasses import dataclass
+import base64
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 import platformdirs
 
@@ -37,10 +40,35 @@ class Address:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
+@dataclass(frozen=True, slots=True)
+class WebhookTarget:
+    url: str = field(repr=False)
+    key: bytes = field(repr=False)
+    """Empty if messages are not to be signed."""
+
+    @classmethod
+    def parse(cls, url: str, secret: str) -> Self:
+        """A secret is `whsec_` and base64, as Standard Webhooks writes it, or else any text."""
+        if not _is_web_url(url):
+            raise StartupError("the webhook's URL must be a whole http:// or https:// URL")
+        if not secret.startswith("whsec_"):
+            return cls(url, secret.encode())
+        try:
+            if key := base64.b64decode(secret.removeprefix("whsec_"), validate=True):
+                return cls(url, key)
+        except ValueError:
+            pass
+        raise StartupError("INTERLOCK_WEBHOOK_SECRET starts with `whsec_`, so the rest must be base64")
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     listen: tuple[Address, ...]
     http: Address
+    public_url: str | None
+    interaction: str
+    """auto, native or browse."""
+    webhook: WebhookTarget | None
     state_dir: Path
     database: str
     policy: Path | None
@@ -52,6 +80,27 @@ class Settings:
     heartbeat: float
     max_waits: int
     log_level: str
+
+
+def parse_public_url(text: str) -> str:
+    """The inbox's address, ending in a slash."""
+    if not _is_web_url(text) or re.search(r"[?#@<>|]", text):
+        raise ValueError("write a URL with no user, query or fragment, such as https://interlock.example.com")
+    return f"{text.rstrip('/')}/"
+
+
+def _is_web_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        is_whole = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+    return is_whole and text.isprintable() and " " not in text
+
+
+def inbox_url_file(state_dir: Path) -> Path:
+    """Where a server notes its inbox's address."""
+    return state_dir / "inbox-url"
 
 
 def default_state_dir() -> Path:

@@ -8,7 +8,14 @@ from typing import Any
 import click
 
 from interlock.cli.storage import storage_options
-from interlock.server.settings import Address, Settings, StartupError, database_location
+from interlock.server.settings import (
+    Address,
+    Settings,
+    StartupError,
+    WebhookTarget,
+    database_location,
+    parse_public_url,
+)
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -35,6 +42,16 @@ class _Serve(click.Command):
     default=["127.0.0.1:7411"],
 )
 @_option("--http", "Where to serve HTTP.", type=Address.parse, metavar="ADDRESS", default="127.0.0.1:7412")
+@_option(
+    "--public-url", "Where browsers reach the inbox, if not at --http.", type=parse_public_url, metavar="URL"
+)
+@_option(
+    "--interaction",
+    "native adds desktop dialogs to the inbox, browse does not, and auto looks at this host.",
+    type=click.Choice(["auto", "native", "browse"]),
+    default="auto",
+)
+@_option("--webhook-url", "Where to post a message about each prompt, in Slack's form.", metavar="URL")
 @storage_options
 @_option("--policy", "A policy file, reloaded when it changes and on SIGHUP.", type=_FILE)
 @_option("--tls-cert", "The server's certificate chain, in PEM. Turns on TLS.", type=_FILE)
@@ -48,10 +65,13 @@ class _Serve(click.Command):
     type=click.Choice(["debug", "info", "warning", "error"]),
     default="info",
 )
-def command(detach: bool, database: str | None, state_dir: Path, **options: Any) -> None:
+def command(
+    detach: bool, database: str | None, state_dir: Path, webhook_url: str | None, **options: Any
+) -> None:
     """Run the service.
 
     INTERLOCK_AGENT_TOKEN and INTERLOCK_REVIEWER_TOKEN set tokens, beside those of `interlock token`.
+    INTERLOCK_WEBHOOK_SECRET signs the webhook's messages.
     """
     if detach:
         from interlock.cli import daemon
@@ -60,14 +80,22 @@ def command(detach: bool, database: str | None, state_dir: Path, **options: Any)
         return
     from interlock.server.main import run
 
-    settings = Settings(
-        state_dir=state_dir,
-        database=database_location(database, state_dir),
-        agent_token=os.environ.get("INTERLOCK_AGENT_TOKEN", "").strip(),
-        reviewer_token=os.environ.get("INTERLOCK_REVIEWER_TOKEN", "").strip(),
-        **options,
-    )
     try:
+        settings = Settings(
+            state_dir=state_dir,
+            database=database_location(database, state_dir),
+            agent_token=_secret("AGENT_TOKEN"),
+            reviewer_token=_secret("REVIEWER_TOKEN"),
+            webhook=WebhookTarget.parse(webhook_url.strip(), _secret("WEBHOOK_SECRET"))
+            if webhook_url
+            else None,
+            **options,
+        )
         run(settings)
     except StartupError as error:
         raise click.ClickException(str(error)) from None
+
+
+def _secret(name: str) -> str:
+    """Secrets have no flags, since any user can read a command line."""
+    return os.environ.get(f"INTERLOCK_{name}", "").strip()

@@ -1,0 +1,52 @@
+"""`interlock inbox`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from interlock.cli.records import existing_database
+from interlock.cli.storage import storage_options, with_store
+from interlock.server.settings import inbox_url_file, parse_public_url
+
+if TYPE_CHECKING:
+    from interlock.store.store import Store
+
+
+@click.command()
+@click.option("--open", "launch", is_flag=True, help="Open the link in a browser instead of printing it.")
+@click.option("--as", "name", default="", metavar="NAME", help="The reviewer token to sign in as.")
+@click.option(
+    "--public-url",
+    type=parse_public_url,
+    metavar="URL",
+    envvar="INTERLOCK_PUBLIC_URL",
+    show_envvar=True,
+    show_default="where the last server here listened",
+    help="Where browsers reach the inbox.",
+)
+@storage_options
+def command(launch: bool, name: str, public_url: str | None, state_dir: Path, database: str | None) -> None:
+    """Print a fresh link that signs a browser in to the inbox.
+
+    This command opens the database itself. The link stands for INTERLOCK_REVIEWER_TOKEN, or else for
+    the oldest live reviewer token.
+    """
+    from interlock.app.credentials import Credentials, Role
+    from interlock.app.sign_ins import LINK_MINUTES, Link, SignIns
+
+    location = existing_database(state_dir, database)
+    try:
+        url = public_url or inbox_url_file(state_dir).read_text(encoding="utf-8").strip()
+    except OSError:
+        raise click.ClickException("the inbox's address is not known here; give --public-url") from None
+    token = os.environ.get("INTERLOCK_REVIEWER_TOKEN", "").strip()
+
+    async def new_link(store: "Store") -> Link:
+        return await SignIns(store, Credentials(store, {Role.REVIEWER: token})).new_link(token, name)
+
+    link = with_store(state_dir, location, new_link)
+    if not (launch and click.launch(link.at(url)) == 0):
+        click.echo(f"This link signs in as `{link.reviewer}`, once, within {LINK_MINUTES} minutes.", err=True)
+        click.echo(link.at(url))
