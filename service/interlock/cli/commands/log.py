@@ -64,11 +64,12 @@ def _show(
     from rich.console import Console
 
     from interlock.cli import log_view
+    from interlock_client.v1.gates_pb2 import Tier
     from interlock_client.v1.review_pb2 import ListDecisionsRequest
 
-    query = ListDecisionsRequest(
-        session_id=session, gate=gate, tier=f"TIER_{(tier or 'unspecified').upper()}"
-    )
+    query = ListDecisionsRequest(session_id=session, gate=gate)
+    if tier:
+        query.tier = Tier.Value(f"TIER_{tier.upper()}")
     for bound, moment in ((query.since, since), (query.until, until)):
         if moment:
             bound.FromDatetime(moment)

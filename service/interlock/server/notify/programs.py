@@ -1,7 +1,7 @@
 """The desktop programs that can show a dialog.
 
 Each is given its text as arguments or variables, never as markup or source. Each has `LATER` as its
-default, and a choice counts only if the program prints it: no exit status, key or fault can approve.
+default, and a choice counts only if it is printed: no exit status, stray Enter or fault can give one.
 """
 
 import html
@@ -12,17 +12,21 @@ from dataclasses import dataclass, field
 
 TITLE = "Interlock"
 LATER = "Later"
+_UTF8 = {"LC_ALL": "C.UTF-8"}
 
-_APPLESCRIPT = """on run argv
-    activate
-    set picked to choose from list (items 3 thru -1 of argv) with title (item 1 of argv) ¬
-        with prompt (item 2 of argv) default items {item 3 of argv}
-    if picked is false then return ""
-    repeat with place from 4 to count of argv
-        if item place of argv is item 1 of picked then return place - 4
-    end repeat
-    return ""
-end run"""
+_OSASCRIPT = """
+function run([title, text, ...labels]) {
+    ObjC.import("AppKit");
+    const app = $.NSApplication.sharedApplication;
+    app.setActivationPolicy($.NSApplicationActivationPolicyAccessory);
+    app.activateIgnoringOtherApps(true);
+    const alert = $.NSAlert.alloc.init;
+    alert.messageText = title;
+    alert.accessoryView = $.NSTextField.labelWithString(text);
+    for (const label of labels) alert.addButtonWithTitle(label);
+    return String(Number(alert.runModal) - Number($.NSAlertSecondButtonReturn));
+}
+"""
 
 _POWERSHELL = """
 Add-Type -AssemblyName System.Windows.Forms;
@@ -60,32 +64,24 @@ Program = Callable[[str, Sequence[str]], Launch]
 
 
 def zenity(text: str, labels: Sequence[str]) -> Launch:
-    # GTK reads a single underscore as a shortcut. The first button has the focus.
-    buttons = [label.replace("_", "__") for label in labels]
-    argv = [
-        "zenity",
-        "--question",
-        "--switch",
-        "--no-markup",
-        "--no-wrap",
-        f"--title={TITLE}",
-        f"--text={text}",
-    ]
-    extra = [f"--extra-button={label}" for label in (LATER, *buttons)]
-    return Launch(argv + extra, buttons, {"LC_ALL": "C.UTF-8"})
+    buttons = [label.replace("_", "__") for label in labels]  # GTK reads a single one as a shortcut
+    argv = ["zenity", "--info", "--no-markup", "--no-wrap", f"--title={TITLE}", f"--text={text}"]
+    argv += [f"--ok-label={LATER}", *(f"--extra-button={label}" for label in buttons)]
+    return Launch(argv, [label.strip() for label in buttons], _UTF8)
 
 
 def kdialog(text: str, labels: Sequence[str]) -> Launch:
     # Qt guesses whether text is HTML, and kdialog expands backslashes. Escaped HTML leaves neither a say.
     escaped = html.escape(text).replace("\\", "&#92;")
-    places = _places(labels)
-    items = [word for pair in zip(["later", *places], [LATER, *labels], strict=True) for word in pair]
-    argv = ["kdialog", "--title", TITLE, "--default", LATER, "--menu", f"<qt><pre>{escaped}</pre></qt>"]
-    return Launch(argv + items, places, {"LC_ALL": "C.UTF-8"})
+    argv = ["kdialog", "--title", TITLE, "--default", LATER, "--menu", f'<pre align="left">{escaped}</pre>']
+    # Without the bullet, a typed letter would select the item that starts with it.
+    items = [word for place, label in enumerate(labels) for word in (str(place), f"• {label}")]
+    return Launch([*argv, "later", LATER, *items], _places(labels), _UTF8)
 
 
 def osascript(text: str, labels: Sequence[str]) -> Launch:
-    return Launch(["osascript", "-e", _APPLESCRIPT, TITLE, text, LATER, *labels], _places(labels))
+    argv = ["osascript", "-l", "JavaScript", "-e", _OSASCRIPT, TITLE, text, LATER, *labels]
+    return Launch(argv, _places(labels))
 
 
 def powershell(text: str, labels: Sequence[str]) -> Launch:
