@@ -15,6 +15,8 @@ from interlock.app.guard import CommandRequest
 from interlock.app.service import Interlock
 from interlock.policy import fields
 from interlock.policy.prompts import command_digest
+from interlock.policy.verdicts import Verdict
+from interlock.shell.limits import MAX_COMMAND_LENGTH
 from interlock.store import prompts
 from interlock.store.prompts import Call
 from interlock.store.transaction import Transaction
@@ -28,6 +30,13 @@ class Delivery:
     """Names the hook entry that the event came through."""
     id: str
     """The same only for the same event: the agent's call id or timestamp, or else the hook run's own id."""
+
+
+async def is_ordinary(service: Interlock, request: CommandRequest) -> bool:
+    """Whether `Guard.authorize` would pass the command with no call id and no state."""
+    fields.optional("command", request.command, MAX_COMMAND_LENGTH)
+    fields.optional("cwd", request.cwd, fields.MAX_PATH)
+    return (await service.guard._classify_in_place(service.policy, request)).verdict is Verdict.ALLOW
 
 
 async def call_id(service: Interlock, agent: Principal, request: CommandRequest, delivery: Delivery) -> str:

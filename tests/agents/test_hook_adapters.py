@@ -1,0 +1,131 @@
+"""Each agent's documented events, through the real hook and a real server."""
+
+import codecs
+import json
+import subprocess
+
+import pytest
+
+from tests.support import calls
+from tests.support.calls import FORCE_PUSH
+from tests.support.hooks import AGENTS, Hook, context_event, held, pending, shell_event
+
+each_agent = pytest.mark.parametrize("agent", AGENTS)
+
+
+@pytest.fixture
+def hook(shared_server):
+    return lambda agent, event, *flags: Hook(shared_server.env, [agent, *flags], event)
+
+
+@each_agent
+def test_an_ordinary_command_gets_no_opinion(agent, hook, session_id):
+    run = hook(agent, shell_event(agent, session_id, "git status && echo 'é ✓'")).finish()
+    expected = {"gemini": "{}\n", "cursor": '{"permission": "allow"}\n'}.get(agent, "")
+    assert (run.status, run.out, run.err) == (0, expected, "")
+
+
+@each_agent
+def test_an_approval_runs_a_command_once(agent, hook, shared_server, session_id):
+    first = hook(agent, shell_event(agent, session_id, FORCE_PUSH))
+    calls.answer(shared_server, held(shared_server, session_id), "approve")
+    assert first.passed()
+
+    second = hook(agent, shell_event(agent, session_id, FORCE_PUSH))
+    calls.answer(shared_server, held(shared_server, session_id), "decline", "not twice")
+    reason = second.denial(agent)
+    assert "git.force-push" in reason
+    assert "not twice" in reason
+
+
+@each_agent
+def test_a_denied_command_asks_nobody(agent, hook, shared_server, session_id):
+    assert "interlock.tamper" in hook(agent, shell_event(agent, session_id, "interlock stop")).denial(agent)
+    assert not pending(shared_server, session_id)
+
+
+@each_agent
+def test_it_denies_at_its_deadline_and_a_late_approval_serves_a_retry(agent, hook, shared_server, session_id):
+    reason = hook(agent, shell_event(agent, session_id, FORCE_PUSH), "--wait", "0.05").denial(agent)
+    prompt_id = held(shared_server, session_id)
+    assert prompt_id in reason
+    calls.answer(shared_server, prompt_id, "approve")
+    assert hook(agent, shell_event(agent, session_id, FORCE_PUSH)).passed()
+
+
+@each_agent
+def test_the_context_tail_is_delivered(agent, hook, shared_server, session_id):
+    assert "[interlock]" not in hook(agent, context_event(agent, session_id)).finish().out
+    calls.depart(shared_server, session_id)
+    tail = calls.session(shared_server, session_id).context_tail
+    answer = hook(agent, context_event(agent, session_id)).finish().answer
+    if agent == "copilot":
+        assert answer == {"modifiedTransformedPrompt": f"go\n\n{tail}"}
+    elif agent == "cursor":
+        assert answer["additional_context"].startswith(tail)
+    else:
+        name = context_event(agent, session_id)["hook_event_name"]
+        assert answer == {"hookSpecificOutput": {"hookEventName": name, "additionalContext": tail}}
+
+
+@pytest.mark.parametrize(
+    ("agent", "change"),
+    [
+        ("claude", {"tool_name": "Write"}),
+        ("claude", {"hook_event_name": "PostToolUse"}),
+        ("claude", {"tool_name": "Monitor", "tool_input": {"ws": {}}}),
+        ("gemini", {"tool_name": "read_file"}),
+        ("copilot", {"toolName": "view"}),
+        ("copilot", {"toolResult": {}}),
+        ("cursor", {"hook_event_name": "afterShellExecution"}),
+    ],
+)
+def test_other_tools_and_events_get_no_opinion(agent, change, hook, session_id):
+    assert hook(agent, shell_event(agent, session_id, FORCE_PUSH) | change).passed()
+
+
+@pytest.mark.parametrize(
+    ("agent", "change", "cwd"),
+    [
+        ("gemini", {"tool_input": {"command": FORCE_PUSH, "dir_path": "a/../sub"}}, "/project/sub"),
+        ("gemini", {"tool_input": {"command": FORCE_PUSH, "dir_path": "/other"}}, "/other"),
+        ("copilot", {"toolArgs": {"command": FORCE_PUSH}}, "/project"),
+        ("cursor", {"cwd": ""}, "/project"),
+        ("codex", {"tool_input": {"command": FORCE_PUSH.split()}}, "/project"),
+        ("claude", {"tool_name": "Monitor"}, "/project"),
+    ],
+)
+def test_the_command_and_folder_are_read_as_the_agent_means(
+    agent, change, cwd, hook, shared_server, session_id
+):
+    calls.grant(shared_server, session_id, cwd=cwd)
+    assert hook(agent, shell_event(agent, session_id, FORCE_PUSH) | change, "--wait", "0").passed()
+    assert not calls.session(shared_server, session_id).unused_approvals
+
+
+def test_a_byte_order_mark_hides_nothing(hook, session_id):
+    event = json.dumps(shell_event("cursor", session_id, FORCE_PUSH), indent=1).replace("\n", "\r\n")
+    assert "git.force-push" in hook("cursor", codecs.BOM_UTF8 + event.encode(), "--wait", "0").denial(
+        "cursor"
+    )
+
+
+def test_a_repositorys_git_alias_is_followed(hook, session_id, tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    subprocess.run(["git", "-C", tmp_path, "config", "alias.ship", "push --force"], check=True)
+    event = shell_event("claude", session_id, "git ship", str(tmp_path))
+    assert "git.force-push" in hook("claude", event, "--wait", "0").denial("claude")
+
+
+def test_copilot_shows_the_user_that_it_waits(hook, session_id):
+    run = hook("copilot", shell_event("copilot", session_id, FORCE_PUSH), "--wait", "0").finish()
+    assert run.lines[0]["type"] == "progress"
+    assert "interlock inbox" in run.lines[0]["message"]
+
+
+def test_an_approvals_comment_reaches_claude_and_grants_nothing(hook, shared_server, session_id):
+    run = hook("claude", shell_event("claude", session_id, FORCE_PUSH))
+    calls.answer(shared_server, held(shared_server, session_id), "approve", "then tag it")
+    output = run.finish().answer["hookSpecificOutput"]
+    assert output.keys() == {"hookEventName", "additionalContext"}
+    assert "then tag it" in output["additionalContext"]
