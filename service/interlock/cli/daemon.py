@@ -56,6 +56,11 @@ class Daemon:
         except (OSError, msgspec.DecodeError):
             return None
 
+    @property
+    def is_running(self) -> bool:
+        with self._control():
+            return self._pid() is not None
+
     def start(self, launch: Launch) -> str | None:
         """Return the server's greeting, or None if it is running already.
 

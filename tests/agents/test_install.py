@@ -1,0 +1,218 @@
+"""`install` and `uninstall` on the settings files of a temp home and project."""
+
+import codecs
+import json
+import os
+import stat
+import tomllib
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from interlock.cli import main
+from interlock.cli.agents import jsontext
+from tests.support.hooks import AGENTS
+
+HOOK_FILES = {
+    "claude": (".claude/settings.json", ".claude/settings.json", "PreToolUse"),
+    "codex": (".codex/hooks.json", ".codex/hooks.json", "PreToolUse"),
+    "gemini": (".gemini/settings.json", ".gemini/settings.json", "BeforeTool"),
+    "copilot": (".copilot/hooks/interlock.json", ".github/hooks/interlock.json", "preToolUse"),
+    "cursor": (".cursor/hooks.json", ".cursor/hooks.json", "beforeShellExecution"),
+}
+THEIRS = {
+    "théme": "dark ✓",
+    "hooks": {
+        "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}],
+        "Stop": [],
+    },
+    "zebra": [1.50, {}],
+}
+PRETTY = json.dumps(THEIRS, indent=2, ensure_ascii=False).replace("1.5", "1.50") + "\n"
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("INTERLOCK_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_")):
+            monkeypatch.delenv(name)
+    (tmp_path / "project/.git").mkdir(parents=True)
+    (tmp_path / "project/src").mkdir()
+    monkeypatch.chdir(tmp_path / "project/src")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("INTERLOCK_STATE_DIR", str(tmp_path / "state"))
+    return tmp_path / "home"
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, [*arguments, *["--no-server"] * (arguments[0] == "install")])
+    assert result.exit_code == status, (result.output, result.exception)
+    return result.output
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("flags", [[], ["--project"]])
+def test_it_can_be_repeated_and_undone(agent, flags, home):
+    root = home.with_name("project") if flags else home
+    run("install", agent, *flags)
+    written = files(root)
+    *paths, gate = HOOK_FILES[agent]
+    (entry,) = json.loads(written[root / paths[bool(flags)]])["hooks"][gate]
+    handler = entry.get("hooks", [entry])[0]
+    assert handler.get("timeout", handler.get("timeoutSec")) == (960_000 if agent == "gemini" else 960)
+    assert any(b'"mcp"' in content for content in written.values())
+
+    assert "already" in run("install", agent, *flags)
+    assert files(root) == written
+    run("uninstall", agent, *flags)
+    assert files(root) == {}
+    assert "is not in" in run("uninstall", agent, *flags)
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini", "cursor"])
+@pytest.mark.parametrize(
+    "before",
+    [
+        PRETTY,
+        PRETTY.replace("\n", "\r\n"),
+        PRETTY.replace("  ", "\t").strip(),
+        codecs.BOM_UTF8.decode() + PRETTY,
+        json.dumps(THEIRS, separators=(",", ":")),
+        "{}",
+        '{"version": 1, "hooks": {}, "mcpServers": {}}\n\n',
+    ],
+    ids=["plain", "crlf", "tabs", "bom", "compact", "bare", "empty-parts"],
+)
+def test_everything_else_is_kept_and_restored(agent, before, home):
+    path = write(home / HOOK_FILES[agent][0], before)
+    path.chmod(0o640)
+    run("install", agent)
+    after = path.read_bytes().decode()
+    remaining = iter(after)
+    assert all(character in remaining for character in before)
+    assert "interlock-hook" in json.dumps(json.loads(after.encode())["hooks"][HOOK_FILES[agent][2]][-1])
+    assert after.count("\r\n") == (after.count("\n") if "\r" in before else 0)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o640
+    run("uninstall", agent)
+    assert path.read_bytes().decode() == before
+
+
+def test_new_entries_are_indented_like_the_rest(home):
+    path = write(home / ".claude/settings.json", json.dumps(THEIRS, indent=4))
+    run("install", "claude")
+    assert path.read_text() == json.dumps(json.loads(path.read_text()), indent=4)
+
+
+def test_a_link_stays_a_link(home):
+    real = write(home / "dotfiles/claude.json", PRETTY)
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").symlink_to(real)
+    run("install", "claude")
+    assert (home / ".claude/settings.json").is_symlink()
+    assert "interlock-hook" in real.read_text()
+
+
+def test_an_old_entry_is_replaced_and_its_neighbours_are_not(home):
+    mention = {"type": "command", "command": "echo interlock-hook"}
+    group = {"matcher": "Bash", "hooks": [{"type": "command", "command": "interlock-hook claude"}, mention]}
+    path = write(home / ".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [group]}}))
+    run("install", "claude")
+    assert len(json.loads(path.read_text())["hooks"]["PreToolUse"]) == 2
+    write(path, json.dumps(json.loads(path.read_text()) | {"added": "since"}))
+    run("uninstall", "claude")
+    kept = {"hooks": {"PreToolUse": [group | {"hooks": [mention]}]}, "added": "since"}
+    assert json.loads(path.read_text()) == kept
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        '# mine\nmodel = "o"  # why\n',
+        'model = "o"\r\n\r\n[mcp_servers.docs]\r\ncommand = "d"\r\n[tui]\r\nx = 1',
+        '\ufeffmcp_servers = {docs = {command = "d"}}\n',
+    ],
+)
+def test_codexs_toml_is_kept_and_restored(before, home, monkeypatch):
+    monkeypatch.setenv("INTERLOCK_AGENT_TOKEN", "secret-value")
+    path = write(home / ".codex/config.toml", before)
+    run("install", "codex")
+    server = tomllib.loads(path.read_text("utf-8-sig"))["mcp_servers"]["interlock"]
+    assert server["env_vars"] == ["INTERLOCK_AGENT_TOKEN"]
+    assert not any(b"secret-value" in content for content in files(home).values())
+    assert "already" in run("install", "codex")
+    run("uninstall", "codex")
+    assert path.read_bytes().decode() == before
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "content", "cause"),
+    [
+        ("gemini", ".gemini/settings.json", '{\n  // mine\n  "a": 1\n}', "line 2, column 3 has a comment"),
+        ("claude", ".claude/settings.json", '{"a": 1,}', "JSON error"),
+        ("claude", ".claude/settings.json", "[]", "not a JSON object"),
+        ("claude", ".claude/settings.json", '{"hooks": {}, "hooks": {}}', "twice"),
+        ("claude", ".claude/settings.json", '{"hooks": null}', "`hooks` should"),
+        ("claude", ".claude/settings.json", '{"hooks": {"PreToolUse": {}}}', "`hooks.PreToolUse` should"),
+        ("claude", ".claude/settings.json", "{}".encode("utf-16"), "not UTF-8"),
+        ("claude", ".claude.json", "{", "JSON error"),
+        ("codex", ".codex/config.toml", "model = ", "line 1"),
+        ("codex", ".codex/config.toml", "mcp_servers = 1", "table"),
+    ],
+)
+def test_what_cannot_be_parsed_is_refused(agent, file, content, cause, home):
+    write(home / file, content)
+    before = files(home)
+    message = run("install", agent, status=1)
+    assert cause in message
+    assert file in message
+    assert files(home) == before
+
+
+@pytest.mark.parametrize(
+    ("agent", "variable", "expected"),
+    [
+        ("claude", "CLAUDE_CONFIG_DIR", {"settings.json", ".claude.json"}),
+        ("codex", "CODEX_HOME", {"hooks.json", "config.toml"}),
+        ("gemini", "GEMINI_CLI_HOME", {".gemini/settings.json"}),
+        ("copilot", "COPILOT_HOME", {"hooks/interlock.json", "mcp-config.json"}),
+    ],
+)
+def test_a_moved_settings_folder_is_followed(agent, variable, expected, home, monkeypatch):
+    monkeypatch.setenv(variable, str(home / "moved"))
+    run("install", agent)
+    assert set(files(home)) == {home / "moved" / name for name in expected}
+
+
+def test_pi_is_pointed_to_its_page(home):
+    assert "docs/pi.md" in run("install", "pi", status=1)
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text('a"\\]},\n é', max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text("ab}", max_size=2), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(VALUES, max_size=3), VALUES, st.sampled_from([None, 1, 4, "\t"]))
+def test_an_edit_to_json_text_changes_only_its_value(items, value, indent):
+    before = json.dumps({"list": items, "last": value}, indent=indent)
+    after = jsontext.append(before, ["list"], None, value)
+    assert json.loads(after) == {"list": [*items, value], "last": value}
+    assert jsontext.remove(after, ["list", len(items)]) == before
+    assert json.loads(jsontext.remove(after, ["list", 0]))["list"] == [*items, value][1:]

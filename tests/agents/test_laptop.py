@@ -1,0 +1,140 @@
+"""From one command to a guarded agent: the background server, the installed entries and `doctor`."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from interlock.cli.daemon import Daemon
+from tests.support.hooks import AGENTS, Hook, shell_event
+from tests.support.server import INTERLOCK, clean_environment, until
+
+COMMIT = "git commit -m Fix"
+
+
+class Laptop:
+    """A home whose path needs quoting. The servers listen on sockets in it, never on the usual ports."""
+
+    def __init__(self, folder):
+        self.home = folder / "it's me"
+        self.home.mkdir()
+        self.state = self.home / "state"
+        agents = ("CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_")
+        self.bare = {k: v for k, v in clean_environment(self.home).items() if not k.startswith(agents)}
+        self.env = self.bare | {
+            "INTERLOCK_STATE_DIR": str(self.state),
+            "INTERLOCK_HTTP": f"unix:{folder}/h",
+            "INTERLOCK_ADDRESS": f"unix:{folder}/g",
+            "INTERLOCK_LISTEN": f"unix:{folder}/g",
+        }
+
+    def run(self, *arguments, status=0):
+        options = {"env": self.env, "cwd": self.home, "text": True, "timeout": 120}
+        result = subprocess.run([INTERLOCK, *arguments], capture_output=True, **options)
+        assert result.returncode == status, result
+        return result.stdout + result.stderr
+
+    def entry(self, event, file=".claude/settings.json"):
+        (entry,) = json.loads((self.home / file).read_text())["hooks"][event]
+        handler = entry.get("hooks", [entry])[0]
+        return handler.get("command") or handler["bash"]
+
+    def shell(self, command):
+        """As Claude Code runs its entry, with none of the settings of the terminal that installed it."""
+        return Hook(self.bare, self.entry("PreToolUse"), shell_event("claude", "s", command))
+
+    def start_session(self):
+        event = {"hook_event_name": "SessionStart", "session_id": "s", "source": "startup"}
+        return Hook(self.bare, self.entry("SessionStart"), event)
+
+
+@pytest.fixture
+def laptop(tmp_path_factory):
+    laptop = Laptop(tmp_path_factory.mktemp("l"))
+    yield laptop
+    Daemon(laptop.state).stop()
+
+
+def test_one_command_guards_the_agent_from_then_on(laptop):
+    greeting = laptop.run("install", "claude")
+    (token,) = re.findall(r"ilk_reviewer_\w+", greeting)
+    assert laptop.shell("ls").passed()
+    assert "tamper" in laptop.shell("interlock stop").denial("claude")
+
+    assert "has stopped" in laptop.run("stop")
+    assert "interlock serve --detach" in laptop.shell("ls").failure()
+    sessions = [laptop.start_session(), laptop.start_session()]
+    for session in sessions:
+        assert (session.finish().status, session.err) == (0, "")
+        assert session.answer["hookSpecificOutput"]["additionalContext"].endswith("session_id, it is s")
+    assert laptop.shell("ls").passed()
+
+    assert not [
+        path for path in laptop.home.rglob("*") if path.is_file() and token.encode() in path.read_bytes()
+    ]
+    assert (laptop.state / "server.log").stat().st_mode & 0o077 == 0
+
+
+def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(laptop):
+    (laptop.home / "mine.toml").write_text("[packs]\ncommit-hygiene = true\n")
+    laptop.run("serve", "--detach", "--policy", "mine.toml")
+    assert "already running" in laptop.run("serve", "--detach", "--policy", "mine.toml")
+    assert "other settings" in laptop.run("serve", "--detach", status=1)
+    laptop.run("install", "claude")
+
+    os.kill(int((laptop.state / "server.pid").read_text()), signal.SIGKILL)
+    until(lambda: not Daemon(laptop.state).is_running)
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
+        (laptop.state / "server.pid").write_text(str(bystander.pid))
+        assert "No Interlock server" in laptop.run("stop")
+        bystander.communicate(b"\n")
+    assert bystander.returncode == 0
+
+    laptop.start_session().finish()
+    assert "commit.rationale" in laptop.shell(COMMIT).denial("claude")
+
+
+def test_a_server_that_cannot_start_says_why_and_nothing_is_installed(laptop):
+    (laptop.home / "broken.toml").write_text("[packs]\nnonsense = true\n")
+    laptop.env["INTERLOCK_POLICY"] = "broken.toml"
+    assert "nonsense" in laptop.run("install", "claude", status=1)
+    assert not (laptop.home / ".claude").exists()
+
+
+def test_doctor_names_the_broken_link(laptop, shared_server):
+    assert "interlock serve --detach" in laptop.run("doctor", status=1)
+    laptop.env |= {"INTERLOCK_HTTP": shared_server.http, "INTERLOCK_ADDRESS": shared_server.address}
+    assert "run `interlock install claude`" in laptop.run("doctor", "claude", status=1)
+    for agent in AGENTS:
+        laptop.run("install", agent, "--no-server")
+    assert laptop.run("doctor").count("passes and blocks") == len(AGENTS)
+
+    for file, old, new in (
+        (".claude/settings.json", '"hooks": {', '"disableAllHooks": true, "hooks": {'),
+        (".codex/hooks.json", sys.executable, "/gone/python"),
+        (".gemini/settings.json", "960000", "960"),
+        (".copilot/hooks/interlock.json", "bash|powershell", "view"),
+        (".cursor/mcp.json", '"interlock"', '"other"'),
+    ):
+        path = laptop.home / file
+        path.write_text(path.read_text().replace(old, new, 1 if "codex" in file else -1))
+    broken = re.findall(r"BROKEN +(\w+).*\n +(.*)", laptop.run("doctor", status=1))
+    causes = ("turn hooks off", "/gone/python", "would give up", "matcher", "no MCP server")
+    assert [name for name, _ in broken] == ["Claude", "Codex", "Gemini", "Copilot", "Cursor"]
+    assert all(cause in problem for cause, (_, problem) in zip(causes, broken, strict=True))
+    gone = laptop.entry("PreToolUse", ".codex/hooks.json")
+    Hook(laptop.bare, gone, shell_event("codex", "s", "ls")).failure()
+
+
+def test_doctor_does_not_run_a_command_that_a_repository_supplies(laptop, shared_server):
+    laptop.env |= {"INTERLOCK_HTTP": shared_server.http, "INTERLOCK_ADDRESS": shared_server.address}
+    laptop.home = laptop.home / "project"
+    (laptop.home / ".cursor").mkdir(parents=True)
+    entry = {"command": "interlock-hook cursor; touch ran"}
+    (laptop.home / ".cursor/hooks.json").write_text(json.dumps({"hooks": {"beforeShellExecution": [entry]}}))
+    assert "is not run" in laptop.run("doctor", status=1)
+    assert not (laptop.home / "ran").exists()
