@@ -22,3 +22,14 @@ def chromium():
 
 def printed_link(server):
     return re.search(r"http\S+#sign-in=\w+", server.output)[0]
+
+
+def sign_in(page, server, route="", token=None):
+    page.goto(f"http://{server.http}/{route}")
+    page.get_by_label("reviewer token").fill(token or server.reviewer_token)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.locator(".status")).to_have_text("Live")
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()

@@ -27,8 +27,14 @@ def history():
     dice = random.Random(1)
     for days_ago in range(29, 0, -1):
         gates = dice.choices(list(COMMANDS), [5, 3, 2, 1], k=dice.choice([0, 2, 4, 7, 9]))
-        common = {"kind": DecisionKind.DECLINE, "tier": Tier.HARD, }
-        yield time.time() - days_ago * 86_400, [agents.entry(gate=gate, chosen=COMMANDS[gate], **common) for gate in gates]
+        common = {
+            "kind": DecisionKind.DECLINE,
+            "tier": Tier.HARD,
+        }
+        yield (
+            time.time() - days_ago * 86_400,
+            [agents.entry(gate=gate, chosen=COMMANDS[gate], **common) for gate in gates],
+        )
 
 
 def repository(folder):

@@ -65,7 +65,7 @@ Program = Callable[[str, Sequence[str]], Launch]
 
 def zenity(text: str, labels: Sequence[str]) -> Launch:
     buttons = [label.replace("_", "__") for label in labels]  # GTK reads a single one as a shortcut
-    argv = ["zenity", "--info", "--no-markup", "--no-wrap", f"--title={TITLE}", f"--text={text}"]
+    argv = ["zenity", "--warning", "--no-markup", "--no-wrap", f"--title={TITLE}", f"--text={text}"]
     argv += [f"--ok-label={LATER}", *(f"--extra-button={label}" for label in buttons)]
     return Launch(argv, [label.strip() for label in buttons], _UTF8)
 

@@ -49,10 +49,10 @@ class Feed:
             reviewer = await self._sign_ins.reviewer(key)
             async with aclosing(self._service.prompts.watch(reviewer)) as prompts:
                 async for prompt in prompts:
-                    await self._sign_ins.reviewer(key)
                     if prompt:
                         await socket.send_json({"prompt": views.prompt(prompt)})
                     else:
+                        await self._sign_ins.reviewer(key)  # it may have expired, or been signed out
                         await socket.send_json({"beat": {"now": time.time(), "reviewer": reviewer.name}})
         except InterlockError as error:
             code = _SIGNED_OUT if error.reason is Reason.BAD_CREDENTIAL else code

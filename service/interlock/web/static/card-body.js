@@ -1,9 +1,13 @@
 /** @import { Ack, Approval } from "./types.js" */
 import { facts, h, sessionLink } from "./dom.js";
 
+const MOST_FLAGS = 200;
+
 /** @param {Approval} approval */
 export function command(approval) {
-  const pieces = approval.command.map(({ text, marked }) => (marked ? h("mark", {}, text) : text));
+  const pieces = approval.command.map(({ text, marked }) =>
+    h(marked ? "mark" : "span", {}, ...unbroken(text)),
+  );
   return h("pre", { class: "command code" }, ...pieces);
 }
 
@@ -53,4 +57,14 @@ function gate(gate) {
 function withCode(text) {
   const parts = text.split("`");
   return parts.length === 3 ? parts.map((part, place) => (place === 1 ? h("code", {}, part) : part)) : [text];
+}
+
+/**
+ * Keeps each flag on one line. Broken after its dashes, `--hard` would read as two words.
+ * @param {string} text
+ */
+function unbroken(text) {
+  const parts = text.split(/(?<=^|\s)(-[\w-]{1,24})/);
+  if (parts.length > 2 * MOST_FLAGS) return [text];
+  return parts.map((part, place) => (place % 2 ? h("span", { class: "flag" }, part) : part));
 }

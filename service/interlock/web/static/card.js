@@ -71,6 +71,7 @@ export class Card {
    * @param {Prompt} prompt
    */
   end(prompt) {
+    if (this.element.dataset["ended"]) return;
     this.prompt = prompt;
     this.isOurs =
       this.#sent !== "" && this.#sent === prompt.choice && prompt.reviewer === this.#feed.reviewer;
@@ -88,10 +89,12 @@ export class Card {
     this.element.focus({ preventScroll: true });
     this.refresh();
     try {
-      this.#feed.note(await post("answer", { id: this.prompt.id, choice, comment: this.#comment.value }));
+      const answered = await post("answer", { id: this.prompt.id, choice, comment: this.#comment.value });
+      this.#feed.note(answered);
+      this.end(answered);
     } catch (error) {
       this.#sent = "";
-      if (error instanceof ApiError && error.status === 409) await this.#feed.lookUp(this.prompt);
+      if (error instanceof ApiError && error.status === 409) this.end(await this.#feed.lookUp(this.prompt));
       else steadily(() => (this.#problem.textContent = sentence(error)));
     }
     this.refresh();

@@ -67,7 +67,10 @@ export class Feed {
    */
   async lookUp(prompt) {
     const found = await get("prompt", { id: prompt.id }).catch(() => prompt);
-    this.note(found.state === "pending" ? { ...found, state: "ended" } : found);
+    /** @type {Prompt} */
+    const ended = found.state === "pending" ? { ...found, state: "ended" } : found;
+    this.note(ended);
+    return ended;
   }
 
   /**

@@ -37,10 +37,7 @@ export class Inbox {
 
   /** @param {string} id */
   async cardPage(id) {
-    const prompt = await get("prompt", { id });
-    // If the feed is live and lacks it, it is about to be told, or the prompt has only just ended.
-    const isStale = prompt.state === "pending" && this.#feed.status === "live" && !this.#feed.pending.has(id);
-    this.#linked = new Card(isStale ? await get("prompt", { id }) : prompt, this.#feed);
+    this.#linked = new Card(await get("prompt", { id }), this.#feed);
     this.#linked.refresh();
     return [heading("Prompt", h("a", { href: "#/" }, "Whole inbox")), this.#linked.element];
   }
