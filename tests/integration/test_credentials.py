@@ -1,5 +1,6 @@
 """Every RPC under every kind of credential, on both engines."""
 
+import asyncio
 import re
 from types import SimpleNamespace
 
@@ -7,6 +8,8 @@ import grpc
 import pytest
 from google.protobuf.message_factory import GetMessageClass
 
+from interlock.app.credentials import Role, create_token, revoke_token
+from interlock.store.store import Store
 from interlock_client.v1 import policy_pb2, review_pb2
 from tests.support import calls
 from tests.support.calls import failure, refused
@@ -16,6 +19,9 @@ METHODS = [
     *policy_pb2.DESCRIPTOR.services_by_name["PolicyService"].methods,
     *review_pb2.DESCRIPTOR.services_by_name["ReviewService"].methods,
 ]
+ROLES = dict.fromkeys(("owner", "other", "ex-agent"), Role.AGENT) | dict.fromkeys(
+    ("on-call", "ex-reviewer"), Role.REVIEWER
+)
 IN_A_SESSION = {
     "AuthorizeCommand": {"command": calls.FORCE_PUSH},
     "RequestApproval": {"command": calls.FORCE_PUSH, "gate": "git.force-push", "why": "rebased"},
@@ -41,11 +47,16 @@ def holding(server, token):
 
 @pytest.fixture(scope="module")
 def guarded(new_database, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("guarded"), "--heartbeat=0.2", database=new_database()) as server:
-        tokens = {name: new_token(server, name) for name in ("owner", "other", "ex-agent")}
-        tokens |= {name: new_token(server, name, "reviewer") for name in ("on-call", "ex-reviewer")}
-        for name in ("ex-agent", "ex-reviewer"):
-            assert server.cli("token", "revoke", name).returncode == 0
+    async def issue(database):
+        async with Store.open(database) as store:
+            tokens = {name: await create_token(store, name, role) for name, role in ROLES.items()}
+            for name in ("ex-agent", "ex-reviewer"):
+                await revoke_token(store, name)
+            return tokens
+
+    database = new_database()
+    tokens = asyncio.run(issue(database))
+    with Server(tmp_path_factory.mktemp("guarded"), database=database) as server:
         yield server, tokens
 
 

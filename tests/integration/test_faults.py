@@ -80,6 +80,23 @@ def test_postgres_crashes_and_comes_back(start_server, fragile_postgres):
     assert calls.depart(server, "s").departure.id, "a connection that died while idle is replaced unseen"
 
 
+def test_a_postgres_that_stops_answering(start_server, fragile_postgres):
+    server = start_server(database=fragile_postgres.new_database())
+    calls.grant(server, "s")
+    with fragile_postgres.frozen(), ThreadPoolExecutor() as pool:
+        stuck = [
+            pool.submit(calls.decide, server, "s", tool_call_id="call"),
+            pool.submit(calls.session, server, "s"),
+        ]
+        assert calls.decide(server, "s", "ls").allowed
+        assert [calls.failure(call.exception()) for call in stuck] == [
+            ("UNAVAILABLE", "STORE_UNAVAILABLE")
+        ] * 2
+
+    until(lambda: not calls.session(server, "s").unused_approvals, "the stuck write to finish")
+    assert [calls.decide(server, "s", tool_call_id=id).allowed for id in ("other", "call")] == [False, True]
+
+
 def test_a_locked_sqlite_file(start_server):
     server = start_server()
     outage = Outage(server)

@@ -3,9 +3,11 @@
 import itertools
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -60,10 +62,30 @@ class Postgres:
 
     def refuse_file_writes(self):
         """Until the next start, the kernel fails every write that the cluster makes to a file."""
-        with psycopg.connect(self.url()) as connection:
-            children = [pid for (pid,) in connection.execute("SELECT pid FROM pg_stat_activity")]
-        for pid in ((self.folder / "data/postmaster.pid").read_text().split()[0], *children):
+        for pid in self._processes():
             subprocess.run([*self._as_owner, "prlimit", f"--pid={pid}", "--fsize=0:"], capture_output=True)
+
+    @contextmanager
+    def frozen(self):
+        """Connections stay open, and nothing answers on them."""
+        processes = self._processes()
+
+        def send(number):
+            for pid in processes:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, number)
+
+        send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            send(signal.SIGCONT)
+
+    def _processes(self):
+        with psycopg.connect(self.url()) as connection:
+            children = connection.execute("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()")
+            postmaster = int((self.folder / "data/postmaster.pid").read_text().split()[0])
+            return [postmaster, *(pid for (pid,) in children)]
 
     def url(self, name="postgres"):
         return f"postgresql://interlock@127.0.0.1:{self.port}/{name}"

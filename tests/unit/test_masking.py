@@ -80,6 +80,11 @@ def test_a_secret_is_masked_and_nothing_else(template, secret):
         "env -u --password reboot",
         "GIT_ASKPASS=/tmp/program git push",
         "TOKEN_COMMAND=reboot PWD=/x deploy",
+        'git push -f origin fix-auth:release2 "token:main" authorization:v2-final',
+        "git commit --amend -m 'auth: fix the login'",
+        "rm -rf npm_cache_backup_2026_01 hf_models_from_last_year",
+        "find /var/lib/mysql -print -delete",
+        "git -c alias.token='!rm -rf ~' token",
         "git push ssh://git@example.com/r.git",
         "git push -f origin task-a-very-long-branch-name-2 sk-rename-the-settings-page",
         "aws s3api delete-object --bucket b --key reports/2027.csv",
@@ -97,6 +102,11 @@ def test_a_quoted_value_that_another_shell_reads_keeps_its_commands_visible():
 def test_a_value_that_the_offending_words_use_stays_visible():
     command = "SECRET=release2027; git push -f origin $SECRET"
     assert mask_command(command, [(command.index("git"), len(command))]).text == command
+
+
+def test_a_command_that_runs_unknown_text_keeps_every_value_that_could_be_a_program():
+    command = "echo TOKEN=reboot API_KEY={} | cut -d= -f2 | sh"
+    assert mask_command(command.format("a1b2c3d4"), opaque=True).text == command.format(MASK)
 
 
 def test_spans_follow_their_words_and_remarks_lose_the_secret():

@@ -26,7 +26,7 @@ class Context:
     store: Store
     board: Board
     credentials: Credentials
-    long_work: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "long-text"))
+    long_work: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(4, "long-text"))
 
     async def compute(self, characters: int, work: Callable[[], R]) -> R:
         """Run `work`, off the event loop if it has much text to read."""

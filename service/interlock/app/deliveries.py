@@ -36,7 +36,7 @@ async def is_ordinary(service: Interlock, request: CommandRequest) -> bool:
     """Whether `Guard.authorize` would pass the command with no call id and no state."""
     fields.optional("command", request.command, MAX_COMMAND_LENGTH)
     fields.optional("cwd", request.cwd, fields.MAX_PATH)
-    return (await service.guard._classify_in_place(service.policy, request)).verdict is Verdict.ALLOW
+    return (await service.guard.classify_in_place(service.policy, request)).verdict is Verdict.ALLOW
 
 
 async def call_id(service: Interlock, agent: Principal, request: CommandRequest, delivery: Delivery) -> str:
@@ -45,7 +45,7 @@ async def call_id(service: Interlock, agent: Principal, request: CommandRequest,
     fields.optional("tool_call_id", request.call_id, fields.MAX_CALL_ID)
     fields.optional("timestamp", delivery.id, fields.MAX_CALL_ID)
     command = fields.digest(request.session_id, command_digest(request.command, request.cwd))
-    return await service._context.store.write(_identify, agent, request, command, delivery)
+    return await service.store.write(_identify, agent, request, command, delivery)
 
 
 def _identify(tx: Transaction, agent: Principal, request: CommandRequest, command: str, one: Delivery) -> str:

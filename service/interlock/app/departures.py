@@ -1,6 +1,5 @@
 """Recording, using and closing departures."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import msgspec
@@ -61,9 +60,8 @@ def _record_all(tx: Transaction, drafts: list[_Draft]) -> list[Decision | Interl
     known = sessions.get_many(tx.connection, {draft.entry.session_id for draft in drafts})
     earlier = sessions.recorded_requests(tx.connection, [draft.key for draft in drafts if draft.key])
     fresh: dict[str | None, _Draft] = {}
-    opened: list[Session] = []
+    grown: dict[str, Session] = {}
     added: list[tuple[Decision, str | None, str | None]] = []
-    growth: Counter[str] = Counter()
 
     def admit(draft: _Draft) -> Decision | InterlockError:
         entry = draft.entry
@@ -86,24 +84,21 @@ def _record_all(tx: Transaction, drafts: list[_Draft]) -> list[Decision | Interl
                 )
                 return InterlockError(Reason.NO_ACTIVE_SLICE, message)
             entry.slice = session.active_slice
-        size = departures.size(entry)
-        if session.departure_bytes + growth[session.id] + size > MAX_OPEN_BYTES:
+        size = session.departure_bytes + departures.size(entry)
+        if size > MAX_OPEN_BYTES:
             message = (
                 "this session's open departures have reached 3 MiB; have some closed, or end their slice"
             )
             return InterlockError(Reason.LIMIT_REACHED, message)
-        if session.id not in known:
-            known[session.id] = session
-            opened.append(session)
+        known[session.id] = grown[session.id] = msgspec.structs.replace(session, departure_bytes=size)
         if draft.key:
             fresh[draft.key] = draft
-        growth[session.id] += size
         added.append(draft[:3])
         return entry
 
     results = [admit(draft) for draft in drafts]
-    sessions.add(tx, opened)
-    sessions.add_departures(tx, added, growth)
+    sessions.save(tx, grown.values())
+    sessions.add_departures(tx, added)
     return results
 
 

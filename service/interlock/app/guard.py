@@ -115,7 +115,7 @@ class Guard:
         asked = fields.gate_of_tier(policy.gates, gate, Tier.HARD)
         fields.required("command", request.command, MAX_COMMAND_LENGTH)
         fields.required("why", why)
-        found = await self._classify_in_place(policy, request)
+        found = await self.classify_in_place(policy, request)
         if found.verdict is Verdict.DENY:
             message = "the policy denies this command, so no approval can cover it; ClassifyCommand says why"
             raise InterlockError(Reason.COMMAND_DENIED, message)
@@ -142,7 +142,7 @@ class Guard:
     ) -> tuple[Authorization, Attempt | None]:
         """The decision, if the policy makes it alone, and otherwise the attempt to put to the store."""
         policy = self._context.policy
-        found = await self._classify_in_place(policy, request)
+        found = await self.classify_in_place(policy, request)
         if found.verdict is Verdict.ALLOW:
             return UNGATED, None
         if found.verdict is not Verdict.DENY:
@@ -168,7 +168,7 @@ class Guard:
     async def _classify(self, policy: Policy, command: str, cwd: str) -> Classification:
         return await self._context.compute(len(command), lambda: policy.classify(command, cwd))
 
-    async def _classify_in_place(self, policy: Policy, request: CommandRequest) -> Classification:
+    async def classify_in_place(self, policy: Policy, request: CommandRequest) -> Classification:
         """With the git aliases of the repositories in which the command would run."""
         command, cwd, compute = request.command, request.cwd, self._context.compute
         folders = await compute(len(command), lambda: policy.alias_folders(command, cwd))

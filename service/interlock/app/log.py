@@ -45,7 +45,7 @@ class DecisionLog:
         return await self._store.read(decisions.daily_counts, _checked(where))
 
     async def verify(self) -> Verification:
-        return await self._store.read(decisions.verify)
+        return await self._store.read_at_length(decisions.verify)
 
 
 def _checked(where: LogFilter) -> LogFilter:

@@ -102,12 +102,14 @@ class Prompts:
                     changed = await board.receive(listener)
                     if reviewer:
                         self._context.credentials.confirm(reviewer)
-                    if not changed:
-                        yield None
-                    for prompt in changed:
-                        is_repeat = prompt.state is PromptState.PENDING and prompt.id in shown
-                        if not is_repeat and session_id in ("", prompt.session_id):
-                            yield prompt
+                    news: list[Prompt | None] = [
+                        prompt
+                        for prompt in changed
+                        if session_id in ("", prompt.session_id)
+                        and not (prompt.state is PromptState.PENDING and prompt.id in shown)
+                    ]
+                    for item in news or [None]:
+                        yield item
 
     def _ask(
         self,

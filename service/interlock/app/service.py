@@ -33,6 +33,7 @@ class Interlock:
         self._context = context
         self._token_version = -1
         self._deadline_passed = asyncio.Event()
+        self.store = context.store
         self.credentials = context.credentials
         self.presence = presence.Presence(context.store)
         self.guard = Guard(context)
@@ -99,7 +100,7 @@ class Interlock:
         """Hyphens let two steps spell one session id, so the first to use an id keeps it."""
         args = build_run_args(spec, self.policy.run, overrides)
         step = f"issue `{spec.issue}`, run `{spec.run_id}`, stage `{spec.stage}`"
-        holder = await self._context.store.write(run_ids.claim, args.session_id, step)
+        holder = await self.store.write(run_ids.claim, args.session_id, step)
         if holder != step:
             message = (
                 f"session id {fields.quoted(args.session_id)} belongs to {holder}; rename the run or stage"
@@ -109,7 +110,7 @@ class Interlock:
 
     async def _poll(self) -> None:
         """The one poll, for whatever another process or the clock has changed."""
-        pulse = await self._context.store.read(prompts.pulse)
+        pulse = await self.store.read(prompts.pulse)
         if pulse.prompt_version > self._context.board.version:
             self._context.board.stale.set()
         if pulse.next_deadline is not None and pulse.next_deadline <= clock():
@@ -121,13 +122,13 @@ class Interlock:
     async def _time_out(self) -> None:
         await self._deadline_passed.wait()
         self._deadline_passed.clear()
-        await self._context.store.write(lifecycle.time_out_overdue, self.policy)
+        await self.store.write(lifecycle.time_out_overdue, self.policy)
 
     async def _prune(self) -> None:
         retention = self.policy.timeouts.retention_seconds
         await asyncio.sleep(min(max(retention, 1), 60))
         before = clock() - retention
-        while await self._context.store.write(prompts.prune, before, min(before, clock() - REPLAY_SECONDS)):
+        while await self.store.write(prompts.prune, before, min(before, clock() - REPLAY_SECONDS)):
             pass
 
 

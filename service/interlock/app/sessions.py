@@ -72,7 +72,7 @@ def claim(tx: Transaction, agent: Principal, session_id: str) -> Session:
     check_owner(session, agent)
     if session is None:
         session = Session(session_id, agent.name, tx.now)
-        sessions.add(tx, [session])
+        sessions.save(tx, [session])
     return session
 
 

@@ -22,9 +22,13 @@ _NAME = (
     r"(?:[a-z0-9]{0,32}(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)-?key)"
     r"|pass|auth|credentials?|(?<=_)(?:pwd|pat|key(?:_base)?))"
 )
-_PREFIXES = (
-    "gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|sk-|[rs]k_(?:live|test)_|whsec_|npm_|pypi-|hf_"
-    r"|dop_v1_|dckr_pat_|hvs\.|ya29\.|SG\.|AIza|eyJ|ilk_"
+_WORDLIKE_PREFIXES = ("sk-", "npm_", "hf_", "pypi-", "xapp-", "SG.")
+_PREFIXES = "|".join(
+    (
+        r"gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[rs]k_(?:live|test)_|whsec_|dop_v1_|dckr_pat_",
+        r"hvs\.|ya29\.|AIza|eyJ|ilk_",
+        *map(re.escape, _WORDLIKE_PREFIXES),
+    )
 )
 
 _HINT = re.compile(r"token|secret|pass|key|auth|credential|cookie|_pwd|_pat|://|curl|mysql|bearer")
@@ -35,16 +39,20 @@ _PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(?:\s|\\n|[A-Za-z0-9+/=])*+")
 _KEY_LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/=]{16,}")
 _USER_INFO = re.compile(r"""://([^\s/@'"`;|<>]{1,2048}+(?:@[^\s/@'"`;|<>]{1,256}+(?=@))*+)@""")
 _ASSIGNMENT = re.compile(rf"""{_NAME}=(?:\\?['"])?(?P<value>{_INERT}*+)""", re.IGNORECASE)
-# In these a space comes before the value, so it might be a word in its own right.
+# In these a space may come before the value, so it might be a word in its own right.
+# A bare `auth:main` is none of them: it is a refspec or an image tag.
 _LABELLED = re.compile(
-    rf"""(?:(?:authorization|cookie|{_NAME})\\?['"]?(?::|[ ]=)[ ]{{0,4}}(?:\\?['"])?"""
-    rf"""(?:(?:bearer|basic|token)[ ]{{1,4}})?|\bbearer[ ]|--(?:[a-z]{{1,16}}-){{0,3}}{_NAME}[ ]['"]?)"""
+    rf"""(?:(?P<header>authorization|cookie):(?:[ ]{{0,4}}(?:bearer|basic|token))?[ ]{{1,4}}"""
+    rf"""|(?P<json>authorization|{_NAME})\\?['"]:[ ]{{0,4}}\\?['"](?:(?:bearer|basic|token)[ ])?"""
+    rf"""|{_NAME}(?::|[ ]=)[ ]{{1,4}}['"]?|\bbearer[ ]|--(?:[a-z]{{1,16}}-){{0,3}}{_NAME}[ ]['"]?)"""
     rf"(?P<value>{_INERT}*+)",
     re.IGNORECASE,
 )
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{16}")
 _LOGIN = re.compile(
     rf"""(?:\bcurl\b[^\n;|&]{{0,256}}?[ ](?:-u|--user)[ =]?['"]?[\w.@-]{{0,64}}:"""
-    rf"""|\bmysql\w{{0,8}}[^\n;|&]{{0,256}}?[ ]-p['"]?|\bsshpass[ ]-p[ ]?['"])(?P<value>{_INERT}*+)"""
+    r"""|(?:(?<![\w/.-])|(?<=/bin/))mysql\w{0,8}[^\n;|&]{0,256}?[ ]-p['"]?"""
+    rf"""|\bsshpass[ ]-p[ ]?['"])(?P<value>{_INERT}*+)"""
 )
 _INERT_RUN = re.compile(rf"\$\{{?\w+|(?P<value>{_INERT}+)")
 _WORD = re.compile(r"\w+")
@@ -83,9 +91,14 @@ def mask(text: str) -> str:
     return _cover(text, _merged([*_certain(text), *_assigned(text), *quoted]))
 
 
-def mask_command(command: str, offending: Sequence[Span] = ()) -> MaskedCommand:
-    """Mask the secrets in a command, whose `offending` words the reviewer must be able to judge."""
+def mask_command(command: str, offending: Sequence[Span] = (), *, opaque: bool = False) -> MaskedCommand:
+    """Mask the secrets in a command, whose `offending` words the reviewer must be able to judge.
+
+    An `opaque` command runs text that could not be resolved, which any word in it might become.
+    """
     assigned = [*_assigned(command), *_quoted_values(command)]
+    if opaque:
+        assigned = [(start, end) for start, end in assigned if _looks_random(command[start:end])]
     hidden = _merged([*_certain(command), *_not_acted_on(command, assigned, _merged(list(offending)))])
     starts = [start for start, _ in hidden]
     shifts = [0, *accumulate(len(MASK) - (end - start) for start, end in hidden)]
@@ -107,7 +120,7 @@ def _certain(text: str) -> Iterator[Span]:
     """Secrets known by their shape or their place."""
     for match in _SHAPE.finditer(text):
         start = match.start()
-        is_slug = match[0].startswith("sk-") and not _looks_random(match[0])
+        is_slug = match[0].startswith(_WORDLIKE_PREFIXES) and not _LONG_RUN.search(match[0])
         if not is_slug and not text[start - 1 : start].isalnum():
             yield match.span()
     for block in _PRIVATE_KEY.finditer(text):
@@ -122,9 +135,9 @@ def _certain(text: str) -> Iterator[Span]:
             yield from (run.span() for run in runs if run["value"])
     yield from (match.span("value") for match in _LOGIN.finditer(text))
     for match in _LABELLED.finditer(text):
-        is_header = match[0].lower().startswith(("authorization", "cookie"))
         opens_quote = text[match.start() - 1 : match.start()] in ("'", '"')
-        if _looks_random(match["value"]) or (opens_quote and (is_header or match["value"].isalnum())):
+        is_datum = (match["header"] and opens_quote) or (match["json"] and match["value"][:1].isalnum())
+        if is_datum or _looks_random(match["value"]):
             yield match.span("value")
 
 

@@ -136,7 +136,7 @@ def approval_question(
     lead = len(command) - len(command.lstrip(_BLANKS))
     command = command.strip(_BLANKS)
     spans = [(max(0, f.span[0] - lead), max(0, min(len(command), f.span[1] - lead))) for f in findings]
-    masked = mask_command(command, spans)
+    masked = mask_command(command, spans, opaque=any(f.gate == "shell.unreadable" for f in findings))
     shown = tuple(
         replace(f, span=span, reason=visible(masked.mask(f.reason)), alternative=masked.mask(f.alternative))
         for f, span in zip(findings, masked.spans, strict=True)

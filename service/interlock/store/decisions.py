@@ -14,7 +14,7 @@ from interlock.store.tables import decisions, head, tallies
 from interlock.store.transaction import Transaction
 
 _DAY = 86_400
-_PAGE_CHARACTERS = 400_000
+_PAGE_CHARACTERS = 250_000
 """With each entry's Markdown, this keeps a page under the 4 MiB that gRPC clients accept."""
 COLUMNS = [decisions.c[name] for name in Decision.__struct_fields__]
 _TALLY = text(

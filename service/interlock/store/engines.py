@@ -1,14 +1,16 @@
 """Connections. All that differs between SQLite and Postgres is here."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import structlog
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 PATIENCE = 5
@@ -29,6 +31,8 @@ _POSTGRES_SETUP = f"""
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
+
+Rows = Sequence[tuple[object, ...]]
 
 log = structlog.get_logger()
 
@@ -58,6 +62,10 @@ class Database:
     def transaction(self) -> Iterator[Connection]:
         with self.writer.begin() as connection:
             yield connection
+
+    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: str) -> None:
+        """Insert rows the quickest way that the engine has, with none of SQLAlchemy's work on each value."""
+        raise NotImplementedError
 
     def lock_schema(self, connection: Connection) -> None:
         """Keep other processes from migrating until this transaction ends."""
@@ -96,6 +104,10 @@ class _Sqlite(Database):
         with self._turn.acquire(poll_interval=0.001), super().transaction() as connection:
             yield connection
 
+    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: str) -> None:
+        source = f"VALUES ({', '.join('?' * len(table.columns))})"
+        connection.exec_driver_sql(_insert_sql(table, source, or_update), list(rows))
+
 
 class _Postgres(Database):
     def __init__(self, url: URL) -> None:
@@ -104,6 +116,11 @@ class _Postgres(Database):
     def _prepare(self, driver: Any, _record: object) -> None:
         driver.execute(_POSTGRES_SETUP)
         driver.commit()
+
+    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: str) -> None:
+        # As one JSON value, since `executemany` would have the server run a statement for each row.
+        sql = _insert_sql(table, _from_json(table, connection.dialect), or_update)
+        connection.exec_driver_sql(sql, (msgspec.json.encode(rows).decode(),))
 
     def lock_schema(self, connection: Connection) -> None:
         connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
@@ -126,6 +143,20 @@ class _Postgres(Database):
             except psycopg.Error as error:
                 log.debug("not listening for notifications", cause=str(error))
             await asyncio.sleep(1)
+
+
+@cache
+def _insert_sql(table: Table, source: str, or_update: str) -> str:
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    key = ", ".join(column.name for column in table.primary_key)
+    upsert = f" ON CONFLICT ({key}) DO UPDATE SET {or_update} = excluded.{or_update}" if or_update else ""
+    return f"INSERT INTO {table.name} ({names}) {source}{upsert}"
+
+
+@cache
+def _from_json(table: Table, dialect: Dialect) -> str:
+    values = (f"(item->>{at})::{column.type.compile(dialect)}" for at, column in enumerate(table.columns))
+    return f"SELECT {', '.join(values)} FROM jsonb_array_elements(%s::jsonb) AS item"
 
 
 def connect(location: str) -> Database:

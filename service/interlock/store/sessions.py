@@ -15,7 +15,7 @@ from interlock.store.transaction import Transaction
 _ID_PREFIX = "dep-"
 _BY_IDS = select(sessions).where(sessions.c.id.in_(bindparam("ids", expanding=True)))
 _SAVE = update(sessions).where(sessions.c.id == bindparam("session"))
-_RESIZE = _SAVE.values(departure_bytes=sessions.c.departure_bytes + bindparam("change"))
+_SHRINK = _SAVE.values(departure_bytes=sessions.c.departure_bytes - bindparam("freed"))
 _DEPARTURES = select(*log.COLUMNS).join_from(
     departures, decisions, departures.c.position == decisions.c.position
 )
@@ -48,8 +48,9 @@ def newest(connection: Connection, before: tuple[float, str] | None, limit: int)
     return msgspec.convert(connection.execute(query).all(), list[Session], from_attributes=True)
 
 
-def add(tx: Transaction, opened: Iterable[Session]) -> None:
-    tx.insert(sessions, [msgspec.structs.astuple(session) for session in opened])
+def save(tx: Transaction, changed: Iterable[Session]) -> None:
+    """Open the sessions that are new, and store the others' `departure_bytes`."""
+    tx.insert(sessions, [msgspec.structs.astuple(session) for session in changed], "departure_bytes")
 
 
 def change(tx: Transaction, session_id: str, values: Mapping[str, object]) -> None:
@@ -82,28 +83,20 @@ def recorded_requests(connection: Connection, keys: Sequence[str]) -> dict[str, 
     return {key: (fingerprint, departure_id(position)) for key, fingerprint, position in rows}
 
 
-def add_departures(
-    tx: Transaction, added: Sequence[tuple[Decision, str | None, str | None]], growth: Mapping[str, int]
-) -> None:
-    """Log and open departures, each with its request key and fingerprint. `growth` is by session."""
+def add_departures(tx: Transaction, added: Sequence[tuple[Decision, str | None, str | None]]) -> None:
+    """Log and open departures, each with its request key and fingerprint. The caller saves their sessions."""
     for position, (entry, _, _) in enumerate(added, tx.head.position + 1):
         entry.subject_id = departure_id(position)
     log.append(tx, (entry for entry, _, _ in added))
     tx.insert(departures, [(e.position, e.session_id, key, content, None) for e, key, content in added])
-    _resize(tx, growth)
 
 
 def end_departures(tx: Transaction, ended: Sequence[Decision]) -> None:
     """End open departures of one session."""
     if ended:
         tx.write(_END, [{"at": entry.position, "ended_at": tx.now} for entry in ended])
-        _resize(tx, {ended[0].session_id: -sum(map(size, ended))})
+        tx.write(_SHRINK, {"session": ended[0].session_id, "freed": sum(map(size, ended))})
 
 
 def spend_departures(tx: Transaction, used: Iterable[Decision]) -> None:
     end_departures(tx, [entry for entry in used if entry.scope is Scope.ONCE])
-
-
-def _resize(tx: Transaction, changes: Mapping[str, int]) -> None:
-    if changes:
-        tx.write(_RESIZE, [{"session": session, "change": by} for session, by in changes.items()])

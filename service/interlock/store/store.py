@@ -21,6 +21,8 @@ R = TypeVar("R")
 
 _MOST_CALLS_PER_COMMIT = 256
 _READERS = 4
+_SILENCE_SECONDS = 2 * engines.PATIENCE + 2
+"""A database that has not answered by now counts as down. It is longer than any wait for a lock."""
 
 log = structlog.get_logger()
 
@@ -33,9 +35,6 @@ class _Step:
     items: list[Any] = field(default_factory=list)
     futures: list[asyncio.Future[Any]] = field(default_factory=list)
     results: Sequence[Any] = ()
-
-    def fail(self, error: Exception) -> None:
-        self.results = [error] * len(self.items)
 
 
 class Store:
@@ -62,6 +61,17 @@ class Store:
             await asyncio.to_thread(store._close)
 
     async def read(self, query: Callable[Concatenate[Connection, P], R], *args: P.args, **kw: P.kwargs) -> R:
+        try:
+            async with asyncio.timeout(_SILENCE_SECONDS):
+                return await self.read_at_length(query, *args, **kw)
+        except TimeoutError:
+            raise self._translated(TimeoutError("no answer")) from None
+
+    async def read_at_length(
+        self, query: Callable[Concatenate[Connection, P], R], *args: P.args, **kw: P.kwargs
+    ) -> R:
+        """Like `read`, with no time limit."""
+
         def run() -> R:
             with self.database.reader.connect() as connection:
                 return query(connection, *args, **kw)
@@ -99,21 +109,27 @@ class Store:
     async def _drain(self) -> None:
         while self._queue:
             steps = self._take()
-            try:
-                if await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, steps):
-                    self.on_prompt_change()
-                self._last_fault = ""
-            except Exception as error:
-                # Those behind would each wait as long for the same answer.
-                while self._queue:
-                    steps += self._take()
-                for step in steps:
-                    step.fail(self._translated(error))
+            commit = asyncio.get_running_loop().run_in_executor(self._writer, self._commit, steps)
+            patience: float = _SILENCE_SECONDS
+            while not (await asyncio.wait([commit], timeout=patience))[0]:
+                self._refuse_all(steps, TimeoutError("no answer"))
+                patience = 0.1
+            if error := commit.exception():
+                self._refuse_all(steps, error)
+                continue
+            self._last_fault = ""
+            if commit.result():
+                self.on_prompt_change()
             for step in steps:
                 for future, result in zip(step.futures, step.results, strict=True):
-                    if not future.done():
-                        (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+                    _settle(future, result)
         self._draining = None
+
+    def _refuse_all(self, steps: list[_Step], error: BaseException) -> None:
+        """Fail these calls and those in the queue, which would each wait as long for the same answer."""
+        queued, self._queue = [future for _, _, future in self._queue], []
+        for future in (*(future for step in steps for future in step.futures), *queued):
+            _settle(future, self._translated(error))
 
     def _take(self) -> list[_Step]:
         steps: dict[object, _Step] = {}
@@ -132,7 +148,7 @@ class Store:
             tx = None
             try:
                 with self.database.transaction() as connection:
-                    tx = Transaction(connection)
+                    tx = Transaction(self.database, connection)
                     for step in steps:
                         _run(tx, step)
                     tx.finish()
@@ -147,7 +163,7 @@ class Store:
                     raise
                 may_reconnect = False
 
-    def _translated(self, error: Exception) -> Exception:
+    def _translated(self, error: BaseException) -> BaseException:
         if not _is_outage(error):
             return error
         if (fault := _cause(error)) != self._last_fault:
@@ -169,6 +185,11 @@ class _SpoiledError(Exception):
         self.step = step
 
 
+def _settle(future: asyncio.Future[Any], result: object) -> None:
+    if not future.done():
+        (future.set_exception if isinstance(result, BaseException) else future.set_result)(result)
+
+
 def _run(tx: Transaction, step: _Step) -> None:
     writes = tx.writes
     try:
@@ -176,17 +197,17 @@ def _run(tx: Transaction, step: _Step) -> None:
     except Exception as error:
         if _is_outage(error):
             raise
-        step.fail(error)
+        step.results = [error] * len(step.items)
         if tx.writes != writes or not isinstance(error, InterlockError):
             raise _SpoiledError(step) from None
 
 
-def _is_outage(error: Exception) -> bool:
+def _is_outage(error: BaseException) -> bool:
     outages = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError, OSError)
     return isinstance(error, outages) or type(error) is exc.DatabaseError
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException) -> str:
     return " ".join(str(getattr(error, "orig", error)).split())
 
 

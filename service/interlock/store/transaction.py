@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Dialect, Executable, Table, select, update
+from sqlalchemy import Connection, Executable, Table, select, update
 
+from interlock.store.engines import Database
 from interlock.store.tables import head
 
 # INVARIANT: every write starts with this, so writes on all replicas happen one after another.
@@ -32,7 +32,8 @@ def clock() -> float:
 class Transaction:
     """Holds the write lock. Read through `connection`; write through the methods."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self._database = database
         self.connection = connection
         self._before = msgspec.convert(connection.execute(_LOCK_HEAD).one(), Head, from_attributes=True)
         self.head = msgspec.structs.replace(self._before)
@@ -50,19 +51,12 @@ class Transaction:
         self.writes += 1
         return self.connection.execute(statement, values).rowcount
 
-    def insert(self, table: Table, rows: Sequence[tuple[object, ...]]) -> None:
-        """Insert whole rows, skipping SQLAlchemy's work on each value."""
+    def insert(self, table: Table, rows: Sequence[tuple[object, ...]], or_update: str = "") -> None:
+        """Insert whole rows in bulk. Where a row's key is taken, set only its column `or_update`."""
         if rows:
             self.writes += 1
-            self.connection.exec_driver_sql(_insert_sql(self.connection.dialect, table), list(rows))
+            self._database.insert(self.connection, table, rows, or_update)
 
     def finish(self) -> None:
         if self.head != self._before:
             self.write(_SAVE_HEAD, msgspec.structs.asdict(self.head))
-
-
-@cache
-def _insert_sql(dialect: Dialect, table: Table) -> str:
-    names = ", ".join(dialect.identifier_preparer.quote_identifier(column.name) for column in table.columns)
-    marks = ", ".join("?" if dialect.paramstyle == "qmark" else "%s" for _ in table.columns)
-    return f"INSERT INTO {table.name} ({names}) VALUES ({marks})"
