@@ -247,15 +247,18 @@ def _deafen() -> None:
 
 def _without_decision(event: bytes, error: BaseException) -> tuple[int, bytes, bytes]:
     """Stop a shell command, but never the user's prompt or another tool."""
+    import json
+
     reason = str(error) if isinstance(error, HookError) else f"the hook failed with {error!r}"
     try:
-        import json
-
         is_guarded = guards(json.loads(event))
     except Exception:
         is_guarded = True
     lead = "Interlock gave no decision, so the command is blocked" if is_guarded else "Interlock"
-    return _BLOCK * is_guarded, b"", f"{lead}: {reason}\n".encode(errors="replace")
+    message, out = f"{lead}: {reason}\n", ""
+    if is_guarded and sys.argv[1:2] == ["copilot"]:  # It shows the model no standard error.
+        out = json.dumps({"permissionDecision": "deny", "permissionDecisionReason": message}) + "\n"
+    return _BLOCK * is_guarded, out.encode(), message.encode(errors="replace")
 
 
 def _write(descriptor: int, data: bytes) -> None:

@@ -56,8 +56,16 @@ def test_claudes_entry_in_another_agent_asks_once(agent, order, shared_server, s
     assert all(run.passed() for run in waiting)
     assert order == "together" or second(*NO_WAIT).passed()
 
-    assert "No answer" in starts[1](*NO_WAIT).failure()
+    again = starts[1](*NO_WAIT)
+    assert "No answer" in (again.failure() if agent == "cursor" else again.denial("claude"))
     assert "No answer" in starts[0](*NO_WAIT).denial(agent)
+
+
+def test_an_installed_entry_tells_apart_calls_made_in_one_millisecond(shared_server, session_id):
+    calls.grant(shared_server, session_id, cwd="/project")
+    event = shell_event("gemini", session_id, FORCE_PUSH)
+    twins = [Hook(shared_server.env, ["gemini", "--entry", "user", *NO_WAIT], event) for _ in range(2)]
+    assert sorted(run.passed() for run in twins) == [False, True]
 
 
 def test_two_calls_that_wait_together_share_one_use(shared_server, session_id):

@@ -111,6 +111,11 @@ def test_doctor_names_the_broken_link(laptop, shared_server):
     assert "run `interlock install claude`" in laptop.run("doctor", "claude", status=1)
     for agent in AGENTS:
         laptop.run("install", agent, "--no-server")
+    assert "run /hooks" in laptop.run("doctor", "codex", status=1)
+    with (laptop.home / ".codex/config.toml").open("a") as config:
+        config.write(
+            f'[hooks.state."{laptop.home}/.codex/hooks.json:pre_tool_use:0:0"]\ntrusted_hash = "x"\n'
+        )
     assert laptop.run("doctor").count("passes and blocks") == len(AGENTS)
 
     for file, old, new in (

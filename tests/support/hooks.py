@@ -106,7 +106,8 @@ class Hook:
     def failure(self):
         """The reason, from the refusal that stops the command in every agent."""
         self.finish()
-        assert (self.status, self.answer) == (2, None)
+        assert self.status == 2
+        assert self.answer in (None, {"permissionDecision": "deny", "permissionDecisionReason": self.err})
         assert self.err.strip()
         assert "Traceback" not in self.err
         return self.err

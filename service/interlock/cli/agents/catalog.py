@@ -133,7 +133,7 @@ _ALL = (
         others=("UserPromptSubmit",),
         matcher="^Bash$",
         gate_handler={"statusMessage": _STATUS},
-        advice="Codex skips new hooks until you trust them: start it and run /hooks.",
+        advice="Nothing is guarded until you trust the hooks: start Codex and run /hooks.",
     ),
     Agent(
         name="gemini",

@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ import click
 from interlock.cli.agents import probe
 from interlock.cli.agents.catalog import HOOK, HOOK_COMMAND, Agent, Entry, Target
 from interlock.cli.agents.documents import JsonDocument, TomlDocument
+from interlock.cli.agents.jsontext import Keys
 from interlock.cli.remote import as_agent
 from interlock_hook import AGENT_TIMEOUTS, MARGIN
 
@@ -51,13 +51,15 @@ def check_agent(agent: Agent, project: Path | None) -> Iterator[Check]:
     settings = hooks.read()
     gates = [(keys, handler) for keys, handler in handlers if keys[1] == agent.gate]
     problem = None if gates else f"it has no {agent.gate} entry; {again}"
-    if _hooks_are_off(settings, mcp_file):
+    if _hooks_are_off(settings):
         problem = "the agent's settings turn hooks off"
     yield Check(f"{agent.title} has the hook in {hooks_file}", problem)
     for keys, handler in gates:
         matcher = settings["hooks"][agent.gate][keys[2]].get("matcher")
         problem = _entry_problem(agent, handler, matcher)
         yield Check(f"{agent.title} sends it shell commands, and waits", problem and f"{problem}; {again}")
+        if agent.name == "codex":
+            yield Check("Codex trusts the hook", _codex_problem(agent.files(None)[1], hooks_file, keys))
         command = handler[agent.command_key]
         if project and not _is_this_installation(command):
             problem = f"it is not this installation's, and a repository's command is not run; {again}"
@@ -74,15 +76,29 @@ def _is_this_installation(command: str) -> bool:
     return shlex.join(words) == command and (words[:3] == HOOK_COMMAND or words[0] == HOOK.name)
 
 
-def _hooks_are_off(settings: Entry, mcp_file: Path) -> bool:
-    switches = settings.get("hooksConfig")
-    if settings.get("disableAllHooks") or (isinstance(switches, dict) and switches.get("enabled") is False):
-        return True
+def _hooks_are_off(settings: Entry) -> bool:
+    return _within(settings, "hooksConfig", "enabled") is False or bool(settings.get("disableAllHooks"))
+
+
+def _codex_problem(config_file: Path, hooks_file: Path, keys: Keys) -> str | None:
+    """Codex skips, in silence, a hook that the user has not trusted."""
     try:
-        features = tomllib.loads(mcp_file.read_text("utf-8-sig"))["features"]
-        return False in (features.get("hooks"), features.get("codex_hooks"))
-    except (OSError, ValueError, KeyError, AttributeError):
-        return False  # Only Codex has this file, and `_mcp_problem` reports one that is broken.
+        config = TomlDocument(config_file, []).read()
+    except click.ClickException as error:
+        return _reason(error)
+    if False in (_within(config, "features", name) for name in ("hooks", "codex_hooks")):
+        return f"{config_file} turns hooks off"
+    for path in (hooks_file, hooks_file.resolve()):
+        state = ("hooks", "state", f"{path}:pre_tool_use:{keys[2]}:{keys[-1]}")
+        if _within(config, *state, "trusted_hash") and _within(config, *state, "enabled") is not False:
+            return None
+    return "it is not trusted, so Codex skips it; start Codex and run /hooks"
+
+
+def _within(table: object, *keys: str) -> object:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
 
 
 def _entry_problem(agent: Agent, handler: Entry, matcher: object) -> str | None:

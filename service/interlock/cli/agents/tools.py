@@ -205,8 +205,10 @@ async def serve(address: str, session_id: str, patience: float) -> None:
     async with AsyncClient(Settings(address=address)) as client:
         tools = Tools(client, session_id, patience)
         harmless = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+        reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+        # With structured output as well, some agents show the model each result twice.
         for tool in (tools.record_departure, tools.request_approval, tools.wait_for_user_ack):
-            server.add_tool(tool, annotations=harmless)
+            server.add_tool(tool, annotations=harmless, structured_output=False)
         for reader in (tools.keep_waiting, tools.status):
-            server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+            server.add_tool(reader, annotations=reading, structured_output=False)
         await server.run_stdio_async()

@@ -34,7 +34,7 @@ def command(agent: str, project: bool, no_server: bool, state_dir: Path, databas
     changed = Change(chosen, root, state_dir, target).save()
     for path in changed:
         click.echo(f"Updated {path}")
-    click.echo(f"Interlock {'guards new' if changed else 'already guards'} {chosen.title} sessions.")
+    click.echo(f"Interlock is {'now' if changed else 'already'} installed for new {chosen.title} sessions.")
     if changed and project:
         click.echo("The entries name paths on this machine, so keep them out of your commits.")
     if chosen.advice:

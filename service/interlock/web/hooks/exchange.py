@@ -48,7 +48,7 @@ class Exchange:
             lines = [tail, _SESSION.format(event.session_id) if event.kind is Kind.START else ""]
             text = "\n".join(filter(None, lines))
             change = interlock_link.ONLY if event.replaces_session else interlock_link.SEEN
-            answer = dialect.context(event, text) if text else dialect.no_opinion(event)
+            answer = DIALECTS[event.sender].context(event, text) if text else dialect.no_opinion(event)
             return [self._link(change), *self._print(answer)]
         ended = [self._link(interlock_link.ENDED)] if event.kind is Kind.END else []
         return [*ended, *self._print(dialect.no_opinion(event))]
@@ -83,14 +83,17 @@ class Exchange:
         event, loop = self.event, asyncio.get_running_loop()
         wait = AGENT_TIMEOUTS[event.sender] - MARGIN if self.wait is None else self.wait
         deadline = loop.time() + wait - self.waited
+        # Parallel calls can share a millisecond. An entry with a name is one of a kind, and so never needs
+        # the timestamp to know a repeat.
+        timestamp = "" if self.entry else event.timestamp
         delivery = deliveries.Delivery(
-            f"{self.agent} {self.entry}", event.call_id or event.timestamp or self.run_id
+            f"{self.agent} {self.entry}", event.call_id or timestamp or self.run_id
         )
         call_id = await deliveries.call_id(self.service, self.principal, request, delivery)
         updates = self.service.guard.authorize(self.principal, replace(request, call_id=call_id))
         async with aclosing(updates):
             latest = await anext(updates)
-            notice = DIALECTS[event.sender].progress(_WAITING)
+            notice = DIALECTS[self.agent].progress(_WAITING)
             shown = [f"show {json.dumps(notice)}"] if notice else []
             try:
                 async with asyncio.timeout_at(deadline):
@@ -110,7 +113,7 @@ class Exchange:
         return [*([] if answer is None else [f"out {json.dumps(answer)}"]), f"exit {self.run_id} 0"]
 
     def _deny(self, reason: str) -> list[str]:
-        if self.event.sender == self.agent:
-            return self._print(DIALECTS[self.agent].deny(reason))
-        # One agent is running another's hook, so it gets the refusal that they all understand.
-        return [*(f"err {line}" for line in reason.split("\n")), f"exit {self.run_id} 2"]
+        if (self.event.sender, self.agent) == ("cursor", "claude"):
+            # Cursor may not read Claude Code's form, as Copilot does, but every agent understands this.
+            return [*(f"err {line}" for line in reason.split("\n")), f"exit {self.run_id} 2"]
+        return self._print(DIALECTS[self.agent].deny(reason))
