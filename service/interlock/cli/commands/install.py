@@ -61,7 +61,8 @@ def _with_server(target: "Target", database: str | None) -> "Target":
         # An automatic start would not know its settings, and so could run with a weaker policy.
         click.echo("It was not started with `--detach`, so keeping it running is up to you.")
         return replace(target, autostart=False)
-    if not (target.http.startswith("unix:") or is_loopback(target.http.rpartition(":")[0])):
+    is_here = target.http.startswith("unix:") or is_loopback(target.http.rpartition(":")[0])
+    if not (is_here and problem.startswith("cannot reach")):
         raise click.ClickException(f"{problem}. To install without trying it, add --no-server")
     launch = Launch.here([])
     if earlier := daemon.last_launch:
@@ -74,10 +75,4 @@ def _with_server(target: "Target", database: str | None) -> "Target":
     if greeting is None:
         raise click.ClickException(f"the background server is running, but the hook fails: {problem}")
     click.echo(f"{greeting}\n")
-    started = daemon.last_launch
-    assert started
-    return replace(target, http=_chosen(target.http, started.http), grpc=_chosen(target.grpc, started.grpc))
-
-
-def _chosen(asked: str, bound: str) -> str:
-    return bound if asked.endswith(":0") else asked
+    return target
