@@ -4,7 +4,7 @@
 python3 dev.py serve [FLAGS]   start the service
 python3 dev.py test [ARGS]     run the tests
 python3 dev.py lint            run ruff, mypy and import-linter
-python3 dev.py generate        regenerate the stubs of every client from proto/ (--check: only compare)
+python3 dev.py generate        regenerate every client's stubs from proto/, and docs/gates.md from the packs
 python3 dev.py lock            refresh requirements.lock
 """
 
@@ -23,7 +23,7 @@ LOCK = ROOT / "requirements.lock"
 TASKS = {
     "test": ["pytest --numprocesses=auto"],
     "lint": ["ruff check", "ruff format --check", "mypy", "lint-imports"],
-    "generate": ["python -m scripts.generate"],
+    "generate": ["python -m scripts.generate", "python -m scripts.gate_reference"],
     "lock": [
         "uv pip compile pyproject.toml --all-extras --universal --python-version=3.11"
         f" --no-header --no-annotate --quiet --output-file={LOCK.name}"

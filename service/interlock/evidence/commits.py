@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from dulwich.objects import Commit, ObjectID
-from dulwich.objectspec import parse_commit
+from dulwich.objectspec import parse_commit, parse_object
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
@@ -43,7 +43,7 @@ class _History:
         self._branch = os.fsdecode(repo.refs.follow(Ref(b"HEAD"))[0][-1]).removeprefix(_HEADS)
 
     def commit(self, revision: str) -> Commit:
-        return parse_commit(self._repo, os.fsencode(revision))
+        return parse_commit(self._repo, parse_object(self._repo, os.fsencode(revision)).id)
 
     def between(self, bases: list[ObjectID], tips: list[ObjectID]) -> list[Commit]:
         walker = self._repo.get_walker(include=tips, exclude=bases, max_entries=_MOST_COMMITS)

@@ -20,7 +20,8 @@ def sizes(patterns: Iterable[str]) -> Iterator[str]:
             continue
         paths = [pattern] if os.path.lexists(pattern) else glob.iglob(pattern)
         found = list(islice((size for path in paths for size in _file_sizes(path)), _MOST_FILES))
-        yield f"{pattern} holds {counted(len(found), 'file', len(found) == _MOST_FILES)}, {decimal(sum(found))}."
+        files = counted(len(found), "file", at_least=len(found) == _MOST_FILES)
+        yield f"{pattern} holds {files}, {decimal(sum(found))}."
 
 
 def _file_sizes(top: str) -> Iterator[int]:

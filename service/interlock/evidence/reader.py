@@ -1,4 +1,4 @@
-"""The process that looks at the disk. It reads gates and subjects as JSON, and prints a JSON string a line."""
+"""The process that looks at the disk. It reads subjects as JSON, and prints a JSON string a line."""
 
 import sys
 from collections.abc import Iterator

@@ -19,23 +19,30 @@ class Policy:
     rules: RuleSet
     timeouts: Timeouts
     run: RunSettings
+    source: tuple[str, tuple[str, ...]]
+    """The text and protected paths from which `load_policy` builds the same policy again."""
 
     def gate(self, gate_id: str) -> Gate | None:
         """The gate that `gate_id` names, whatever its qualifier."""
         found = QUALIFIED_GATE_ID.fullmatch(gate_id)
         return self.gates.get(found["id"]) if found else None
 
-    def classify(self, command: str, cwd: str = "", aliases: Aliases | None = None) -> Classification:
-        """What `command` needs, when run in `cwd` with these git aliases. It never raises."""
+    def classify(
+        self, command: str, cwd: str = "", aliases: Aliases | None = None, *, quick: bool = False
+    ) -> Classification:
+        """What `command` needs, when run in `cwd` with these git aliases.
+
+        It never raises, except that with `quick` it raises `NotQuickError` rather than take long.
+        """
         if not aliases and self.rules.screen.is_ordinary(command, cwd):
             return ORDINARY
         findings = [
             Finding(match.gate, tier, match.span, match.reason, match.alternative)
-            for match in self.rules.matches(command, cwd, aliases)
+            for match in self.rules.matches(command, cwd, aliases, quick)
             if (tier := self.gates[match.gate].tier) is not Tier.OFF
         ]
         return Classification.of(findings) if findings else ORDINARY
 
-    def alias_folders(self, command: str, cwd: str) -> set[str]:
+    def alias_folders(self, command: str, cwd: str, *, quick: bool = False) -> set[str]:
         """The folders whose git aliases could change how `command` classifies. Nearly always none."""
-        return self.rules.alias_folders(command, cwd) if may_name(command, "git") else set()
+        return self.rules.alias_folders(command, cwd, quick) if may_name(command, "git") else set()

@@ -70,6 +70,7 @@ def load_policy(text: str = "", *, protected: Sequence[str] = ()) -> Policy:
         rules=RuleSet([*rules, *_guards(protected)], user.exceptions, tables),
         timeouts=user.timeouts,
         run=user.run,
+        source=(text, tuple(protected)),
     )
 
 
@@ -170,7 +171,9 @@ def _guards(protected: Sequence[str]) -> Iterator[Rule]:
     if protected:
         yield Rule(
             gate=TAMPER,
-            writes=tuple(f"{path.rstrip('/')}{below}" for path in protected for below in ("", "-*", "/**")),
+            writes=tuple(
+                f"{path.rstrip('/')}{below}" for path in protected for below in ("", "-wal", "-shm", "/**")
+            ),
             reason="{} is Interlock's own state or policy",
             alternative="interlock doctor",
             matches=(),

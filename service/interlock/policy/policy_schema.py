@@ -82,6 +82,9 @@ def _problems(value: Any, expected: inspect.Type, place: str) -> Iterator[str]:
                     yield f"{place}: `{field.name}` is missing; add it"
         case inspect.DictType(value_type=item_type), dict():
             for key, item in value.items():
+                if place == "gates" and "." not in key and isinstance(item, dict) and item:
+                    yield f'gates.{key}: put the gate id in quotes: "{key}.{next(iter(item))}"'
+                    continue
                 yield from _problems(item, item_type, f'{place}."{key}"')
         case inspect.VarTupleType(item_type=item_type, min_length=least), list():
             if least and not value:

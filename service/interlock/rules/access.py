@@ -1,8 +1,9 @@
 """Which files a program shows or sends, and which it changes."""
 
 import re
-from collections.abc import Iterator
-from fnmatch import translate
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
 
 from interlock.rules.calls import Call
 from interlock.shell.paths import basename, home_of
@@ -96,31 +97,35 @@ class PathPatterns:
     """Globs for paths. One that starts with neither `/` nor `~/` matches in any folder; `!` excludes."""
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
-        self.included = [pattern for pattern in patterns if not pattern.startswith("!")]
-        self._excluded = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
-        self._compiled: dict[bool, re.Pattern[str]] = {}
+        self.included = [_from_home(pattern) for pattern in patterns if not pattern.startswith("!")]
+        self._excluded = [_from_home(pattern[1:]) for pattern in patterns if pattern.startswith("!")]
+        self._in_folders = [
+            pattern.rpartition("/") for pattern in self.included if "/" in pattern.lstrip("~/")
+        ]
 
     def matches(self, path: str) -> bool:
         """`path` is absolute. Its last name may be a glob, which matches if it could name a listed file."""
-        path = path.replace(FOUND, "")
-        home = home_of(path)
-        spellings = [path, "~" + path[len(home) :]] if path.startswith(home + "/") else [path]
-        if any(map(self._regex(excluded=True).search, spellings)):
-            return False
-        if _GLOB.search(name := basename(path)) and len(name) < 256:
-            could_name = re.compile(translate(name)).match
-            listed = [basename(pattern) for pattern in self.included if "/" in pattern.lstrip("~/")]
-            visible = [each for each in listed if name[0] == "." or each[0] != "."]
-            spellings += [
-                each.removesuffix(name) + new for each in spellings for new in filter(could_name, visible)
-            ]
-        return any(map(self._regex(excluded=False).search, spellings))
+        includes, excludes, holds_listed = self._finders
+        path = _from_home(path.replace(FOUND, ""))
+        paths = [path]
+        folder, _, glob = path.rpartition("/")
+        if _GLOB.search(glob) and len(glob) < 256 and holds_listed(folder):
+            names = (name for *_, name in self._in_folders if glob[0] == "." or name[:1] != ".")
+            paths += (f"{folder}/{name}" for name in names if fnmatchcase(name, glob))
+        return any(map(includes, paths)) and not excludes(path)
 
-    def _regex(self, excluded: bool) -> re.Pattern[str]:
-        if excluded not in self._compiled:
-            patterns = map(_path_regex, self._excluded if excluded else self.included)
-            self._compiled[excluded] = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE | re.DOTALL)
-        return self._compiled[excluded]
+    @cached_property
+    def _finders(self) -> list[Callable[[str], object]]:
+        """Compiled on first use, since most commands need none."""
+        return [
+            re.compile("|".join(map(_path_regex, patterns)) or "(?!)", re.IGNORECASE | re.DOTALL).search
+            for patterns in (self.included, self._excluded, [folder for folder, *_ in self._in_folders])
+        ]
+
+
+def _from_home(path: str) -> str:
+    home = home_of(path)
+    return "~" + path[len(home) :] if path.startswith(home + "/") else path
 
 
 def _path_regex(pattern: str) -> str:

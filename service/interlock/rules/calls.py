@@ -28,4 +28,4 @@ class Check:
     causes: Callable[[Call, list[Arg], str], Iterable[Arg]]
     """Given a call, the operands or paths that the rule selected, and the project: the words at fault."""
     mentions: str = ""
-    """A regular expression. The check finds nothing in text that lacks it, once unquoted and in lower case."""
+    """A regular expression. The check finds nothing in text that lacks it, unquoted and in lower case."""

@@ -12,7 +12,7 @@ from interlock.rules.model import UNKNOWN_PROGRAM, Exemption, Match, Rule, Subje
 from interlock.rules.needs import reader_needs, rule_needs
 from interlock.rules.screen import Screen
 from interlock.shell.invocation import ELSEWHERE, Invocation, Launch
-from interlock.shell.limits import LimitError
+from interlock.shell.limits import LimitError, NotQuickError
 from interlock.shell.options import Options
 from interlock.shell.paths import displayed, project_of
 from interlock.shell.reader import is_modelled, read
@@ -25,9 +25,9 @@ _LONGEST_QUOTE = 120
 _RM_FLAGS = ("-rf", "-fr", "-Rf")
 _NAMED_FOR = re.compile(r"(.*?)(?:_(?:bin|cmd|exe|path|cli))?")
 _TAKES_TEXT = frozenset(
-    """: [ test echo printf grep egrep fgrep rg ag ack man info tldr whatis apropos help which whereis type hash
-    logger say wall banner figlet cowsay notify-send yes touch mkdir ls cat pgrep history claude codex gemini
-    """.split()
+    ": [ test echo printf ag ack man info tldr whatis apropos help which whereis type hash logger say wall"
+    " banner figlet cowsay notify-send yes touch mkdir ls pgrep history claude codex gemini"
+    " grep egrep fgrep rg cat".split()
 )
 
 
@@ -54,13 +54,15 @@ class RuleSet:
             name for each in matchers if not each.paths for name in each.programs
         }
 
-    def matches(self, command: str, cwd: str = "", aliases: Aliases | None = None) -> list[Match]:
+    def matches(
+        self, command: str, cwd: str = "", aliases: Aliases | None = None, quick: bool = False
+    ) -> list[Match]:
         """Every gate that `command` raises. What cannot be read, for whatever cause, raises one too."""
-        return _Reading(self, cwd, aliases or {}).run(command)
+        return _Reading(self, cwd, aliases or {}).run(command, quick)
 
-    def alias_folders(self, command: str, cwd: str) -> set[str]:
+    def alias_folders(self, command: str, cwd: str, quick: bool = False) -> set[str]:
         reading = _Reading(self, cwd, {})
-        reading.run(command)
+        reading.run(command, quick)
         return reading.git.alias_folders
 
 
@@ -72,19 +74,27 @@ class _Reading:
         self.git = Git(aliases)
         self._matches: dict[tuple[str, int], Match] = {}
 
-    def run(self, command: str) -> list[Match]:
+    def run(self, command: str, quick: bool) -> list[Match]:
         whole = (0, len(command))
         try:
-            for script in read(command, self._cwd, self._inspect):
+            for script in read(command, self._cwd, self._inspect, quick):
                 if self._rules.rule_screen.meets_a_need(script):
                     self._unreadable(
                         script.span, "it is not valid bash, and it names a guarded act", "bash -n FILE"
                     )
+        except NotQuickError:
+            raise
         except LimitError as error:
             self._unreadable(whole, str(error), "bash SCRIPT_FILE")
         except Exception as error:  # A fault in a rule must stop the command, not pass it.
             self._unreadable(whole, f"reading it failed with {type(error).__name__}", "bash SCRIPT_FILE")
-        return list(self._matches.values())
+        # An unfinished heredoc or quote gains a last newline that the command does not have.
+        return [
+            replace(match, span=(min(match.span[0], whole[1]), whole[1]))
+            if match.span[1] > whole[1]
+            else match
+            for match in self._matches.values()
+        ]
 
     def _inspect(self, invocation: Invocation) -> Sequence[Launch]:
         program, argv = invocation.program, invocation.argv
@@ -163,6 +173,10 @@ class _Reading:
                 reason = f"its program is not known, and if it is {guess}, {matches[0].reason}"
                 self._unreadable(cover(*argv), reason, matches[0].alternative)
                 return ()
+        if "py" in hint and not is_modelled(hint):
+            hint = "python"
+        elif not is_modelled(hint) and args[1:] and re.fullmatch(r"-[a-z]*c", args[0]) and " " in args[1]:
+            hint = "sh"
         if is_modelled(hint):  # `"$PYTHON" -c ...`
             return [Launch([arg(hint, head.span), *args])]
         return [Launch(args)] if args and not args[0].startswith(("-", UNKNOWN)) else ()  # `$SUDO git ...`

@@ -11,7 +11,6 @@ from interlock.rules.matching import RuleMatcher
 from interlock.rules.model import UNKNOWN_PROGRAM
 from interlock.shell.inline import LANGUAGES
 from interlock.shell.options import Options
-from interlock.shell.paths import home_of
 from interlock.shell.reader import EVALUATORS, SHELLS
 from interlock.shell.wrappers import WRAPPERS
 
@@ -22,7 +21,7 @@ _PROGRAM = r"{0}(?<![\w.-]{0})(?![\w/-])"
 _GIT = {"git", "hub"}
 _GIT_VERB = r"(?:git|hub)(?:[.]exe)?(?:[-\s]+(?:{}|for-each-repo)|\s*[^a-z\s.-]|\s+-)|alias"
 """The subcommand follows `git`, unless a global option, a redirect or an alias comes between."""
-_GIT_RUNS_TEXT = r"alias[.]|foreach|editor|pager|ssh_?command|external|fsmonitor|askpass|--(?:ex|rece|upl)"
+_GIT_RUNS_TEXT = r"foreach|editor|pager|ssh_?command|external|fsmonitor|askpass|--(?:ex|rece|upl)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +48,7 @@ def rule_needs(matcher: RuleMatcher, tables: Mapping[str, Options]) -> Iterator[
     mentions = (matcher.check.mentions,) if matcher.check and matcher.check.mentions else ()
     for words in matcher.shape.subcommands or [[]]:
         grammars = [tables.get(program, Options()) for program in matcher.programs if program != "git"]
-        patterns = mentions
+        patterns: tuple[str, ...] = mentions
         if "git" in matcher.programs:
             verbs = words[0].split("|") if words and "" not in _clause(words[0]) else []
             grammars += (SUBCOMMANDS.get(verb, Options()) for verb in verbs or SUBCOMMANDS)
@@ -70,13 +69,13 @@ def reader_needs() -> Iterator[Need]:
     for name, language in LANGUAGES.items():
         yield Need([_versions(name)], ("|".join(map(re.escape, language.words)).lower(),))
     # A program that is not known, and a script that is not.
-    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.~]/)[^\s*?[]{0,64}[*?[(]",))
+    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.]/)[^\s*?[]{0,64}[*?[(]",))
     yield Need([{*SHELLS, "stdin", "fd"}, {PIPE, *redirects}], (r"sh(?<![.]sh)\b|stdin|/fd/",))
     for name, wrapper in WRAPPERS.items():
         if wrapper.shell:
             yield Need([_clause(name), {PIPE}], (_PROGRAM.format(name),))
-    # A script attached to a short option, which hides its first word.
-    yield Need([_GIT, {"rebase", "difftool"}])
+    # A script attached to a short option, which hides its first word; or an alias, which may be anything.
+    yield Need([_GIT, {"rebase", "difftool", "alias"}])
     for name, wrapper in WRAPPERS.items():
         if wrapper.script or name == "env":
             yield Need([*map(_clause, name.split())], (_PROGRAM.format(name.split()[0]), r"-[a-z]*[cs]\S"))
@@ -91,13 +90,12 @@ def reader_needs() -> Iterator[Need]:
 
 
 def _path_need(programs: set[str], path: str) -> Need:
-    below_home = path.removeprefix(home_of(path)).lower()
-    *folders, name = below_home.lstrip("~").split("/")
+    *folders, name = path.lower().lstrip("~").split("/")
     names, patterns = _clause(name), [*map(_longest_literal, folders), _longest_literal(name)]
     if any(folders):  # In a folder that the pattern names, a glob or a removal reaches the file too.
         names |= {GLOB, *REMOVERS}
         patterns[-1] += rf"|[*?[]|[@!+]\(|\b(?:{'|'.join(sorted(REMOVERS))})\b"
-    if top := re.match(r"/([a-z0-9]+)/", path.lower()) if below_home == path.lower() else None:
+    if top := re.match(r"/([a-z0-9]+)/", path.lower()):
         patterns[1] += rf"(?<![a-z0-9]/{top[1]})(?!/null)"
     scripted = _versions("python") | _versions("pypy")
     return Need([programs | scripted, names, *map(_clause, reversed(folders))], tuple(filter(None, patterns)))

@@ -26,7 +26,8 @@ _TO_WORDS = bytes(byte if byte in _LETTERS else 32 for byte in _TO_LOWER)
 _QUOTES = b"'\"\\"
 _HEREDOC_BODY = r"\n (?:(?!(?P={0})).*\n)* (?P={0})"
 _NO_LIVE_EXPANSION = re.compile(
-    rf"""(?: [^'"\\$`<({{#]++ | \\[\s\S] | '[^']*+' | \{{(?=[\w^-]*\}}|\s) | <(?![<(]) | \#(?![^\n'"<\\]*+['"<\\])
+    rf"""(?: [^'"\\$`<({{#]++ | \\[\s\S] | '[^']*+' | \{{(?=[\w^-]*\}}|\s) | <(?![<(])
+           | \#(?![^\n'"<\\#]*+['"<\\#])
            | "(?: [^"\\$`]++ | \\[^\n] | \$(?=["\s|/)]) )*"
            | <<\ ?'(?P<end>\w+)' [^\n'"\\$`<({{#]*+ {_HEREDOC_BODY.format("end")} (?=\n|\Z)
            | (?<=[ =])"\$\(cat\ <<'(?P<inner>\w+)' {_HEREDOC_BODY.format("inner")} \n[ \t]*\)" (?![^\s;&|])
@@ -34,6 +35,8 @@ _NO_LIVE_EXPANSION = re.compile(
     re.VERBOSE,
 )
 """Text in which each `$`, backtick and brace is quoted, but for the usual way to pass a long message."""
+_CONTINUED_WORD = re.compile(r"""\\(?<![ \t]\\)['"]*\n""")
+"""It may join two words or, as in a comment, not."""
 _NESTERS = frozenset(
     word.encode() for name in (*WRAPPERS, *SHELLS, *EVALUATORS, "if do case builtin") for word in name.split()
 )
@@ -43,7 +46,7 @@ class Screen:
     """Tests a text against many needs at once."""
 
     def __init__(self, needs: list[Need]) -> None:
-        # Each need has one bit in each of `_CLAUSES` fields. A word sets the bits of the clauses that hold it.
+        # Each need has one bit in each of `_CLAUSES` fields. A word sets the bits of its clauses.
         self._needs = needs
         self._width = width = len(needs)
         self._always = 0
@@ -65,6 +68,8 @@ class Screen:
             return False
         if (has_expansion := _has_expansion(text)) and not _is_inert(text):
             return False
+        if "\n" in text and _CONTINUED_WORD.search(text):
+            return False
         words = _unquoted(text, _TO_WORDS).split()
         if len(text) > 2 * MAX_NESTING and _may_nest(text, words):
             return False
@@ -75,7 +80,7 @@ class Screen:
         return self._meets_a_need(text, _unquoted(text, _TO_WORDS).split(), cwd, has_expansion=False)
 
     def _folder_bits(self, cwd: str) -> int:
-        """A relative path borrows words from the working folder. The first field, for programs, takes none."""
+        """A relative path borrows words from the working folder. The field for programs takes none."""
         bits = 0
         for word in self._vocabulary.intersection(
             _unquoted(cwd.removeprefix(home_of(cwd)), _TO_WORDS).split()
@@ -120,7 +125,7 @@ def _finder(pattern: str) -> Callable[[bytes], object]:
 
 
 def may_name(text: str, program: str) -> bool:
-    return _has_expansion(text) or program.encode() in _unquoted(text, _TO_LOWER)
+    return _has_expansion(text) or "\\" in text or program.encode() in _unquoted(text, _TO_LOWER)
 
 
 def _has_expansion(text: str) -> bool:
@@ -140,4 +145,4 @@ def _may_nest(text: str, words: list[bytes]) -> bool:
 
 
 def _unquoted(text: str, table: bytes) -> bytes:
-    return text.replace("\\\n", "").encode("utf-8", "replace").translate(table, _QUOTES)
+    return text.encode("utf-8", "replace").translate(table, _QUOTES)

@@ -96,7 +96,7 @@ def _read(invocation: Invocation) -> None:
     lines = list(dict.fromkeys(_lines(invocation)))
     if array := parsed.last("-a"):
         invocation.scope.choose(array, tuple(tuple(line.split()) for line in lines))
-    names = parsed.operands[:64] or ["REPLY"]
+    names = [*map(str, parsed.operands[:64])] or ["REPLY"]
     separator = (invocation.scope.scalar("IFS") or "").strip()[:1] or None
     rows = [line.strip().split(separator, len(names) - 1) for line in lines]
     for at, name in enumerate(names):

@@ -80,8 +80,8 @@ class Expander(ABC):
                 field.append(piece[0])
                 continue
             else:
-                separators = self.scope.scalar("IFS")
-                separators = _BLANK if separators is None or UNKNOWN in separators else separators[:256]
+                value = self.scope.get("IFS")
+                separators = value[0][:256] if value and UNKNOWN not in value[0] else _BLANK
                 chunks = re.split(f"[{re.escape(separators)}]+", piece[0]) if separators else [piece[0]]
                 self.budget.produce(16 * len(chunks))
             for at, chunk in enumerate(chunks):

@@ -51,8 +51,7 @@ class Interpreter(Expander):
             case syntax.Sequence():
                 return "".join([self.run(item) for item in node.items])
             case syntax.Group():
-                with self.budget:
-                    return self.run_in(Scope(self.scope), node.body) if node.subshell else self.run(node.body)
+                return self.run_in(Scope(self.scope), node.body) if node.subshell else self.run(node.body)
             case syntax.Branch():
                 return self._branch(node)
             case syntax.Loop():

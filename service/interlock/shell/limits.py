@@ -9,6 +9,9 @@ MAX_STEPS = 250_000
 MAX_EXPANSION = 32 << 20
 """Characters that expansions and nested scripts produce."""
 
+_QUICK_STEPS = 400
+_QUICK_EXPANSION = 64 << 10
+
 # One level of shell nesting takes up to 20 Python frames.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + 20 * MAX_NESTING))
 
@@ -17,23 +20,34 @@ class LimitError(Exception):
     """The text is past a limit. The message says which."""
 
 
+class NotQuickError(Exception):
+    """A quick reading gave up. The text may well be within the limits: read it where it can take its time."""
+
+
 class Budget:
     """What one reading has left. As a context manager, it counts one level of nesting."""
 
-    __slots__ = ("_characters", "_depth", "_steps")
+    __slots__ = ("_characters", "_depth", "_quick", "_steps")
 
-    def __init__(self) -> None:
-        self._characters = self._depth = self._steps = 0
+    def __init__(self, quick: bool = False) -> None:
+        self._quick = quick
+        self._steps, self._characters = (
+            (_QUICK_STEPS, _QUICK_EXPANSION) if quick else (MAX_STEPS, MAX_EXPANSION)
+        )
+        self._depth = 0
 
     def step(self) -> None:
-        self._steps += 1
-        if self._steps > MAX_STEPS:
-            raise LimitError(f"it takes more than {MAX_STEPS:,} steps to follow")
+        self._steps -= 1
+        if self._steps < 0:
+            raise self._spent(f"it takes more than {MAX_STEPS:,} steps to follow")
 
     def produce(self, characters: int) -> None:
-        self._characters += characters
-        if self._characters > MAX_EXPANSION:
-            raise LimitError(f"it expands to more than {MAX_EXPANSION >> 20} MiB")
+        self._characters -= characters
+        if self._characters < 0:
+            raise self._spent(f"it expands to more than {MAX_EXPANSION >> 20} MiB")
+
+    def _spent(self, message: str) -> Exception:
+        return NotQuickError() if self._quick else LimitError(message)
 
     def check_depth(self, more: int) -> None:
         if self._depth + more > MAX_NESTING:

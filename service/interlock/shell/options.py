@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from interlock.shell.text import UNKNOWN, Arg, arg
+from interlock.shell.text import Arg, arg
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ class Options:
             return option
         at = bisect_left(self._names, spelling)
         names = takewhile(lambda name: name.startswith(spelling), self._names[at:])
-        candidates = {self.spellings[name] for name in names}
+        candidates = {self.spellings[name] for name in names if name != "--help"}
         return candidates.pop() if len(candidates) == 1 else None
 
     def name(self, spelling: str) -> str:
@@ -133,7 +133,8 @@ class Options:
         for at in range(1, len(word)):
             spelling = "-" + word[at]
             option = self.spellings.get(spelling)
-            if (option and option.value) or word[at + 1 : at + 2] == "=" or word[at] == UNKNOWN:
+            # No option is named by a mark, so the program refuses the rest.
+            if (option and option.value) or word[at + 1 : at + 2] == "=" or not word[at].isalnum():
                 return [*cluster, (spelling, option, word[at + 1 :].removeprefix("=") or None)]
             cluster.append((spelling, option, None))
         return cluster

@@ -123,7 +123,7 @@ def _mktemp(invocation: Invocation) -> str:
 def _git(invocation: Invocation) -> str:
     if invocation.argv[1:] == ["rev-parse", "--show-toplevel"]:
         return invocation.cwd + "\n"  # The nearest folder that it could be.
-    return UNKNOWN
+    return f"./{UNKNOWN}\n" if "ls-files" in invocation.argv or "--name-only" in invocation.argv else UNKNOWN
 
 
 def _each(rewrite: Callable[[Invocation, str], str]) -> Callable[[Invocation], str]:

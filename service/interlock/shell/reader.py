@@ -23,20 +23,23 @@ SHELLS = frozenset({"sh", "bash", "rbash", "zsh", "dash", "ash", "ksh", "mksh", 
 EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
 
 _MODELLED = frozenset({*SHELLS, *WRAPPERS, *FANOUTS, *inline.LANGUAGES})
+_USUAL: dict[str, Choices] = {"@": ((),), "IFS": ((" \t\n",),), "TMPDIR": (("/tmp",),)}
+_USUAL |= dict.fromkeys(("0", "SHELL", "BASH"), (("bash",),)) | dict.fromkeys(("EDITOR", "PAGER"), (("vi",),))
 _SHELL_OPTIONS = Options("c|command s n o= O= rcfile= init-file= help version")
 _GLOBBED_PATH = re.compile(r"/[^\s*?[]{0,64}[*?[]")
 _SEARCH_WINDOW = 4096
 """How far before a shell to look for the script that it is given."""
 
 
-def read(command: str, cwd: str, inspect: Inspector) -> list[Arg]:
+def read(command: str, cwd: str, inspect: Inspector, quick: bool = False) -> list[Arg]:
     """Call `inspect` for each program that `command` may run.
 
-    Returns the scripts in it that are not valid bash. Raises `LimitError` for text past a limit.
+    Returns the scripts in it that are not valid bash. Raises `LimitError` for text past a limit and,
+    if `quick`, `NotQuickError` for text that takes more than a few milliseconds' worth of steps.
     """
     if len(command) > MAX_COMMAND_LENGTH:
         raise LimitError(f"it is longer than {MAX_COMMAND_LENGTH:,} characters")
-    budget = Budget()
+    budget = Budget(quick)
     text = " " + command[1:] if command.startswith("\ufeff") else command
     if "\r\n" in text:
         # CRLF reads as LF. To bash a CR is text, which can end a command that looks continued, so that
@@ -56,8 +59,7 @@ class _Reader(Interpreter):
     def __init__(self, text: str, cwd: str, inspect: Inspector, budget: Budget) -> None:
         project = project_of(cwd)
         environment = Scope()
-        known = {"PWD": project, "HOME": home_of(project), "TMPDIR": "/tmp", "SHELL": "bash", "EDITOR": "vi"}
-        environment.values = {name: ((value,),) for name, value in known.items()} | {"@": ((),)}
+        environment.values = {**_USUAL, "PWD": ((project,),), "HOME": ((home_of(project),),)}
         super().__init__(Scope(environment), budget)
         self._text = text
         self._inspect = inspect
@@ -124,7 +126,7 @@ class _Reader(Interpreter):
             printed += self._follow(self._launches(invocation), invocation)
             self.last_argv = argv
         text = "".join(printed) if printed else output(invocation)
-        self.budget.produce(sum(map(len, argv)) + len(argv) + len(text) + len(self.stdin or ""))
+        self.budget.produce(sum(map(len, argv)) + 64 * len(argv) + len(text) + len(self.stdin or ""))
         return text
 
     def _launches(self, invocation: Invocation) -> Iterator[Launch]:
@@ -177,8 +179,9 @@ class _Reader(Interpreter):
             return UNKNOWN
 
         process = Scope(self.scope, is_process=True)
-        for name in ("PWD", "HOME", "TMPDIR", "SHELL", "EDITOR"):
-            process.values[name] = self.scope.choices(name)
+        process.values = _USUAL | {
+            name: self.scope.choices(name) for name in ("PWD", "HOME", "TMPDIR", "SHELL")
+        }
         process.set("0", arguments[0])
         process.set("@", *arguments[1:])
         stdin = None if arguments[0] == "-" else self.stdin
@@ -249,7 +252,8 @@ class _Reader(Interpreter):
         self._calls.append((place, hidden))
         self.scope.set("@", *args)
         try:
-            return self.run(self.functions[place].body)
+            with self.budget:
+                return self.run(self.functions[place].body)
         finally:
             self._calls.pop()
             self.scope.values.update(hidden)

@@ -92,8 +92,8 @@ WRAPPERS: dict[str, Wrapper] = {
         "cross-env": Wrapper(assigns=True),
         "dotenv, dotenv run": Wrapper("e= f|file= v= c="),
         "sudo": Wrapper(
-            "u|user= g|group= h|host= p|prompt= r|role= t|type= C|close-from= D|chdir= R|chroot= U|other-user="
-            " T|command-timeout= preserve-env? s|shell i|login l|list e|edit v|validate",
+            "u|user= g|group= h|host= p|prompt= r|role= t|type= C|close-from= D|chdir= R|chroot="
+            " U|other-user= T|command-timeout= preserve-env? s|shell i|login l|list e|edit v|validate",
             chdir="--chdir",
             inert="--list --edit --validate",
             shell="--shell --login",
@@ -132,10 +132,13 @@ WRAPPERS: dict[str, Wrapper] = {
         "entr": Wrapper(),
         "at, batch": Wrapper("f= q= t= l c", skips=None, shell="always", inert="-f -l -c"),
         "wsl": Wrapper("d|distribution= u|user= cd=", joins=True),
+        "pwsh, powershell": Wrapper(joins=True),
         "screen": Wrapper("S= c= t= X", inert="-X"),
         "tmux": Wrapper("L= S= f= c=", skips=None, script="-c"),
         "tmux new, tmux new-session, tmux new-window, tmux neww, tmux split-window, tmux splitw,"
-        " tmux run-shell, tmux run": Wrapper("s= n= c= t= e= F= x= y= l= p=", chdir="-c", joins=True),
+        " tmux run-shell, tmux run, tmux send-keys, tmux send": Wrapper(
+            "s= n= c= t= e= F= x= y= l= p=", chdir="-c", joins=True
+        ),
         "ssh": Wrapper(
             "B= b= c= D= E= e= F= I= i= J= L= l= m= O= o= P= p= Q= R= S= W= w= N G",
             skips=1,
@@ -224,7 +227,8 @@ def _command(name: str, wrapper: Wrapper, args: list[Arg], parsed: Parsed) -> tu
     if name == "env":
         operands = operands[operands[:1] == ["-"] :]
         if (text := parsed.last("--split-string")) is not None:
-            return parsed, [arg(word, text.span) for word in ["env", *split_quoted(text)]] + operands
+            rest = [word for word in args if word.span[0] >= text.span[1]] or operands
+            return parsed, [arg(word, text.span) for word in ["env", *split_quoted(text)]] + rest
     if not wrapper.skips:
         return parsed, operands
     # Options may also follow the skipped operand: `ssh host -t command`, `flock file -c command`.

@@ -93,7 +93,7 @@ class Git:
                 for step in parsed.all("-C"):
                     folder = step if step.startswith("/") else f"{folder}/{step}"
                 args = parsed.operands
-            if not args:
+            if not args or args[0].startswith("-"):
                 return None, []
             verb = args[0]
             if (

@@ -78,7 +78,7 @@ class _Module:
         self._imports: dict[str, str] = {}
         self._bindings: dict[str, list[ast.expr]] = {}
         self._resolving: set[str] = set()
-        functions: dict[str, list[ast.arg]] = {}
+        functions: dict[str, ast.arguments] = {}
         loops: list[tuple[str, ast.expr]] = []
         for node in ast.walk(tree):
             match node:
@@ -97,14 +97,17 @@ class _Module:
                 case ast.For(ast.Name(name), items) | ast.comprehension(ast.Name(name), items):
                     loops.append((name, items))
                 case ast.FunctionDef(name, parameters):
-                    functions[name] = parameters.args
+                    functions[name] = parameters
         for name, items in loops:
             for source in list(self._bindings.get(items.id, ())) if isinstance(items, ast.Name) else [items]:
                 for item in source.elts if isinstance(source, ast.List | ast.Tuple) else ():
                     self._bind(name, item)
         for call in self.calls:
-            for parameter, value in zip(functions.get(self.name_of(call.func), ()), call.args, strict=False):
-                self._bind(parameter.arg, value)
+            if signature := functions.get(self.name_of(call.func)):
+                for parameter, value in zip(signature.args, call.args, strict=False):
+                    self._bind(parameter.arg, value)
+                if signature.vararg:
+                    self._bind(signature.vararg.arg, ast.List(call.args[len(signature.args) :]))
 
     def _bind(self, name: str, value: ast.expr) -> None:
         self._budget.step()

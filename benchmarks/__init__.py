@@ -1,0 +1,1 @@
+"""Measurements of the classifier, each run as `python -m benchmarks.NAME`."""

@@ -1,0 +1,45 @@
+"""Fuzz the reader, the option parser, the rules and the screen with atheris.
+
+python -m benchmarks.fuzz -max_total_time=600 -timeout=10
+
+It starts from the tests' labelled commands, and classifies what it makes without running it.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["interlock"]):
+    from interlock.policy.policy_file import load_policy
+    from interlock.rules.git.options import SUBCOMMANDS
+    from interlock.shell.text import arg
+
+RULES = load_policy().rules
+CWD = "/home/dev/project"
+
+
+def try_one(data: bytes) -> None:
+    text = data.decode(errors="replace").replace("\0", "")
+    SUBCOMMANDS["commit"].parse([arg(word, (0, 0)) for word in text.split(" ")])
+    matches = RULES.matches(text, CWD)
+    for match in matches:
+        assert not match.reason.startswith("reading it failed"), (text, match.reason)
+        assert 0 <= match.span[0] <= match.span[1] <= len(text), match.span
+    limited = all("more than" in match.reason for match in matches)
+    assert limited or not RULES.screen.is_ordinary(text, CWD), f"the screen passed {text!r}: {matches}"
+
+
+def main() -> None:
+    cases = Path(__file__).parent.parent / "tests/commands/cases"
+    lines = (line for file in cases.glob("*.txt") for line in file.read_text(encoding="utf-8").split("\n"))
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, line in enumerate(lines):
+            Path(corpus, str(number)).write_text(line.replace("⏎", "\n").replace("␍", "\r"), encoding="utf-8")
+        atheris.Setup([*sys.argv, corpus], try_one)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""Time and peak memory of reading one command, at a usual size and at 10, 100 and 1,000 times that."""
+
+import timeit
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+
+from interlock.policy.policy_file import load_policy
+
+USUAL = 10
+SHAPES: dict[str, Callable[[int], str]] = {
+    "pipeline": lambda size: "grep -v 'a b' | " * size,
+    "&& chain": lambda size: "".join(f"v{n}=$HOME && mkdir -p out/{n} && " for n in range(size)),
+    "lines": lambda size: "if test -f a; then cp a b; fi\n" * size,
+    "quoted heredoc": lambda size: "cat >f <<'E'\n" + "some $text of a `file`\n" * 4 * size + "E\n",
+    "live heredoc": lambda size: "cat >f <<E\n" + "some $text of a file\n" * 4 * size + "E\n",
+    "arguments": lambda size: "rm -rf " + "build/a 'build/b c' " * size + "; ",
+}
+
+
+def main() -> None:
+    policy = load_policy()
+    print(f"{'':16}" + "".join(f"{f'{factor}x':>22}" for factor in (1, 10, 100, 1000)))
+    for name, shape in SHAPES.items():
+        cells = []
+        for factor in (1, 10, 100, 1000):
+            classify = partial(policy.classify, shape(USUAL * factor) + "git push -f")
+            assert [finding.gate for finding in classify().findings] == ["git.force-push"], "read to the end"
+            seconds = min(timeit.repeat(classify, number=1, repeat=5))
+            tracemalloc.start()
+            classify()
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+            cells.append(f"{seconds * 1000:.2f} ms {peak / 1e6:5.2f} MB")
+        print(f"{name:16}" + "".join(f"{cell:>22}" for cell in cells))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""Skipping the parse must never change a verdict. INTERLOCK_ROUNDS multiplies the count of texts."""
+
+import os
+import random
+import re
+
+import pytest
+
+from interlock.policy.policy_file import PACKS, load_policy, pack
+from tests.commands.labelled import CASES, CWD
+
+ROUNDS = int(os.environ.get("INTERLOCK_ROUNDS", "1"))
+RULES = load_policy("[packs]\ndotenv = true", protected=["/srv/guard/state", "/home/dev/guard.db"]).rules
+SEEDS = [command for command, _ in CASES]
+SEEDS += [
+    each for name in ("core", *PACKS) for rule in pack(name).rules for each in rule.matches + rule.ignores
+]
+SEEDS += ["echo x > /srv/guard/state/a", "cp a ~/guard.db", "rm ../guard.db-wal", "cat .env"]
+NOISE = [
+    "''",
+    '""',
+    "\\",
+    "\\\n",
+    " ",
+    "\n",
+    ";",
+    "|",
+    "'",
+    '"',
+    "#",
+    "*",
+    "{,}",
+    " >x ",
+    " 2>&1 ",
+    "/./",
+    "-",
+    "$",
+]
+WRAPS = [
+    "eval '{}'",
+    "sh -c '{}'",
+    "echo '{}' | sh",
+    "nice {}",
+    "ssh h '{}'",
+    "cat <<'E' >s\n{}\nE\n. s",
+    "({})",
+]
+WRAPS += [
+    "ls #a\\\n{}",
+    "# it's\n{} # it's",
+    "cat <<'E'\n'\nE\n{} #'",
+    "git -c alias.x='!{}' x",
+    "watch '{}'",
+]
+FOLDERS = [CWD, "", "/home/dev/.ssh", "/home/dev/.claude", "/dev", "/srv/guard"]
+
+
+def mutated(rng):
+    words = re.split(r"(\s+)", rng.choice(SEEDS))
+    for _ in range(rng.randint(0, 3)):
+        at = rng.randrange(len(words))
+        word, cut = words[at], rng.randint(0, len(words[at]))
+        words[at] = rng.choice(
+            [
+                word[:cut] + rng.choice(NOISE) + word[cut:],
+                word[:cut] + "'" + word[cut:] + "'",
+                word[:cut],
+                word.upper(),
+                word.rpartition("/")[2],
+                rng.choice(rng.choice(SEEDS).split()),
+            ]
+        )
+    text = "".join(words)
+    return rng.choice(WRAPS).format(text) if rng.random() < 0.2 else text
+
+
+@pytest.mark.parametrize("seed", range(2 * ROUNDS))
+def test_text_that_is_screened_out_raises_nothing(seed):
+    rng = random.Random(seed)
+    cases = [(mutated(rng), rng.choice(FOLDERS)) for _ in range(15_000)]
+    screened = [case for case in cases if RULES.screen.is_ordinary(*case)]
+    assert len(screened) > 2_000
+    assert [case for case in screened if RULES.matches(*case)] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git status --short && git diff | head -50",
+        "grep -rn 'price$' src/ 2>/dev/null",
+        "git add -A && git commit -m \"$(cat <<'EOF'\nKeep `cwd` as given\n\nIt was lost.\nEOF\n)\"",
+    ],
+)
+def test_everyday_commands_are_screened_out(command):
+    assert RULES.screen.is_ordinary(command, CWD)
