@@ -1,0 +1,13 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - agent.yaml
+images:
+  - name: interlock
+    newTag: 0.1.0
+# The folder is mounted whole, so an edit reaches running servers, which reload it.
+configMapGenerator:
+  - name: interlock-policy
+    files: [interlock.toml]
+    options:
+      disableNameSuffixHash: true
