@@ -1,0 +1,45 @@
+"""A `grpc.aio` server whose handlers do nothing: empty_server.py ADDRESS
+
+It has Interlock's event loop and gRPC options, so that the difference is Interlock's own work.
+"""
+
+import asyncio
+import gc
+import sys
+from typing import Any
+
+import grpc
+import uvloop
+
+from interlock_client.v1 import policy_pb2 as pb
+from interlock_client.v1.policy_pb2_grpc import add_PolicyServiceServicer_to_server
+from interlock_client.v1.prompts_pb2 import PROMPT_STATE_PENDING
+
+
+class Empty:
+    async def ClassifyCommand(self, *_: object) -> pb.ClassifyCommandResponse:
+        return pb.ClassifyCommandResponse()
+
+    async def RecordDeparture(self, *_: object) -> pb.RecordDepartureResponse:
+        return pb.RecordDepartureResponse()
+
+    async def AwaitUserAck(self, _: object, context: grpc.aio.ServicerContext[Any, Any]) -> None:
+        await context.write(pb.AwaitUserAckResponse(prompt_id="p", state=PROMPT_STATE_PENDING))
+        await asyncio.Future()
+
+    def __getattr__(self, _: str) -> object:
+        return self.ClassifyCommand
+
+
+async def serve(address: str) -> None:
+    server = grpc.aio.server()
+    handlers: Any = Empty()
+    add_PolicyServiceServicer_to_server(handlers, server)
+    server.add_insecure_port(address)
+    await server.start()
+    gc.freeze()
+    await server.wait_for_termination()
+
+
+if __name__ == "__main__":
+    uvloop.run(serve(sys.argv[1]))

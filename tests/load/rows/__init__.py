@@ -1,0 +1,1 @@
+"""The measurements. Each takes a `Bench` and yields results."""
