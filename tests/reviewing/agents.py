@@ -64,13 +64,14 @@ def entry(**fields):
 def backdate(file, batches):
     """Append batches of entries to a database, each batch at its own time, and return its location."""
 
-    def append(tx):
-        for tx.now, entries in batches:
-            decisions.append(tx, entries)
+    def append(tx, moment, entries):
+        tx.now = moment
+        decisions.append(tx, entries)
 
     async def write():
         async with Store.open(str(file)) as store:
-            await store.write(append)
+            for batch in batches:
+                await store.write(append, *batch)
 
     asyncio.run(write())
     return str(file)

@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.reviewing.browsers import CHROMIUM, chromium

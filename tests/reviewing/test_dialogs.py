@@ -4,14 +4,18 @@ import json
 import os
 import shutil
 import subprocess
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
 from interlock.policy.prompts import AckOption, AckQuestion, Prompt
+from interlock.server.interaction import choose_backend
 from interlock.server.notify import programs
 from interlock.server.notify.dialogs import content
 from interlock.server.notify.wording import wording
-from interlock_client.v1.prompts_pb2 import PROMPT_STATE_DECLINED, PROMPT_STATE_UNAVAILABLE
+from interlock.server.settings import Address
+from interlock_client.v1.prompts_pb2 import PROMPT_STATE_DECLINED
 from tests.reviewing import agents
 from tests.reviewing.agents import HOSTILE, SHOWN, UNSEEN
 from tests.support import calls
@@ -96,7 +100,9 @@ def test_a_real_dialog_answers_only_when_a_choice_is_made(desktop, start_server,
 
 
 def test_a_broken_dialog_approves_nothing_and_sees_no_token(start_server, tmp_path):
-    broken = path_with(tmp_path / "bin", "zenity", 'echo "saw ${#INTERLOCK_REVIEWER_TOKEN} characters" >&2; exit 0')
+    broken = path_with(
+        tmp_path / "bin", "zenity", 'echo "saw ${#INTERLOCK_REVIEWER_TOKEN} characters" >&2; exit 0'
+    )
     server = start_server("--interaction", "native", env=broken)
     assert "native (zenity dialogs), because --interaction says so" in server.output
     wait = agents.run(server, "desk")
@@ -106,19 +112,28 @@ def test_a_broken_dialog_approves_nothing_and_sees_no_token(start_server, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("flags", "env", "fact"),
+    ("settings", "env", "fact"),
     [
-        ([], {"SSH_TTY": "/dev/pts/0"}, "the server was started over SSH"),
-        ([], {"DISPLAY": ""}, "neither DISPLAY nor WAYLAND_DISPLAY is set"),
-        ([], {"PATH": ""}, "neither zenity nor kdialog is on the path"),
-        (["--interaction", "browse"], {}, "--interaction says so"),
+        ({"http": Address("0.0.0.0")}, {"SSH_TTY": "/dev/pts/0"}, "the server is not bound to loopback"),
+        ({"listen": [Address("::1"), Address("::")]}, {}, "the server is not bound to loopback"),
+        ({}, {"SSH_TTY": "/dev/pts/0"}, "the server was started over SSH"),
+        ({}, {"DISPLAY": ""}, "neither DISPLAY nor WAYLAND_DISPLAY is set"),
+        ({}, {"PATH": ""}, "neither zenity nor kdialog is on the path"),
+        ({"interaction": "browse"}, {}, "--interaction says so"),
     ],
 )
-def test_the_greeting_names_the_fact_that_rules_out_dialogs(start_server, tmp_path, flags, env, fact):
+def test_one_fact_rules_out_dialogs(tmp_path, settings, env, fact):
+    usual = {"interaction": "auto", "listen": [Address(path=tmp_path)], "http": Address("localhost")}
     attended = {"DISPLAY": "unused"} | path_with(tmp_path / "bin", "zenity", "exit 1")
-    server = start_server(*flags, env=attended | env)
-    assert f"browse (the inbox alone), because {fact}" in server.output
-    assert calls.decide(server, "headless").state == PROMPT_STATE_UNAVAILABLE
+    with patch.dict(os.environ, attended, clear=True):
+        assert choose_backend(SimpleNamespace(**usual)).program is programs.zenity
+        os.environ.update(env)
+        backend = choose_backend(SimpleNamespace(**usual | settings))
+    assert str(backend).startswith(f"browse (the inbox alone), because {fact}")
+
+
+def test_a_headless_server_says_why_it_has_no_dialogs(shared_server):
+    assert "browse (the inbox alone), because neither DISPLAY" in shared_server.output
 
 
 def test_native_cannot_be_pinned_without_a_program(tmp_path):

@@ -2,12 +2,14 @@
 
 import re
 
+import trustme
 from playwright.sync_api import expect
 
 from interlock_client.v1.prompts_pb2 import PROMPT_STATE_APPROVED, PROMPT_STATE_DECLINED
 from tests.reviewing import agents
 from tests.reviewing.agents import HOSTILE, SHOWN, UNSEEN
 from tests.reviewing.browsers import press, printed_link, sign_in
+from tests.reviewing.screenshots import repository
 from tests.support import calls
 
 
@@ -221,3 +223,19 @@ def test_a_webhooks_link_leads_through_sign_in_to_its_card(page, server, session
     assert wait.result().allowed
     press(page, "Sign out")
     expect(page.get_by_role("heading", name="Sign in to Interlock")).to_be_visible()
+
+
+def test_a_card_says_what_would_be_lost(page, server, session_id, tmp_path):
+    wait = agents.run(server, session_id, "git reset --hard", cwd=repository(tmp_path / "shop"))
+    sign_in(page, server)
+    expect(card_of(page, wait).locator(".stake")).to_contain_text("retry.py")
+
+
+def test_with_tls_the_link_and_the_feed_use_it(browser, start_server, tmp_path):
+    pem = tmp_path / "server.pem"
+    trustme.CA().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    link = printed_link(start_server("--tls-cert", pem, "--tls-key", pem))
+    assert link.startswith("https://")
+    with browser.new_page(ignore_https_errors=True) as page:
+        page.goto(link)
+        expect(page.locator(".status")).to_have_text("Live")

@@ -147,6 +147,7 @@ def test_export_writes_monthly_files_once(export, tmp_path):
         lambda text: text,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.rstrip(),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", "  \n\n").replace("- **", "* **"),
         lambda text: f"My préface\n\n{text}\n### My notes\nAgreed.",
         lambda text: text.replace("it is flaky", "it was flaky").replace(

@@ -19,8 +19,8 @@ from interlock_client.v1 import review_pb2 as pb
 
 _PAGE = 1_000
 _FOLLOW_EVERY = 0.25
-_COLUMNS = {"TIME (UTC)": 20, "DECISION": 10, "GATE": 24, "SESSION": 20}
-_ROOM_FOR_COLUMNS = 120
+_COLUMNS = {"TIME (UTC)": 20, "DECISION": 10, "GATE": 24, "SESSION": 36}
+_ROOM_FOR_COLUMNS = 150
 _STYLES = {"approval": "green", "departure": "yellow", "decline": "red", "denial": "red"}
 
 

@@ -33,7 +33,7 @@ def add_missing(file: Path, entries: Sequence[tuple[str, bool]]) -> int:
 
 def _parse(text: str) -> list[Entry]:
     found: list[list[str]] = []
-    for line in map(str.strip, text.split("\n")):
+    for line in map(str.strip, text.splitlines()):
         if line.startswith("### ") and line.count(" · ") >= 3:
             # A person may have written after the heading's four words.
             found.append([" ".join(line.split()[:8])])
