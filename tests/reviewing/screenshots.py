@@ -1,6 +1,7 @@
 """Pictures of the inbox, with made-up history: `python -m tests.reviewing.screenshots FOLDER`."""
 
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -80,11 +81,15 @@ def main(output):
 
             take("sign-in", "")
             take("empty", printed_link(server).rpartition("/")[2])
-            waits = fill(server, repository(Path(scratch, "shop")))
+            shop = repository(Path(tempfile.gettempdir(), "shop"))  # a path that reads well
+            try:
+                waits = fill(server, shop)
+            finally:
+                shutil.rmtree(shop)
             page.reload()
             take("inbox", "#/", height=900)
             take("phone", "#/", width=375, height=1_150, scheme="dark")
-            take("history", "#/history", scheme="dark")
+            take("history", "#/history", height=750, scheme="dark")
             take("phone-history", "#/history", width=375, height=1_150)
             take("session", f"#/session?id={SESSION}")
             waits[0].answer("decline")

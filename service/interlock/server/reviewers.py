@@ -36,7 +36,7 @@ async def welcome(settings: Settings, service: Interlock, sign_ins: SignIns, url
         return [*lines, f"There is no sign-in link: {error}"]
     return [
         *lines,
-        f"Open the inbox with this link, good once for {LINK_MINUTES} minutes (`interlock inbox` makes more):",
+        f"Open the inbox. This link works once, for {LINK_MINUTES} minutes; `interlock inbox` makes more.",
         f"  {link.at(url)}",
         "",
         "Or run `interlock review` to answer prompts in a terminal.",
