@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from interlock.shell.invocation import Invocation, Launch, shell_argv
+from interlock.shell.limits import LimitError
 from interlock.shell.options import Options
 from interlock.shell.text import FOUND, UNKNOWN, Arg, arg, cover, joined, unescape
 from interlock.shell.wrappers import split_quoted
@@ -16,6 +17,7 @@ _XARGS = Options(
     abbreviates=True,
 )
 _PARALLEL = Options("j|jobs= P|max-procs= n|max-args= N= I= a|arg-file= S|sshlogin= joblog= halt= colsep=")
+_MOST_FOUND = 10_000
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _FIND_NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _FIND_FILTER = re.compile(
@@ -73,18 +75,21 @@ def found_paths(argv: list[Arg]) -> list[Arg]:
         if test == "-prune" and value in ("-o", "-or"):
             pending = []
         elif test in ("-o", "-or"):
-            names, pending = names + pending, []
+            names += pending
+            pending = []
         elif before in ("!", "-not"):
             continue
         elif test in _FIND_NAMES:
             pending.append(value.removesuffix("/*").rpartition("/")[2])
         elif _FIND_FILTER.fullmatch(test):
             pending.append(f"some{UNKNOWN}")
-    names = names + pending or ["*"]
+    names = list(dict.fromkeys(names + pending)) or ["*"]
+    if len(roots) * len(names) > _MOST_FOUND:
+        raise LimitError(f"its `find` has more than {_MOST_FOUND:,} pairs of a folder and a name")
     return [
         arg(f"{root}/{FOUND}{name}", root.span)
         for root in roots or [arg(".", argv[0].span)]
-        for name in dict.fromkeys(names)
+        for name in names
     ]
 
 

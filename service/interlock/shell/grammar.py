@@ -9,6 +9,7 @@ from typing import Any
 import tree_sitter
 import tree_sitter_bash
 
+from interlock.shell.limits import Budget
 from interlock.shell.syntax import (
     NOTHING,
     AndOr,
@@ -42,14 +43,15 @@ class _RejectedError(Exception):
     """A parser refused the outline, or its tree does not account for the commands one by one."""
 
 
-def parse(tokens: list[str], leaves: list[Node]) -> Node | None:
+def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
     """The script that `tokens` outline, with `leaves` for its `c`s; None if it is not valid bash."""
     if not tokens:
         return NOTHING
     if tokens[0] == "c" and tokens[1:] in ([], ["\n"]):
         return leaves[0]
     outline = " ".join(tokens)
-    for parser in (_tree_sitter, _bashlex):
+    for parser, cost in ((_tree_sitter, 1), (_bashlex, 4)):
+        budget.step(cost * len(tokens))
         remaining = iter(leaves)
         try:
             script = _sequence(parser(outline, remaining))

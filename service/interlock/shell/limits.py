@@ -5,7 +5,7 @@ import sys
 MAX_COMMAND_LENGTH = 1 << 20
 MAX_NESTING = 64
 MAX_STEPS = 250_000
-"""Commands read plus commands followed, where each turn of a loop counts."""
+"""Commands and operators read, plus commands followed, where each turn of a loop counts."""
 MAX_EXPANSION = 32 << 20
 """Characters that expansions and nested scripts produce."""
 
@@ -36,8 +36,8 @@ class Budget:
         )
         self._depth = 0
 
-    def step(self) -> None:
-        self._steps -= 1
+    def step(self, count: int = 1) -> None:
+        self._steps -= count
         if self._steps < 0:
             raise self._spent(f"it takes more than {MAX_STEPS:,} steps to follow")
 

@@ -14,6 +14,8 @@ def resolve(cwd: str, path: str) -> str:
     """`path` without `.` and `..`: absolute, unless it starts somewhere unknown."""
     if not path.startswith(("/", UNKNOWN)):
         path = f"{cwd}/{path}"
+    if "/./" not in path and "/.." not in path and "//" not in path and not path.endswith(("/", "/.")):
+        return path
     first, *names = path.split("/")
     kept = [first]
     for name in names:

@@ -80,7 +80,7 @@ class _Outline:
                 break
             else:
                 self._operator(operator)
-        script = grammar.parse(self._tokens, self._leaves)
+        script = grammar.parse(self._tokens, self._leaves, reader.budget)
         if script is None:
             reader.malformed = True
             return grammar.unordered(self._leaves)

@@ -33,7 +33,7 @@ warnings.filterwarnings("ignore", module=_FILENAME)  # Faults of style in an age
 def commands(code: str, budget: Budget) -> Iterator[_Value]:
     try:
         tree = ast.parse(code.replace(UNKNOWN, "__unknown__").translate(dict.fromkeys(range(4))), _FILENAME)
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return  # Python would run none of it.
     module = _Module(tree, budget)
     for call in module.calls:
