@@ -94,7 +94,13 @@ def test_an_exception_does_not_survive_configuration_that_redirects_the_push():
 
 @pytest.mark.parametrize(
     "saved",
-    [TEAM.replace("\n", "\r\n"), "\ufeff" + TEAM, TEAM.replace("\n", "  \n\n"), "# note\n" + TEAM.rstrip()],
+    [
+        TEAM.replace("é", "e\u0301"),
+        TEAM.replace("\n", "\r\n"),
+        "\ufeff" + TEAM,
+        TEAM.replace("\n", "  \n\n"),
+        "# note\n" + TEAM.rstrip(),
+    ],
 )
 def test_a_file_as_people_save_it_is_the_same_policy(saved):
     assert load_policy(saved).revision == POLICY_OF_TEAM.revision != POLICY.revision

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from typing import Any
@@ -48,7 +49,7 @@ class PolicyFile(Section, frozen=True):
 
 def decode(text: str) -> PolicyFile:
     try:
-        data = tomllib.loads(text.removeprefix("\ufeff"))
+        data = tomllib.loads(unicodedata.normalize("NFC", text.removeprefix("\ufeff")))
     except tomllib.TOMLDecodeError as error:
         curly = re.search("[\u201c\u201d\u2018\u2019\u00a0]", text)
         fix = "retype curly quotes and no-break spaces as plain ones" if curly else "mend the TOML there"

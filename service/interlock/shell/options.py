@@ -53,13 +53,22 @@ class Options:
     """A unique prefix of a long option stands for it."""
     negates: bool = False
     """`--no-x` undoes `--x`, and `--x` undoes `--no-x`."""
+    exact: str = ""
+    """More of the table, which no prefix stands for."""
     single_dash: bool = False
     """`-word` is one long option, not a cluster of letters."""
 
     @cached_property
     def spellings(self) -> dict[str, Option]:
+        return self._spell(f"{self.table} {self.exact}")
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted(self._spell(self.table))
+
+    def _spell(self, table: str) -> dict[str, Option]:
         spellings: dict[str, Option] = {}
-        for entry in self.table.split():
+        for entry in table.split():
             bare = entry.rstrip("=?")
             names = [f"-{name}" if len(name) == 1 else f"--{name}" for name in bare.split("|")]
             spellings |= dict.fromkeys(names, Option(names[-1], entry[len(bare) :]))
@@ -70,10 +79,6 @@ class Options:
                 spellings.setdefault(name.replace("--no-", "--", 1), negated)
         return spellings
 
-    @cached_property
-    def _names(self) -> list[str]:
-        return sorted(self.spellings)
-
     def find(self, spelling: str) -> Option | None:
         if self.single_dash and len(spelling) > 2:
             spelling = "--" + spelling.lstrip("-")
@@ -82,7 +87,7 @@ class Options:
             return option
         at = bisect_left(self._names, spelling)
         names = takewhile(lambda name: name.startswith(spelling), self._names[at:])
-        candidates = {self.spellings[name] for name in names if name != "--help"}
+        candidates = {self.spellings[name] for name in names}
         return candidates.pop() if len(candidates) == 1 else None
 
     def name(self, spelling: str) -> str:

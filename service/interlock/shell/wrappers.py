@@ -38,7 +38,7 @@ class Wrapper:
 
     @cached_property
     def options(self) -> Options:
-        return Options(f"{self.table} help version", abbreviates=self.abbreviates)
+        return Options(self.table, exact="help version", abbreviates=self.abbreviates)
 
 
 _GROUP = Wrapper(skips=None)

@@ -99,8 +99,18 @@ PARTIAL_TABLES = {
     "for-each-repo": "config=",
 }
 
+# Options that git gained after 2.39. They must not make a prefix ambiguous that an older git accepts.
+_NEGOTIATION = "negotiation-include= negotiation-restrict="
+_RECENT = {
+    "branch": "forked= delete-merged=",
+    "fetch": _NEGOTIATION,
+    "pull": _NEGOTIATION,
+    "read-tree": "super-prefix=",
+    "rebase": "trailer=",
+}
+
 SUBCOMMANDS = {
-    name: Options(f"{table} h|help", abbreviates=True, negates=True)
+    name: Options(table, exact=f"h|help {_RECENT.get(name, '')}", abbreviates=True, negates=True)
     for name, table in (_TABLES | PARTIAL_TABLES).items()
 }
 
