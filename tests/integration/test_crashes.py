@@ -76,9 +76,12 @@ class Load:
             answer(self.server, prompt_id, "done", str(number))
             return calls.last([first, *stream])
 
-        process = self.server.process
-        prompt_id = retried(lambda: next(attach())).prompt_id
-        until(lambda: process.poll() is not None or self.stopping.is_set(), "the next kill")
+        def begin():
+            stream = attach()
+            return next(stream).prompt_id, stream
+
+        prompt_id, held_open = retried(begin)
+        until(lambda: held_open.done() or self.stopping.is_set(), "the next kill")
         assert retried(finish).comment == str(number)
         self.waits.append(prompt_id)
 

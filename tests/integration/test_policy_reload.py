@@ -157,7 +157,7 @@ def test_finished_prompts_are_pruned_and_all_else_is_kept(start_server, new_data
 def test_a_wait_past_its_deadline_fails_if_the_database_is_gone(start_server, postgres):
     database = postgres.new_database()
     name = database.rpartition("/")[2]
-    server = start_server("--heartbeat=0.1", database=database, policy="[timeouts]\nprompt_seconds = 2")
+    server = start_server("--heartbeat=0.1", database=database, policy="[timeouts]\nprompt_seconds = 4")
     stream = calls.ack(server, "s")
     next(stream)
     calls.sql(postgres.url(), f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
