@@ -186,8 +186,12 @@ class _SpoiledError(Exception):
 
 
 def _settle(future: asyncio.Future[Any], result: object) -> None:
-    if not future.done():
-        (future.set_exception if isinstance(result, BaseException) else future.set_result)(result)
+    if future.done():
+        return
+    if isinstance(result, BaseException):
+        future.set_exception(result)
+    else:
+        future.set_result(result)
 
 
 def _run(tx: Transaction, step: _Step) -> None:
