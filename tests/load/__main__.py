@@ -11,7 +11,7 @@ import click
 from tests.load import machine, report
 from tests.load.bench import Bench
 from tests.load.results import Latency, Result
-from tests.load.rows import classify, hook, waits, writes
+from tests.load.rows import classify, hook, long_log, waits, writes
 
 ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "batches": classify.batches,
@@ -22,6 +22,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "wake": waits.wake,
     "clients": classify.clients,
     "stalls": classify.stalls,
+    "long-log": long_log.long_log,
 }
 
 

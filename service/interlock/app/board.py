@@ -1,6 +1,7 @@
 """This process's open waits and watches. Rows are the truth: the board only wakes those who wait on one."""
 
 import asyncio
+import math
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from interlock.store.store import Store
 
 _MOST_UNREAD = 50_000
 _BEATS_PER_TURN = 20
+_TICK = 0.001
 
 
 class Listener:
@@ -110,13 +112,18 @@ class Board:
             self.stale.set()
 
     async def beat(self) -> None:
-        """Sleep until heartbeats are due, then wake a few listeners, so that other calls get their turn."""
-        soonest = next(iter(self._due.values()), time.monotonic() + self._heartbeat)
-        await asyncio.sleep(max(0.001, soonest - time.monotonic()))
-        now = time.monotonic()
-        for _ in range(min(_BEATS_PER_TURN, len(self._due))):
+        """Sleep until heartbeats are due, then wake a few listeners, so that other calls get their turn.
+
+        Waits that opened together would fall due together, so a crowd is woken early, at an even pace.
+        """
+        soonest = next(iter(self._due.values()), math.inf)
+        gap = self._heartbeat / max(len(self._due), _BEATS_PER_TURN)
+        await asyncio.sleep(max(_TICK, min(gap, soonest - time.monotonic())))
+        now, count = time.monotonic(), len(self._due)
+        share = math.ceil(count * _TICK / self._heartbeat) if count > _BEATS_PER_TURN else 0
+        for woken in range(min(_BEATS_PER_TURN, count)):
             listener, due = next(iter(self._due.items()))
-            if due > now:
+            if due > now + (self._heartbeat / 2 if woken < share else 0):
                 break
             self._due[listener] = now + self._heartbeat
             self._due.move_to_end(listener)

@@ -16,7 +16,6 @@ from interlock.app.service import Interlock
 from interlock.policy import fields
 from interlock.policy.prompts import command_digest
 from interlock.policy.verdicts import Verdict
-from interlock.shell.limits import MAX_COMMAND_LENGTH
 from interlock.store import prompts
 from interlock.store.prompts import Call
 from interlock.store.transaction import Transaction
@@ -34,9 +33,10 @@ class Delivery:
 
 async def is_ordinary(service: Interlock, request: CommandRequest) -> bool:
     """Whether `Guard.authorize` would pass the command with no call id and no state."""
-    fields.optional("command", request.command, MAX_COMMAND_LENGTH)
-    fields.optional("cwd", request.cwd, fields.MAX_PATH)
-    return (await service.guard.classify_in_place(service.policy, request)).verdict is Verdict.ALLOW
+    found = await service.classifier.classify_in_place(service.policy, request.command, request.cwd)
+    if found.verdict is Verdict.ALLOW:
+        service.metrics.count(found)  # any other verdict is counted when it is authorized
+    return found.verdict is Verdict.ALLOW
 
 
 async def call_id(service: Interlock, agent: Principal, request: CommandRequest, delivery: Delivery) -> str:

@@ -1,30 +1,25 @@
 """The guard: classify a command, spend what covers it, and otherwise ask a human."""
 
-import asyncio
-import time
-from collections.abc import AsyncGenerator, Callable, Iterable
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, replace
 
 import msgspec
 
-from interlock import evidence
 from interlock.app import lifecycle, spending
-from interlock.app.context import LONG_TEXT, Context
+from interlock.app.classifier import Classifier, check_command
+from interlock.app.context import Context
 from interlock.app.credentials import Principal
-from interlock.app.evidence import Evidence
+from interlock.app.questions import Questions
 from interlock.app.spending import Attempt, Outcome
 from interlock.app.waiting import next_state
 from interlock.policy import advice, fields
 from interlock.policy.errors import InterlockError, Reason
 from interlock.policy.gates import Tier
 from interlock.policy.policy import Policy
-from interlock.policy.prompts import Prompt, PromptState, approval_question, checked_timeout, command_digest
+from interlock.policy.prompts import Prompt, PromptState, checked_timeout, command_digest
 from interlock.policy.verdicts import ORDINARY, Classification, Finding, Verdict
 from interlock.shell.limits import MAX_COMMAND_LENGTH
 from interlock.store.transaction import Transaction, clock
-
-_TURN_SECONDS = 0.002
-"""How long a batch may keep the event loop before other callers get a turn."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,37 +54,17 @@ UNGATED = Authorization(ORDINARY, allowed=True, reason="No gate applies.")
 
 
 class Guard:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, classifier: Classifier) -> None:
         self._context = context
-        self._evidence = Evidence()
-
-    async def classify(self, command: str, cwd: str = "") -> Classification:
-        _check_command(command, cwd)
-        policy = self._context.policy
-        if len(command) <= LONG_TEXT:
-            return policy.classify(command, cwd)
-        return await self._classify(policy, command, cwd)
-
-    async def classify_all(self, commands: Iterable[tuple[str, str]]) -> list[Classification]:
-        """Classify each command and folder, all under one policy."""
-        policy, results = self._context.policy, []
-        turn_ends = time.perf_counter() + _TURN_SECONDS
-        for command, cwd in commands:
-            _check_command(command, cwd)
-            if len(command) <= LONG_TEXT:
-                results.append(policy.classify(command, cwd))
-            else:
-                results.append(await self._classify(policy, command, cwd))
-            if time.perf_counter() > turn_ends:
-                await asyncio.sleep(0)
-                turn_ends = time.perf_counter() + _TURN_SECONDS
-        return results
+        self._classifier = classifier
+        self._questions = Questions(context.helpers)
 
     async def authorize(self, agent: Principal, request: CommandRequest) -> AsyncGenerator[Authorization]:
         """Yield progress while a prompt is pending, then the decision. An ordinary command reads no state."""
         _check(request, "tool_call_id")
         context = self._context
         progress, attempt = await self._examine(agent, request)
+        context.metrics.count(progress.classification)
         if attempt:
             listener = context.board.open()
             try:
@@ -115,7 +90,7 @@ class Guard:
         asked = fields.gate_of_tier(policy.gates, gate, Tier.HARD)
         fields.required("command", request.command, MAX_COMMAND_LENGTH)
         fields.required("why", why)
-        found = await self.classify_in_place(policy, request)
+        found = await self._classifier.classify_in_place(policy, request.command, request.cwd)
         if found.verdict is Verdict.DENY:
             message = "the policy denies this command, so no approval can cover it; ClassifyCommand says why"
             raise InterlockError(Reason.COMMAND_DENIED, message)
@@ -142,7 +117,7 @@ class Guard:
     ) -> tuple[Authorization, Attempt | None]:
         """The decision, if the policy makes it alone, and otherwise the attempt to put to the store."""
         policy = self._context.policy
-        found = await self.classify_in_place(policy, request)
+        found = await self._classifier.classify_in_place(policy, request.command, request.cwd)
         if found.verdict is Verdict.ALLOW:
             return UNGATED, None
         if found.verdict is not Verdict.DENY:
@@ -165,16 +140,6 @@ class Guard:
             return replace(progress, reason=advice.OUTGROWN, prompt=outcome.prompt)
         return _authorization(progress.classification, outcome, request)
 
-    async def _classify(self, policy: Policy, command: str, cwd: str) -> Classification:
-        return await self._context.compute(len(command), lambda: policy.classify(command, cwd))
-
-    async def classify_in_place(self, policy: Policy, request: CommandRequest) -> Classification:
-        """With the git aliases of the repositories in which the command would run."""
-        command, cwd, compute = request.command, request.cwd, self._context.compute
-        folders = await compute(len(command), lambda: policy.alias_folders(command, cwd))
-        aliases = await asyncio.to_thread(evidence.git_aliases, folders) if folders else None
-        return await compute(len(command), lambda: policy.classify(command, cwd, aliases))
-
     async def _attempt(
         self,
         agent: Principal,
@@ -183,18 +148,15 @@ class Guard:
         findings: tuple[Finding, ...],
         why: str = "",
     ) -> Attempt:
-        def build() -> Attempt:
-            return Attempt(
-                agent=agent,
-                policy=policy,
-                session_id=request.session_id,
-                call_id=request.call_id,
-                digest=command_digest(request.command, request.cwd),
-                question=approval_question(request.command, request.cwd, why, findings, policy.gates),
-                timeout=checked_timeout(request.timeout, policy.timeouts.prompt_seconds),
-            )
-
-        return await self._context.compute(len(request.command), build)
+        return Attempt(
+            agent=agent,
+            policy=policy,
+            session_id=request.session_id,
+            call_id=request.call_id,
+            digest=command_digest(request.command, request.cwd),
+            question=await self._questions.about(policy, request.command, request.cwd, why, findings),
+            timeout=checked_timeout(request.timeout, policy.timeouts.prompt_seconds),
+        )
 
     async def _decide(
         self,
@@ -206,23 +168,18 @@ class Guard:
         context = self._context
         outcome = await context.store.write(step, replace(attempt, may_ask=not request.cwd))
         if outcome is None:
-            question = await self._evidence.added_to(
-                attempt.question, attempt.policy, request.command, request.cwd
+            question = await self._questions.add_evidence(
+                attempt.policy, request.command, request.cwd, attempt.question
             )
             outcome = await context.store.write(step, replace(attempt, question=question, may_ask=True))
         assert outcome is not None
         return outcome
 
 
-def _check_command(command: str, cwd: str) -> None:
-    fields.optional("command", command, MAX_COMMAND_LENGTH)
-    fields.optional("cwd", cwd, fields.MAX_PATH)
-
-
 def _check(request: CommandRequest, id_field: str) -> None:
     fields.session_id(request.session_id)
     fields.optional(id_field, request.call_id, fields.MAX_CALL_ID)
-    _check_command(request.command, request.cwd)
+    check_command(request.command, request.cwd)
     checked_timeout(request.timeout, 0)
 
 

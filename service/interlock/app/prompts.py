@@ -69,9 +69,11 @@ class Prompts:
         fields.required("choice", choice, fields.MAX_NAME)
         comment = mask(fields.optional("comment", comment))
         policy = self._context.policy
-        return await self._store.write(
+        prompt = await self._store.write(
             lifecycle.answer, policy, reviewer, _checked(prompt_id), choice, comment
         )
+        self._context.metrics.answers.labels(prompt.state).observe(max(0, clock() - prompt.created_at))
+        return prompt
 
     async def revoke_approval(self, reviewer: Principal, prompt_id: str) -> None:
         await self._store.write(lifecycle.revoke, self._context.policy, reviewer, _checked(prompt_id))

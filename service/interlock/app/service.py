@@ -9,11 +9,13 @@ import structlog
 
 from interlock.app import lifecycle, presence
 from interlock.app.board import Board
+from interlock.app.classifier import Classifier
 from interlock.app.context import REPLAY_SECONDS, Context
 from interlock.app.credentials import POLL_SECONDS, Credentials, Role
 from interlock.app.departures import Departures
 from interlock.app.guard import Guard
 from interlock.app.log import DecisionLog
+from interlock.app.metrics import Metrics
 from interlock.app.prompts import Prompts
 from interlock.app.sessions import Sessions
 from interlock.policy import fields
@@ -36,10 +38,12 @@ class Interlock:
         self.store = context.store
         self.credentials = context.credentials
         self.presence = presence.Presence(context.store)
-        self.guard = Guard(context)
+        self.metrics = context.metrics
+        self.classifier = Classifier(context)
+        self.guard = Guard(context, self.classifier)
         self.prompts = Prompts(context, self.presence)
         self.departures = Departures(context)
-        self.sessions = Sessions(context)
+        self.sessions = Sessions(context.store)
         self.log = DecisionLog(context.store)
 
     @classmethod
@@ -55,7 +59,9 @@ class Interlock:
     ) -> AsyncIterator[Self]:
         """`tokens` are accepted by this process alone, beside those in the database."""
         board = Board(store, heartbeat, max_waits)
-        context = Context(policy, store, board, Credentials(store, tokens or {}))
+        context = Context(
+            policy, store, board, Credentials(store, tokens or {}), Metrics(lambda: board.open_waits)
+        )
         service = cls(context)
         board.version = (await store.read(prompts.pulse)).prompt_version
         store.on_prompt_change = board.stale.set
@@ -77,7 +83,7 @@ class Interlock:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-            context.long_work.shutdown(wait=False, cancel_futures=True)
+            context.helpers.close()
 
     @property
     def policy(self) -> Policy:

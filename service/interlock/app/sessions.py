@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import Connection
 
 from interlock.app import paging
-from interlock.app.context import Context
 from interlock.app.credentials import Principal
 from interlock.policy import fields
 from interlock.policy.decisions import Scope
@@ -13,6 +12,7 @@ from interlock.policy.errors import InterlockError, Reason
 from interlock.policy.masking import mask
 from interlock.policy.sessions import JevStatus, Phase, Session, SessionView, Sizing
 from interlock.store import prompts, sessions
+from interlock.store.store import Store
 from interlock.store.tokens import Role
 from interlock.store.transaction import Transaction, clock
 
@@ -31,8 +31,8 @@ class SessionChange:
 
 
 class Sessions:
-    def __init__(self, context: Context) -> None:
-        self._store = context.store
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     async def get(self, caller: Principal, session_id: str) -> SessionView:
         """A session that was never written reads as idle. A reviewer may read any."""

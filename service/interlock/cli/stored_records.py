@@ -3,17 +3,14 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
-from typing import cast
 
 import click
 
-from interlock.app.board import Board
-from interlock.app.context import Context
-from interlock.app.credentials import Credentials, Principal, Role
-from interlock.app.service import Interlock
+from interlock.app.credentials import Principal, Role
+from interlock.app.log import DecisionLog
+from interlock.app.sessions import Sessions
 from interlock.policy.errors import InterlockError
-from interlock.policy.policy_file import load_policy
-from interlock.rpc.review import ReviewHandlers
+from interlock.rpc.records import RecordHandlers
 from interlock.store.engines import DatabaseError
 from interlock.store.store import Store
 from interlock_client.v1 import review_pb2 as pb
@@ -24,18 +21,16 @@ _READER = Principal("(database)", Role.REVIEWER)
 
 class StoredRecords:
     def __init__(self, store: Store, runner: asyncio.Runner) -> None:
-        # Not `Interlock.run`, whose chores write.
-        context = Context(load_policy(""), store, Board(store, 0, 0), Credentials(store, {}))
-        self._handlers = ReviewHandlers(Interlock(context))
+        self._handlers = RecordHandlers(DecisionLog(store), Sessions(store))
         self._run = runner.run
 
     def decisions_page(self, request: pb.ListDecisionsRequest) -> pb.ListDecisionsResponse:
-        return cast(pb.ListDecisionsResponse, self._run(self._handlers.list_decisions(_READER, request)))
+        return self._run(self._handlers.list_decisions(_READER, request))
 
     def sessions(self, session_id: str = "") -> Iterator[Session]:
         request = pb.ListSessionsRequest(session_id=session_id)
         while True:
-            page = cast(pb.ListSessionsResponse, self._run(self._handlers.list_sessions(_READER, request)))
+            page = self._run(self._handlers.list_sessions(_READER, request))
             yield from page.sessions
             if not page.next_page_token:
                 return

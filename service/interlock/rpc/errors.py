@@ -7,6 +7,7 @@ import structlog
 from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
 
+from interlock.app.metrics import Metrics
 from interlock.policy.errors import InterlockError, Reason
 
 _CODES = {
@@ -33,10 +34,13 @@ _MOST_MESSAGE_BYTES = 1_700
 log = structlog.get_logger()
 
 
-async def abort(context: grpc.aio.ServicerContext[Any, Any], method: str, error: Exception) -> NoReturn:
+async def abort(
+    context: grpc.aio.ServicerContext[Any, Any], metrics: Metrics, method: str, error: Exception
+) -> NoReturn:
     if not isinstance(error, InterlockError):
         log.error("call failed", method=method, exc_info=error)
         error = InterlockError(Reason.INTERNAL, "the service met a fault; its log has the cause")
+    metrics.errors.labels(method, error.reason.name).inc()
     code = _CODES[error.reason]
     message = str(error).encode()[:_MOST_MESSAGE_BYTES].decode(errors="ignore")
     status = status_pb2.Status(code=code.value[0], message=message)

@@ -47,19 +47,19 @@ _ORDINARY_ENTRY = pb.ClassifyCommandsResponse(
 
 class PolicyHandlers(HostHandlers):
     async def classify_command(self, _: Principal, request: pb.ClassifyCommandRequest) -> Reply:
-        found = await self._service.guard.classify(request.command, request.cwd)
-        return _ORDINARY if found is ORDINARY else messages.classification(found)
+        found = await self._service.classifier.classify(request.command, request.cwd)
+        return messages.classification(found) if found.findings else _ORDINARY
 
     async def classify_commands(self, _: Principal, request: pb.ClassifyCommandsRequest) -> Reply:
         if len(request.requests) > MAX_BATCH:
             raise fields.invalid(f"`requests` has over {MAX_BATCH:,} commands; send smaller batches")
-        results = await self._service.guard.classify_all(
+        results = await self._service.classifier.classify_all(
             (each.command, each.cwd) for each in request.requests
         )
         return b"".join(
-            _ORDINARY_ENTRY
-            if found is ORDINARY
-            else pb.ClassifyCommandsResponse(responses=[messages.classification(found)]).SerializeToString()
+            pb.ClassifyCommandsResponse(responses=[messages.classification(found)]).SerializeToString()
+            if found.findings
+            else _ORDINARY_ENTRY
             for found in results
         )
 

@@ -4,16 +4,16 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from interlock.app.credentials import Principal
-from interlock.app.log import LogFilter
 from interlock.app.service import Interlock
 from interlock.rpc import messages
+from interlock.rpc.records import RecordHandlers
 from interlock.rpc.routing import Reply
-from interlock.rpc.scalars import moment
 from interlock_client.v1 import review_pb2 as pb
 
 
-class ReviewHandlers:
+class ReviewHandlers(RecordHandlers):
     def __init__(self, service: Interlock) -> None:
+        super().__init__(service.log, service.sessions)
         self._service = service
 
     async def watch_prompts(
@@ -36,26 +36,3 @@ class ReviewHandlers:
     async def close_departure(self, reviewer: Principal, request: pb.CloseDepartureRequest) -> Reply:
         await self._service.departures.close(reviewer, request.departure_id)
         return pb.CloseDepartureResponse()
-
-    async def list_decisions(self, _: Principal, request: pb.ListDecisionsRequest) -> Reply:
-        where = LogFilter(
-            session_id=request.session_id,
-            gate=request.gate,
-            tier=messages.TIERS.member("tier", request.tier),
-            since=moment(request, "since"),
-            until=moment(request, "until"),
-        )
-        page = await self._service.log.page(
-            where, request.page_size, request.page_token, newest_first=request.newest_first
-        )
-        return pb.ListDecisionsResponse(
-            decisions=map(messages.decision, page.decisions),
-            next_page_token=page.next_page_token,
-            resume_token=page.resume_token,
-        )
-
-    async def list_sessions(self, _: Principal, request: pb.ListSessionsRequest) -> Reply:
-        views, token = await self._service.sessions.page(
-            request.session_id, request.page_size, request.page_token
-        )
-        return pb.ListSessionsResponse(sessions=map(messages.session, views), next_page_token=token)

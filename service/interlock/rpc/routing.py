@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from time import perf_counter
 from typing import Any
 
 import grpc
@@ -9,23 +10,29 @@ from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 
-from interlock.app.credentials import Credentials, Principal, Role
+from interlock.app.credentials import Principal, Role
+from interlock.app.metrics import Metrics
+from interlock.app.service import Interlock
 from interlock.policy import fields
 from interlock.rpc.errors import abort
 
 Context = grpc.aio.ServicerContext[Any, Any]
 Reply = Message | bytes
 """Bytes are a message that was serialized ahead of time."""
+Handler = Callable[[bytes, Context], Awaitable[bytes | None]]
+Wrap = Callable[[str, Handler], Handler]
+"""Adds to the handler of the method with that full name."""
 
 
 def add_service(
     server: grpc.aio.Server,
-    service: ServiceDescriptor,
+    descriptor: ServiceDescriptor,
     handlers: object,
-    credentials: Credentials,
+    service: Interlock,
     role: Role,
     *,
     client_certificates: bool,
+    wrap: Wrap | None,
 ) -> None:
     """`handlers` has a method `(caller, request)` for each RPC, named in snake case."""
 
@@ -34,25 +41,33 @@ def add_service(
         for key, value in context.invocation_metadata() or ():
             if key == "authorization":
                 authorization = str(value)
-        return credentials.verify(
+        return service.credentials.verify(
             role, authorization, _certificate_name(context) if client_certificates else ""
         )
 
-    routes = {
-        method.name: _route(
-            method, getattr(handlers, re.sub("(?<=.)(?=[A-Z])", "_", method.name).lower()), identify
+    routes: dict[str, grpc.RpcMethodHandler[Any, Any]] = {}
+    for method in descriptor.methods:
+        name = re.sub("(?<=.)(?=[A-Z])", "_", method.name).lower()
+        handler = _route(method, getattr(handlers, name), identify, service.metrics)
+        kind = (
+            grpc.unary_stream_rpc_method_handler
+            if method.server_streaming
+            else grpc.unary_unary_rpc_method_handler
         )
-        for method in service.methods
-    }
-    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, routes)])
+        routes[method.name] = kind(
+            wrap(f"{descriptor.full_name}/{method.name}", handler) if wrap else handler
+        )
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(descriptor.full_name, routes)])
 
 
 def _route(
     method: MethodDescriptor,
     handler: Callable[[Principal, Any], Any],
     identify: Callable[[Context], Awaitable[Principal]],
-) -> "grpc.RpcMethodHandler[Any, Any]":
+    metrics: Metrics,
+) -> Handler:
     request_type = message_factory.GetMessageClass(method.input_type)
+    observe = metrics.calls.labels(method.name).observe
 
     def parse(data: bytes) -> Message:
         try:
@@ -61,30 +76,34 @@ def _route(
             raise fields.invalid(f"the request is not a valid {method.input_type.name}") from None
 
     async def unary(data: bytes, context: Context) -> bytes:
+        began = perf_counter()
         try:
             reply: Reply = await handler(await identify(context), parse(data))
         except Exception as error:
-            await abort(context, method.name, error)
+            await abort(context, metrics, method.name, error)
+        observe(perf_counter() - began)
         return reply if isinstance(reply, bytes) else reply.SerializeToString()
 
     async def stream(data: bytes, context: Context) -> None:
         replies: AsyncGenerator[Reply] | None = None
+        began: float | None = perf_counter()
         try:
             replies = handler(await identify(context), parse(data))
             async for reply in replies:
+                if began:
+                    observe(perf_counter() - began)
+                    began = None
                 reply = reply if isinstance(reply, bytes) else reply.SerializeToString()
                 await context.write(reply)
         except (grpc.aio.BaseError, grpc.RpcError):
             pass  # the client has gone
         except Exception as error:
-            await abort(context, method.name, error)
+            await abort(context, metrics, method.name, error)
         finally:
             if replies is not None:
                 await replies.aclose()
 
-    if method.server_streaming:
-        return grpc.unary_stream_rpc_method_handler(stream)
-    return grpc.unary_unary_rpc_method_handler(unary)
+    return stream if method.server_streaming else unary
 
 
 def _certificate_name(context: Context) -> str:

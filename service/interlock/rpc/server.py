@@ -8,12 +8,10 @@ from interlock.app.credentials import Role
 from interlock.app.service import Interlock
 from interlock.rpc.policy import PolicyHandlers
 from interlock.rpc.review import ReviewHandlers
-from interlock.rpc.routing import add_service
+from interlock.rpc.routing import Wrap, add_service
 from interlock_client.v1 import errors_pb2, policy_pb2, review_pb2  # noqa: F401 - reflection serves what is imported
 
 _OPTIONS = {
-    # Otherwise a second server shares the port in silence.
-    "grpc.so_reuseport": 0,
     # The longest command, at four bytes a character, with room to spare.
     "grpc.max_receive_message_length": 8 << 20,
     # Accept the pings of waiting clients, and find out about those that have vanished.
@@ -28,9 +26,10 @@ _OPTIONS = {
 
 
 async def create_server(
-    service: Interlock, *, client_certificates: bool = False
+    service: Interlock, *, client_certificates: bool, shares_ports: bool, wrap: Wrap | None
 ) -> tuple[grpc.aio.Server, health.aio.HealthServicer]:
-    server = grpc.aio.server(options=list(_OPTIONS.items()))
+    # By default, a second server would share the port in silence.
+    server = grpc.aio.server(options=[*_OPTIONS.items(), ("grpc.so_reuseport", int(shares_ports))])
     status = health.aio.HealthServicer()
     names = [health.SERVICE_NAME, reflection.SERVICE_NAME]
     for descriptor, handlers, role in (
@@ -38,7 +37,7 @@ async def create_server(
         (review_pb2.DESCRIPTOR.services_by_name["ReviewService"], ReviewHandlers(service), Role.REVIEWER),
     ):
         add_service(
-            server, descriptor, handlers, service.credentials, role, client_certificates=client_certificates
+            server, descriptor, handlers, service, role, client_certificates=client_certificates, wrap=wrap
         )
         await status.set(descriptor.full_name, health_pb2.HealthCheckResponse.SERVING)
         names.append(descriptor.full_name)

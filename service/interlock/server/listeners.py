@@ -41,21 +41,32 @@ class Listeners:
             if not address.path:
                 # gRPC is content if any of a name's addresses is free, and does not say why it fails.
                 _probe(address)
-            credentials = self._grpc_credentials()
-            target = str(address)
-            port = (
-                server.add_secure_port(target, credentials)
-                if credentials
-                else server.add_insecure_port(target)
-            )
-        return address if address.path else replace(address, port=port)
+            port = self._add_port(server, address)
+            bound = address if address.path else replace(address, port=port)
+            if self._settings.workers > 1 and not address.path:
+                # Workers share the port, as would another server that passed the probe at the same moment.
+                self._cleanup.enter_context(socket.socket(socket.AF_UNIX)).bind(f"\0interlock {bound}")
+        return bound
+
+    def join_grpc(self, server: grpc.aio.Server, address: Address) -> None:
+        """For a worker: share a port that the first process has bound."""
+        with self._binding(address, "--listen"):
+            self._add_port(server, address)
 
     async def bind_http(self, runner: web.AppRunner, address: Address) -> Address:
-        with self._binding(address, "--http"):
+        return await self._bind_site(runner, address, "--http", self._tls)
+
+    async def bind_metrics(self, runner: web.AppRunner, address: Address) -> Address:
+        return await self._bind_site(runner, address, "--metrics", None)
+
+    async def _bind_site(
+        self, runner: web.AppRunner, address: Address, flag: str, tls: ssl.SSLContext | None
+    ) -> Address:
+        with self._binding(address, flag):
             if address.path:
-                await web.UnixSite(runner, address.path, ssl_context=self._tls).start()
+                await web.UnixSite(runner, address.path, ssl_context=tls).start()
                 return address
-            await web.TCPSite(runner, address.host, address.port, ssl_context=self._tls).start()
+            await web.TCPSite(runner, address.host, address.port, ssl_context=tls).start()
         return replace(address, port=runner.addresses[0][1])
 
     @contextmanager
@@ -83,14 +94,15 @@ class Listeners:
             if probe.connect_ex(str(path)) == 0:
                 raise Timeout(str(path))
 
-    def _grpc_credentials(self) -> grpc.ServerCredentials | None:
+    def _add_port(self, server: grpc.aio.Server, address: Address) -> int:
         cert, key, ca = self._settings.tls_cert, self._settings.tls_key, self._settings.tls_client_ca
         if not (cert and key):
-            return None
+            return server.add_insecure_port(str(address))
         pair = (key.read_bytes(), cert.read_bytes())
-        return grpc.ssl_server_credentials(
+        tls = grpc.ssl_server_credentials(
             [pair], ca.read_bytes() if ca else None, require_client_auth=bool(ca)
         )
+        return server.add_secure_port(str(address), tls)
 
 
 def _probe(address: Address) -> None:

@@ -30,6 +30,8 @@ async def welcome(settings: Settings, service: Interlock, sign_ins: SignIns, url
     with suppress(OSError):  # a container may have no folder to write in; `interlock inbox` then asks
         settings.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         inbox_url_file(settings.state_dir).write_text(url, encoding="utf-8")
+    if not settings.sign_in_link:
+        return [*lines, f"Sign in to the inbox with a reviewer token: {url}"]
     try:
         link = await sign_ins.new_link(settings.reviewer_token)
     except InterlockError as error:

@@ -65,6 +65,10 @@ class WebhookTarget:
 class Settings:
     listen: tuple[Address, ...]
     http: Address
+    metrics: Address | None
+    traces: str | None
+    workers: int
+    sign_in_link: bool
     public_url: str | None
     interaction: str
     """auto, native or browse."""
@@ -87,6 +91,12 @@ def parse_public_url(text: str) -> str:
     if not _is_web_url(text) or re.search(r"[?#@<>|]", text):
         raise ValueError("write a URL with no user, query or fragment, such as https://interlock.example.com")
     return f"{text.rstrip('/')}/"
+
+
+def parse_collector_url(text: str) -> str:
+    if not _is_web_url(text):
+        raise ValueError("write the URL of an OTLP/gRPC collector, such as http://127.0.0.1:4317")
+    return text
 
 
 def _is_web_url(text: str) -> bool:

@@ -17,11 +17,6 @@ def create_app(service: Interlock, sign_ins: SignIns, urls: Collection[str] = ()
 
     app = web.Application(client_max_size=_MOST_BODY_BYTES)
     app[SERVICE] = service
-    app.router.add_get("/healthz", _health)
     app.add_routes(hooks.routes)
     app.add_routes(inbox.routes(service, sign_ins, urls))
     return app
-
-
-async def _health(_: web.Request) -> web.Response:
-    return web.Response(text="ok\n")

@@ -1,6 +1,6 @@
 """A `grpc.aio` server whose handlers do nothing: empty_server.py ADDRESS
 
-It has Interlock's event loop and gRPC options, so that the difference is Interlock's own work.
+It runs on uvloop, as Interlock does, so that the difference is Interlock's own work.
 """
 
 import asyncio

@@ -14,6 +14,7 @@ from interlock.server.settings import (
     StartupError,
     WebhookTarget,
     database_location,
+    parse_collector_url,
     parse_public_url,
 )
 
@@ -46,6 +47,12 @@ class _Serve(click.Command):
     "--public-url", "Where browsers reach the inbox, if not at --http.", type=parse_public_url, metavar="URL"
 )
 @_option(
+    "--sign-in-link",
+    "Whether to print a link that signs in to the inbox. Turn it off where the output is kept as a log.",
+    type=bool,
+    default=True,
+)
+@_option(
     "--interaction",
     "native adds desktop dialogs to the inbox, browse does not, and auto looks at this host.",
     type=click.Choice(["auto", "native", "browse"]),
@@ -59,6 +66,19 @@ class _Serve(click.Command):
 @_option("--tls-client-ca", "Accept only clients with a certificate from this authority.", type=_FILE)
 @_option("--heartbeat", "Seconds between a wait's heartbeats.", type=click.FloatRange(0.01), default=10)
 @_option("--max-waits", "The most waits that may be open at once.", type=click.IntRange(1), default=20_000)
+@_option("--workers", "How many processes serve gRPC.", type=click.IntRange(1, 256), default=1)
+@_option(
+    "--metrics",
+    "A further address, in plain HTTP, for only /metrics and /healthz.",
+    type=Address.parse,
+    metavar="ADDRESS",
+)
+@_option(
+    "--traces",
+    "Send a span for each RPC to this OTLP/gRPC collector.",
+    type=parse_collector_url,
+    metavar="URL",
+)
 @_option(
     "--log-level",
     "The least to log.",

@@ -1,6 +1,7 @@
 """The endpoint that `interlock-hook` calls."""
 
 from contextlib import suppress
+from time import perf_counter
 from typing import Any
 
 import structlog
@@ -31,15 +32,17 @@ async def _hook(request: web.Request) -> web.StreamResponse:
     # A page can neither hide its origin nor send this type without a preflight, which nothing here grants.
     if hdrs.ORIGIN in request.headers or request.content_type != CONTENT_TYPE:
         raise web.HTTPForbidden(text="this address is for `interlock-hook`\n")
-    stream = web.StreamResponse(headers=_HEADERS)
+    service, stream, began = request.app[SERVICE], web.StreamResponse(headers=_HEADERS), perf_counter()
+    latency = service.metrics.calls.labels("hook")
 
     async def send(lines: list[str]) -> None:
-        await stream.prepare(request)
+        if not stream.prepared:
+            latency.observe(perf_counter() - began)
+            await stream.prepare(request)
         await stream.write(_encoded(lines))
 
     status = 200
     try:
-        service = request.app[SERVICE]
         principal = await _identify(service, request)
         agent = request.match_info["agent"]
         if agent not in DIALECTS:
@@ -58,14 +61,17 @@ async def _hook(request: web.Request) -> web.StreamResponse:
             send=send,
         ).reply()
     except InterlockError as error:
+        service.metrics.errors.labels("hook", error.reason.name).inc()
         status = 503 if error.reason in _PASSING else _STATUS.get(error.reason, 400)
         lines = [f"{'busy' if error.reason in _PASSING else 'fail'} {' '.join(str(error).split())}"]
     except (ConnectionError, web.HTTPException):
         raise
     except Exception:
         log.exception("hook failed")
+        service.metrics.errors.labels("hook", Reason.INTERNAL.name).inc()
         status, lines = 500, ["fail the server failed; its log says why"]
     if not stream.prepared:
+        latency.observe(perf_counter() - began)
         return web.Response(status=status, headers=_HEADERS, body=_encoded(lines))
     with suppress(ConnectionError):
         await send(lines)
