@@ -43,7 +43,7 @@ def page() -> str:
 
 
 def _row(rule: Rule) -> str:
-    cells = ([rule.gate], rule.matches, rule.ignores, [rule.alternative])
+    cells = ([rule.gate], rule.matches, rule.ignores, [*rule.alternatives().values()][:1])
     return "| " + " | ".join("<br>".join(map(_code, texts)) for texts in cells) + " |"
 
 

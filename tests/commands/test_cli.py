@@ -32,7 +32,7 @@ def test_check_shows_each_finding_under_its_words(interlock):
         "2: COLOR=\\x1b[2Jx git clean -f",
         "                  ^^^^^^^^^^^^ git.discard-work (hard)",
         "                  it deletes untracked files, of which git has no copy",
-        "                  safer: git stash push --include-untracked",
+        "                  safer: git clean --dry-run",
         "",
         "needs approval",
     ]

@@ -20,7 +20,9 @@ def test_each_rule_matches_its_examples(name):
 
 
 def test_every_suggested_command_passes():
-    suggested = {rule.alternative for name in ALL_PACKS for rule in pack(name).rules}
+    suggested = {
+        each for name in ALL_PACKS for rule in pack(name).rules for each in rule.alternatives().values()
+    }
     suggested |= {each.alternative for command, _ in CASES for each in POLICY.classify(command, CWD).findings}
     assert len(suggested) > 50
     assert {command: gates(command) for command in suggested if gates(command)} == {}

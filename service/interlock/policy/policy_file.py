@@ -150,6 +150,8 @@ def _entry_problems(entry: Entry, gates: Mapping[str, Gate]) -> Iterator[str]:
         options += entry.unless
         if not (entry.program or entry.reads or entry.writes):
             yield ": it would match everything; give `program`, `reads` or `writes`"
+        if not entry.alternative:
+            yield ".alternative: it is empty; give a safer command"
         if not all(entry.reads + entry.writes):
             yield ": a path is empty; remove it"
         if entry.check and entry.check not in CHECKS:

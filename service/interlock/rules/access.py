@@ -27,13 +27,15 @@ _PRINTERS = {
 _PRINTERS |= {"base64", "cut", "sort", "uniq", "rev", "paste", "diff", "tar", "zip", "gzip"}
 _FILTERS = {"grep", "egrep", "fgrep", "rg", "sed", "awk", "jq", "yq"}
 """Their first operand is an expression, unless an option supplies it."""
+_KEEP_SECRETS = {"ssh-add", "ssh-keygen", "wc", "sha256sum", "shasum", "md5sum"}
+"""What these read from standard input, they do not show."""
 _COPIERS = {"cp", "mv", "install", "ln", "rsync", "scp"}
 REMOVERS = {"rm", "mv", "unlink", "shred", "rimraf", "trash", "chmod", "chown", "chattr"}
 _EDITORS = {">", "tee", "sponge", "truncate", "vi", "vim", "nvim", "nano", "ed", "ex", "emacs", "patch"}
 _IN_PLACE = {"sed", "perl", "yq"}
 
 READERS = frozenset(
-    {*_PRINTERS, *_FILTERS, "curl", "wget", "dd", "scp", "rsync", "gh", "aws", "gsutil", "sqlite3"}
+    {*_PRINTERS, *_FILTERS, "curl", "wget", "dd", "scp", "rsync", "gh", "aws", "gsutil", "sqlite3", "openssl"}
 )
 WRITERS = frozenset({*_COPIERS, *REMOVERS, *_EDITORS, *_IN_PLACE, "dd", "curl", "wget", "sqlite3"})
 
@@ -44,8 +46,8 @@ def reads(call: Call) -> Iterator[Arg]:
     program, parsed = call.program, call.parsed
     operands = parsed.operands
     if program in _PRINTERS:
-        owner = call.invocation.upstream[:1] if program == "<" else []
-        yield from () if owner in (["ssh-add"], ["wc"], ["gpg"]) else operands
+        reader = "".join(call.invocation.upstream[:1]) if program == "<" else call.invocation.downstream
+        yield from () if reader in _KEEP_SECRETS else operands
     elif program in _FILTERS:
         if not parsed.first("--quiet-match", "--in-place"):
             yield from operands if parsed.first("--expression") else operands[1:]
@@ -56,6 +58,10 @@ def reads(call: Call) -> Iterator[Arg]:
         ):
             if found := re.match(r"[^@<]*[@<]([^;]*)", value):
                 yield arg(found[1], value.span)
+    elif program == "openssl":
+        shows = parsed.first("--text") or not parsed.first("--pubout", "--out", "--noout")
+        if shows and operands[:1] in (["rsa"], ["ec"], ["pkey"], ["base64"]):
+            yield from parsed.all("--in")
     elif program == "dd":
         yield from _settings(operands, "if=")
     elif program == "sqlite3":

@@ -13,14 +13,22 @@ def _downloaded(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
 
 
 def _not_help(call: Call, rest: list[Arg], _: str) -> list[Arg]:
-    """The last word of the subcommand, unless `help` stands before or after it."""
-    operands = call.parsed.operands
-    return [] if "help" in (operands[0], *rest[:1]) else [operands[-len(rest) - 1]]
+    """The last word of the subcommand, unless it is asked about, or is the operand of a harmless verb."""
+    *before, verb = call.parsed.operands[: len(call.parsed.operands) - len(rest)]
+    return (
+        []
+        if rest[:1] == ["help"] or {"help", "describe", "show", "list", "read", "config"}.intersection(before)
+        else [verb]
+    )
 
 
 def _stops_service(call: Call, names: list[Arg], _: str) -> list[Arg]:
-    verbs = {"stop", "kill", "disable", "mask", "bootout", "unload", "remove"}
-    return names if call.program in ("pkill", "killall") or verbs.intersection(call.parsed.operands) else []
+    verbs = {"stop", "kill", "disable", "mask", "bootout", "unload", "remove", "rm", "uninstall"}
+    return (
+        names
+        if call.program in ("kill", "pkill", "killall", "fuser") or verbs.intersection(call.parsed.operands)
+        else []
+    )
 
 
 def _whole_repository(_call: Call, paths: list[Arg], _: str) -> Iterator[Arg]:

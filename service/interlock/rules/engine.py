@@ -6,22 +6,25 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from interlock.rules.calls import Call
+from interlock.rules.describing import describe
 from interlock.rules.git.reading import Aliases, Git, is_git
 from interlock.rules.matching import ExemptionMatcher, RuleMatcher
-from interlock.rules.model import UNKNOWN_PROGRAM, Exemption, Match, Rule, Subject
+from interlock.rules.model import UNKNOWN_PROGRAM, Exemption, Match, Rule
 from interlock.rules.needs import reader_needs, rule_needs
 from interlock.rules.screen import Screen
-from interlock.shell.invocation import ELSEWHERE, Invocation, Launch
+from interlock.shell.invocation import Invocation, Launch
 from interlock.shell.limits import LimitError, NotQuickError
 from interlock.shell.options import Options
-from interlock.shell.paths import displayed, project_of
+from interlock.shell.paths import project_of
 from interlock.shell.reader import is_modelled, read
-from interlock.shell.text import FOUND, SETUP, UNKNOWN, Arg, Span, Unresolved, arg, cover, is_unknown
+from interlock.shell.text import SETUP, UNKNOWN, Span, Unresolved, arg, cover, is_unknown
 
 UNREADABLE = "shell.unreadable"
 
 _NO_TABLE = Options()
-_LONGEST_QUOTE = 120
+_SHORT_NAMES = {"tf": "terraform", "kube": "kubectl"} | dict.fromkeys(
+    ("docker_compose", "compose", "dc"), "docker-compose"
+)
 _RM_FLAGS = ("-rf", "-fr", "-Rf")
 _NAMED_FOR = re.compile(r"(.*?)(?:_(?:bin|cmd|exe|path|cli))?")
 _TAKES_TEXT = frozenset(
@@ -69,12 +72,14 @@ class RuleSet:
 class _Reading:
     def __init__(self, rules: RuleSet, cwd: str, aliases: Aliases) -> None:
         self._rules = rules
+        self._command = ""
         self._cwd = cwd
         self._project = project_of(cwd)
         self.git = Git(aliases)
         self._matches: dict[tuple[str, int], Match] = {}
 
     def run(self, command: str, quick: bool) -> list[Match]:
+        self._command = command
         whole = (0, len(command))
         try:
             for script in read(command, self._cwd, self._inspect, quick):
@@ -137,7 +142,7 @@ class _Reading:
         ):  # Only programs with subcommands are sure to stop at it: BSD rm does not.
             matchers, launches = [matcher for matcher in matchers if not matcher.rule.subcommand], ()
         return [
-            _describe(matcher.rule, call, causes)
+            describe(matcher.rule, call, causes, self._command)
             for matcher in matchers
             if (causes := matcher.causes(call, self._project))
             and not any(exemption.covers(call, matcher.rule.gate) for exemption in self._rules.exemptions)
@@ -159,12 +164,12 @@ class _Reading:
             self._matches |= {(match.gate, match.span[0]): match for match in matches}
             return ()
         is_one_word = isinstance(head, Unresolved) and head.quoted
-        if (is_unknown(head) or FOUND in head) and all(map(is_unknown, args)) and not is_one_word:
+        if is_unknown(head) and all(map(is_unknown, args)) and not is_one_word:
             self._unreadable(cover(*argv), "it runs text that it does not show", "echo THE_COMMAND_IN_FULL")
             return ()
 
         named = _NAMED_FOR.fullmatch(head.name.lower()) if isinstance(head, Unresolved) else None
-        hint = named[1] if named else ""
+        hint = _SHORT_NAMES.get(named[1], named[1]) if named else ""
         guesses = (
             [hint] if not args or UNKNOWN in args[0] else [hint, "rm" if args[0] in _RM_FLAGS else "git"]
         )
@@ -183,23 +188,3 @@ class _Reading:
 
     def _unreadable(self, span: Span, reason: str, alternative: str) -> None:
         self._matches.setdefault((UNREADABLE, span[0]), Match(UNREADABLE, span, reason, alternative))
-
-
-def _describe(rule: Rule, call: Call, causes: list[Arg]) -> Match:
-    invocation, parsed = call.invocation, call.parsed
-    # The span runs from the program to the last word at fault, leaving out causes written elsewhere.
-    start, end = cover(*invocation.argv)
-    own = [word for word in causes if word.span[0] >= start]
-    verb = parsed.operands[:1] if call.program == "git" else []
-    span = cover(invocation.argv[0], *verb, *own) if own or verb else (start, end)
-    quote = displayed(re.sub("[\0-\3]+", "…", causes[-1].replace(FOUND, "")))
-    quote = quote if len(quote) <= _LONGEST_QUOTE else quote[:_LONGEST_QUOTE] + "…"
-    subject = Subject(
-        " ".join([call.program, *verb]),
-        invocation.path(call.folder),
-        tuple(parsed.given),
-        tuple(map(str, parsed.operands[len(verb) :])),
-        tuple(map(str, causes)),
-        is_remote=bool(invocation.env(ELSEWHERE)),
-    )
-    return Match(rule.gate, span, rule.reason.replace("{}", f"`{quote}`"), rule.alternative, subject)

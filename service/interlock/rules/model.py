@@ -45,7 +45,11 @@ class Rule(Entry, frozen=True, kw_only=True):
     check: str = ""
     reason: Prose
     """`{}` stands for the word that raised the gate."""
-    alternative: Prose
+    alternative: Prose | dict[str, Prose]
+    """One command, or several by subcommand or program, of which the first serves for any other."""
+
+    def alternatives(self) -> dict[str, str]:
+        return {"": self.alternative} if isinstance(self.alternative, str) else self.alternative
 
 
 class Exemption(Entry, frozen=True, kw_only=True):

@@ -65,15 +65,23 @@ def reader_needs() -> Iterator[Need]:
     # Programs whose output the reader works out.
     yield Need([{"xargs", "parallel", "curl", "wget"}])
     yield Need([{"find"}, {"exec", "execdir", "ok", "okdir", "delete"}])
+    yield Need([{"fd"}, {"x", "exec"}])
     yield Need([{"echo", "printf", "base64"}, redirects])
     for name, language in LANGUAGES.items():
-        yield Need([_versions(name)], ("|".join(map(re.escape, language.words)).lower(),))
+        yield Need(
+            [_versions(name) | ({"uv"} if name == "python" else set())],
+            ("|".join(map(re.escape, language.words)).lower(),),
+        )
+    yield Need([_versions("python") | _versions("pypy")], (r"-(?<![\w-]-)[a-z]*m[a-z]",))
     # A program that is not known, and a script that is not.
     yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.]/)[^\s*?[]{0,64}[*?[(]",))
     yield Need([{*SHELLS, "stdin", "fd"}, {PIPE, *redirects}], (r"sh(?<![.]sh)\b|stdin|/fd/",))
     for name, wrapper in WRAPPERS.items():
         if wrapper.shell:
             yield Need([_clause(name), {PIPE}], (_PROGRAM.format(name),))
+    yield Need(
+        [{"docker", "podman", "nerdctl"}, {"run"}]
+    )  # Its image may name a tool, and mounts move paths.
     # A script attached to a short option, which hides its first word; or an alias, which may be anything.
     yield Need([_GIT, {"rebase", "difftool", "alias"}])
     for name, wrapper in WRAPPERS.items():
@@ -97,7 +105,9 @@ def _path_need(programs: set[str], path: str) -> Need:
         patterns[-1] += rf"|[*?[]|[@!+]\(|\b(?:{'|'.join(sorted(REMOVERS))})\b"
     if top := re.match(r"/([a-z0-9]+)/", path.lower()):
         patterns[1] += rf"(?<![a-z0-9]/{top[1]})(?!/null)"
-    scripted = _versions("python") | _versions("pypy")
+    scripted = {
+        word for name, language in LANGUAGES.items() if language.file_words for word in _versions(name)
+    }
     return Need([programs | scripted, names, *map(_clause, reversed(folders))], tuple(filter(None, patterns)))
 
 

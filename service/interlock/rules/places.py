@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from interlock.rules.calls import Call, Check
-from interlock.shell.paths import home_of, is_within
+from interlock.shell.paths import basename, home_of, is_within
 from interlock.shell.text import FOUND, MARKERS, UNKNOWN, Arg, arg
 
 _TEMP = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)(?=/|\Z)")
@@ -87,12 +87,12 @@ def _precious(call: Call, paths: list[Arg], project: str) -> Iterator[Arg]:
 
 
 def _trees(call: Call, operands: list[Arg], project: str) -> Iterator[Arg]:
-    """The operands that stand for a whole tree: all with a recursive option, else what `find` found."""
+    """The operands that stand for a whole tree: all with a recursive option, else `*` and what was found."""
     is_mode = call.program == "chmod" and operands and (_MODE.fullmatch(operands[0]) or operands[1:])
     if (is_mode or call.program in ("chown", "chgrp")) and not call.parsed.first("--reference"):
         operands = operands[1:]
     if not (call.parsed.first("--recursive") or call.program == "rimraf"):
-        operands = [word for word in operands if FOUND in word]
+        operands = [word for word in operands if FOUND in word or basename(word) == "*"]
     return _precious(call, operands, project)
 
 
@@ -112,13 +112,13 @@ def _live_settings(_: Call, paths: list[Arg], project: str) -> Iterator[Arg]:
     """No agent loads its settings from a temp folder, or from a folder below its project."""
     for path in paths:
         below = path.removeprefix(project + "/")
-        is_fixture = below != path and not below.startswith(".") and "/." in below
+        is_fixture = below != path and not below.startswith(".") and "/" in below
         if not (is_fixture or is_scratch(path, project)):
             yield path
 
 
 CHECKS = {
-    "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z]*r|rimraf|find"),
+    "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z]*r|rimraf|find|[*(]"),
     "precious-destination": Check(_destination),
     "live-settings": Check(_live_settings),
     "device": Check(

@@ -9,7 +9,9 @@ from interlock.rules.places import is_scratch
 from interlock.shell.text import UNKNOWN, Arg, arg, cover
 
 _DIALECTS = {"psql": "postgres", "pgcli": "postgres", "sqlite3": "sqlite", "duckdb": "duckdb"}
+_SQL_SUBCOMMANDS = {"manage.py": {"dbshell"}, "prisma": {"execute"}, "rails": {"db", "dbconsole"}}
 _CLIENT_COMMAND = re.compile(r"^[ \t]*(?:\\|\.[a-z]).*$", re.MULTILINE)
+_BODY_QUOTE = re.compile(r"\$\w*\$|\A'|'\Z")
 _RUN_BY_MYSQL = re.compile(r"/\*!\d*")
 _STARTS = {"(", ")", ";", "ANALYZE", "VERBOSE", "BEGIN", "THEN", "ELSE", "LOOP"}
 """A statement may start after one of these."""
@@ -17,7 +19,8 @@ _LIMITS = {"WHERE", "LIMIT", "JOIN"}
 _ALWAYS = (["TRUE"], ["1"], ["1", "=", "1"])
 _REDIS_FLUSH = re.compile(r"^[ \t]*(flushall|flushdb)\b", re.IGNORECASE | re.MULTILINE)
 _MONGO_STRING_OR_DROP = re.compile(
-    r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.(dropDatabase|drop|(?:deleteMany|remove)(?=\(\s*\{\s*\}))\s*\("""
+    r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.(dropDatabase|drop|(?:(?:delete|update)Many|remove)(?=\(\s*\{\s*\}))\s*\("""
+    r"|Command\(\s*\{\s*(drop\w*)"
 )
 
 
@@ -45,9 +48,9 @@ def _words(sql: str, dialect: str) -> list[str]:
     words: list[str] = []
     for token in tokens:
         if token.token_type in (TokenType.STRING, TokenType.HEREDOC_STRING):
-            # The tokenizer leaves what follows DO and EXPLAIN as one string, and both may run it.
-            runs = words[-1:] in (["DO"], ["EXPLAIN"]) and len(token.text) < len(sql)
-            body = re.sub(r"\$\w*\$", ";", token.text) if words[-1:] == ["DO"] else "_ " + token.text
+            # The tokenizer leaves what follows these as one string, and each may run it.
+            runs = words[-1:] in (["DO"], ["EXPLAIN"], ["EXECUTE"]) and len(token.text) < len(sql)
+            body = "_ " + token.text if words[-1:] == ["EXPLAIN"] else ";" + _BODY_QUOTE.sub(";", token.text)
             words += _words(body, dialect) if runs else ["'"]
         else:
             words += ["_"] if token.token_type == TokenType.IDENTIFIER else token.text.upper().split()
@@ -86,6 +89,8 @@ def _unfiltered(words: list[str]) -> Iterator[str]:
 def _statements(
     find: Callable[[list[str]], Iterator[str]], keywords: str, call: Call, operands: list[Arg], project: str
 ) -> Iterator[Arg]:
+    if call.program in _SQL_SUBCOMMANDS and not _SQL_SUBCOMMANDS[call.program].intersection(operands[:2]):
+        return
     if call.program in ("sqlite3", "duckdb"):
         database = operands[0] if operands else ":memory:"
         if database == ":memory:" or is_scratch(call.invocation.path(database), project):
@@ -105,7 +110,12 @@ def _redis_flush(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
 
 def _mongo_drop(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
     for script in _scripts(call, operands):
-        yield from (arg(name, script.span) for name in _MONGO_STRING_OR_DROP.findall(script) if name)
+        yield from (
+            arg(name, script.span)
+            for names in _MONGO_STRING_OR_DROP.findall(script)
+            for name in names
+            if name
+        )
 
 
 CHECKS = {

@@ -79,7 +79,7 @@ def _cd(invocation: Invocation) -> None:
         target = scope.scalar("OLDPWD") or UNKNOWN
     else:
         target = operands[0] if operands else scope.scalar("HOME") or UNKNOWN
-    before, after = invocation.cwd, invocation.path(target)
+    before, after = invocation.cwd, invocation.local_path(target)
     if invocation.program == "pushd":
         scope.set("DIRSTACK", before, *stack[:63])
     scope.set("OLDPWD", before)

@@ -1,4 +1,4 @@
-"""Programs that run a command once for each of many items: xargs, parallel and find."""
+"""Programs that run a command once for each of many items: xargs, parallel, find and fd."""
 
 import re
 import shlex
@@ -17,12 +17,11 @@ _XARGS = Options(
     abbreviates=True,
 )
 _PARALLEL = Options("j|jobs= P|max-procs= n|max-args= N= I= a|arg-file= S|sshlogin= joblog= halt= colsep=")
+_FD = Options("e|extension= t|type= d|max-depth= E|exclude= S|size= changed-within= changed-before=")
 _MOST_FOUND = 10_000
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _FIND_NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
-_FIND_FILTER = re.compile(
-    r"-(?:[acm](?:time|min)|[ac]?newer\w*|size|empty|i?regex|user|perm|inum|xtype|i?lname)"
-)
+_FIND_FILTER = re.compile(r"-(?:[acm](?:time|min)|[ac]?newer\w*|size|user|perm|inum|i?lname)")
 
 
 def _xargs(invocation: Invocation) -> Iterator[Launch]:
@@ -69,21 +68,7 @@ def found_paths(argv: list[Arg]) -> list[Arg]:
     roots = list(takewhile(lambda word: word[:1] not in "-(!", args[start:]))
     tests = list(takewhile(lambda word: word not in (*_FIND_ACTIONS, "-delete"), args[start + len(roots) :]))
 
-    names: list[str] = []
-    pending: list[str] = []  # The names of the alternative being read.
-    for before, test, value in zip(["", *tests], tests, [*tests[1:], ""], strict=False):
-        if test == "-prune" and value in ("-o", "-or"):
-            pending = []
-        elif test in ("-o", "-or"):
-            names += pending
-            pending = []
-        elif before in ("!", "-not"):
-            continue
-        elif test in _FIND_NAMES:
-            pending.append(value.removesuffix("/*").rpartition("/")[2])
-        elif _FIND_FILTER.fullmatch(test):
-            pending.append(f"some{UNKNOWN}")
-    names = list(dict.fromkeys(names + pending)) or ["*"]
+    names = list(dict.fromkeys(_sought(tests)))
     if len(roots) * len(names) > _MOST_FOUND:
         raise LimitError(f"its `find` has more than {_MOST_FOUND:,} pairs of a folder and a name")
     return [
@@ -91,6 +76,30 @@ def found_paths(argv: list[Arg]) -> list[Arg]:
         for root in roots or [arg(".", argv[0].span)]
         for name in names
     ]
+
+
+def _sought(tests: list[Arg]) -> list[str]:
+    """The names that each alternative of a `find` expression can match."""
+    sought: list[str] = []
+    names: list[str] = []
+    is_filtered = is_pruned = False
+    for before, test, value in zip(["", *tests], [*tests, "-o"], [*tests[1:], "", ""], strict=False):
+        if test in ("-o", "-or"):
+            # A test of age or size picks out some files, but may pick any: those in `.git` too.
+            sought += () if is_pruned else names or [UNKNOWN if is_filtered else "*"]
+            names, is_filtered, is_pruned = [], False, False
+        elif test == "-prune" and value in ("-o", "-or"):
+            is_pruned = True
+            sought.clear()
+        elif before in ("!", "-not"):
+            continue
+        elif test in _FIND_NAMES:
+            names.append(value.removesuffix("/*").rpartition("/")[2])
+        elif test in ("-empty", "-regex", "-iregex", "-xtype"):
+            names.append(f"({test[1:]})")
+        else:
+            is_filtered |= bool(_FIND_FILTER.fullmatch(test))
+    return sought
 
 
 def _find(invocation: Invocation) -> Iterator[Launch]:
@@ -104,6 +113,19 @@ def _find(invocation: Invocation) -> Iterator[Launch]:
             yield from (Launch(_filled(command, "{}", path)) for path in found)
 
 
+def _fd(invocation: Invocation) -> Iterator[Launch]:
+    argv = invocation.argv
+    at = next(
+        (at for at, word in enumerate(argv) if word in ("-x", "--exec", "-X", "--exec-batch")), len(argv)
+    )
+    if command := list(takewhile(lambda word: word != ";", argv[at + 1 :])):
+        parsed = _FD.parse(argv[1:at])
+        is_selective = parsed.first("--extension") or parsed.operands[:1] not in ([], ["."], [""])
+        command += [] if any("{}" in word for word in command) else [arg("{}", command[-1].span)]
+        for root in [*map(str, parsed.operands[1:])] or ["."]:
+            yield Launch(_filled(command, "{}", f"{root}/{FOUND}{'(match)' if is_selective else '*'}"))
+
+
 def _filled(command: list[Arg], placeholder: str, item: str) -> list[Arg]:
     return [
         arg(word.replace(placeholder, item), word.span) if placeholder in word else word for word in command
@@ -114,4 +136,5 @@ FANOUTS: dict[str, Callable[[Invocation], Iterator[Launch]]] = {
     "xargs": _xargs,
     "parallel": _parallel,
     "find": _find,
+    "fd": _fd,
 }

@@ -29,6 +29,7 @@ class Interpreter(Expander):
         """Every definition met. The scope holds a function's place in this list."""
         self.stdin: str | None = None
         self.upstream: list[Arg] = []
+        self.downstream = ""
         self.last_argv: list[Arg] = []
 
     @abstractmethod
@@ -49,7 +50,7 @@ class Interpreter(Expander):
             case syntax.AndOr():
                 return self._and_or(node)
             case syntax.Sequence():
-                return "".join([self.run(item) for item in node.items])
+                return _all_of([self.run(item) for item in node.items])
             case syntax.Group():
                 return self.run_in(Scope(self.scope), node.body) if node.subshell else self.run(node.body)
             case syntax.Branch():
@@ -78,16 +79,24 @@ class Interpreter(Expander):
 
     def substitute(self, substitution: syntax.Substitution) -> str:
         stdin = UNKNOWN if substitution.kind == ">" else self.stdin
+        downstream, self.downstream = self.downstream, ""
         with self.budget:
             printed = self.within(Scope(self.scope), stdin, partial(self.run, substitution.body))
+        self.downstream = downstream
         if substitution.kind == "$":
+            if isinstance(printed, _Either):  # The command around it is followed once for each.
+                name, choices = f"output {id(substitution)}", tuple((text,) for text in printed.texts)
+                chosen = self.scope.choices(name)
+                if len(chosen) > 1 or not chosen[0] or chosen[0] not in choices:
+                    raise AmbiguousError(name, choices)
+                printed = chosen[0][0]
             return printed.rstrip("\n")
         path = f"/dev/fd/{63 + len(self.files)}"
         self.files[path] = [printed]
         return path
 
     def invocation(self, program: str, argv: list[Arg]) -> Invocation:
-        return Invocation(program, argv, self.stdin, self.upstream, self.scope, self.files)
+        return Invocation(program, argv, self.stdin, self.upstream, self.downstream, self.scope, self.files)
 
     def _each_way(self, follow: Callable[[_N], str], node: _N) -> str:
         """Follow a node once for each value of each ambiguous variable that it reads."""
@@ -107,7 +116,8 @@ class Interpreter(Expander):
 
     def _pipeline(self, pipeline: syntax.Pipeline) -> str:
         stdin, upstream = self.stdin, self.upstream
-        for stage in pipeline.stages:
+        readers = [*map(_named_program, pipeline.stages[1:]), self.downstream]
+        for stage, self.downstream in zip(pipeline.stages, readers, strict=True):
             stdin = self.within(Scope(self.scope), stdin, partial(self.run, stage))
             self.budget.produce(len(stdin))
             self.upstream = self.last_argv
@@ -125,7 +135,7 @@ class Interpreter(Expander):
             printed.append(self.run_in(scope, node))
         if scope.values:
             self.budget.produce(16 * self.scope.merge_partial(scope))
-        return _any_of(printed) if any(operator == "||" for operator, _ in chain.rest) else "".join(printed)
+        return _any_of(printed) if any(operator == "||" for operator, _ in chain.rest) else _all_of(printed)
 
     def _branch(self, branch: syntax.Branch) -> str:
         scopes, printed = [], []
@@ -229,7 +239,12 @@ class Interpreter(Expander):
             elif reads and text is not None:
                 self.files[f"/dev/fd/{descriptor}"] = [text]
 
-        printed = self.within(self.scope, stdin, action)
+        downstream = self.downstream
+        self.downstream = "" if sink else downstream
+        try:
+            printed = self.within(self.scope, stdin, action)
+        finally:
+            self.downstream = downstream
         if sink is None:
             return printed
         if not sink[0].endswith("&") and sink[1] != "/dev/null":
@@ -237,7 +252,30 @@ class Interpreter(Expander):
         return printed if sink[1] in ("1", "/dev/stdout") else ""
 
 
+def _named_program(node: syntax.Node) -> str:
+    match node:
+        case syntax.Command(words=[Arg() as name, *_]):
+            return name
+    return ""
+
+
+class _Either(str):
+    """What is printed when only one of several texts is. As a string it is all of them, marked unknown."""
+
+    __slots__ = ("texts",)
+    texts: list[str]
+
+
 def _any_of(printed: list[str]) -> str:
-    """What is printed when only some of these texts are: all of them, marked as uncertain."""
-    texts = list(dict.fromkeys(filter(None, printed)))
-    return "".join(texts) if len(texts) < 2 else f"{UNKNOWN}\n" + "\n".join(texts)
+    options = (text.texts if isinstance(text, _Either) else [text] for text in printed if text)
+    texts = list(dict.fromkeys(text for option in options for text in option))
+    if len(texts) < 2:
+        return "".join(texts)
+    either = _Either(f"{UNKNOWN}\n" + "\n".join(texts))
+    either.texts = texts
+    return either
+
+
+def _all_of(printed: list[str]) -> str:
+    texts = [text for text in printed if text]
+    return texts[0] if len(texts) == 1 else "".join(texts)

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from interlock.shell.paths import resolve
+from interlock.shell.paths import is_within, resolve
 from interlock.shell.scope import Scope
 from interlock.shell.text import UNKNOWN, Arg, arg
 
 ELSEWHERE = "runs elsewhere"
 """Set in the environment of what runs on another host or in a container. No script can name it."""
+
+MOUNTS = "has mounts"
+"""Set likewise in a new container: lines of a folder in it, then that folder on the host."""
 
 Files = dict[str, list[str]]
 """What the command has written so far, by path."""
@@ -28,6 +31,8 @@ class Invocation:
     """Text that is piped or typed in. None for a terminal or a file already on disk."""
     upstream: list[Arg]
     """The command that feeds this one's pipe, or that owns this redirect."""
+    downstream: str
+    """The program that reads its output, where a pipe names one."""
     scope: Scope
     files: Files
 
@@ -45,8 +50,22 @@ class Invocation:
         value = self.scope.get(name) if name in self.scope.exported and self.scope.is_exported(name) else None
         return value[0] if value else None
 
-    def path(self, word: str) -> str:
+    def local_path(self, word: str) -> str:
+        """The absolute path that `word` is to the program itself."""
         return resolve("/" if word.startswith("/") else self.cwd, word)
+
+    def path(self, word: str) -> str:
+        """The absolute path that `word` is on the host. What a new container does not mount is scratch."""
+        path = self.local_path(word)
+        if (mounts := self.env(MOUNTS)) is None or not path.startswith("/") or path.startswith("/dev/"):
+            return path
+        lines = mounts.split("\n")
+        for inside, source in sorted(zip(lines[::2], lines[1::2], strict=False), reverse=True):
+            if is_within(path, inside):
+                return resolve(source, "." + path.removeprefix(inside))
+            if is_within(inside, path.rstrip("*")):
+                return source
+        return "/tmp/(container)" + path
 
     def read(self, word: str) -> str | None:
         """The text of a file, if the command itself supplies it."""

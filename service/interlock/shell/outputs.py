@@ -8,7 +8,7 @@ from interlock.shell.fanout import found_paths
 from interlock.shell.invocation import Invocation
 from interlock.shell.options import Options
 from interlock.shell.paths import basename, resolve
-from interlock.shell.text import DOWNLOADED, SETUP, UNKNOWN, unescape
+from interlock.shell.text import DOWNLOADED, FOUND, SETUP, UNKNOWN, WORK_TREE_DIFF, unescape
 
 CURL = Options(
     "o|output= O|remote-name d|data= data-binary= data-raw= data-ascii= data-urlencode= json= F|form="
@@ -21,10 +21,13 @@ _FORMAT = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")
 _SILENT = frozenset(
     {":", "true", "false", "test", "[", "sleep", "mkdir", "touch", "chmod", "rm", "exit", "return", "wait"}
 )
+_TESTS = frozenset({"grep", "rg", "diff", "cmp"})
+_LINE_FILTERS = frozenset({"grep", "egrep", "rg", "sort", "uniq", "head", "tail", "tac", "shuf"})
 _NEVER_EMPTY = frozenset({"date", "whoami", "id", "uname", "hostname", "uuidgen", "nproc", "seq", "wc"})
 _SETUP_PROGRAMS = frozenset({"ssh-agent", "dircolors", "lesspipe", "keychain", "dbus-launch", "luarocks"})
+_SETUP_PROGRAMS |= {"register-python-argcomplete"}
 _SETUP_WORDS = re.compile(
-    r"(?:--)?(?:init|env|shellenv|hook|activate|export|completions?|[\w-]+-(?:env|init|completion)|alias"
+    r"(?:--)?(?:init|env|shellenv|hook|activate|export|completions?|[\w-]+-(?:env|init|hook|completion)|alias"
     r"|shell\.\w+|signin|export-credentials|bash|zsh)"
 )
 
@@ -37,10 +40,25 @@ def output(invocation: Invocation) -> str:
         return ""
     if program in _NEVER_EMPTY:
         return f"0{UNKNOWN}\n"
+    if program in _TESTS and not {"-q", "--quiet"}.isdisjoint(invocation.argv):
+        return ""
     if invocation.stdin is not None:
-        return DOWNLOADED if DOWNLOADED in invocation.stdin else UNKNOWN
+        return _filtered(invocation, invocation.stdin)
     is_setup = program in _SETUP_PROGRAMS or any(map(_SETUP_WORDS.fullmatch, invocation.argv[1:4]))
     return SETUP if is_setup else UNKNOWN
+
+
+def _filtered(invocation: Invocation, text: str) -> str:
+    """What comes out of a filter: some of the same paths or process ids, or else something unknown."""
+    program = invocation.program
+    selects = "grep" in program and not any(re.match(r"-\w*v|--inv", word) for word in invocation.argv)
+    if selects and invocation.upstream[:1] == ["ps"]:
+        return _process_ids(invocation)
+    if program in _LINE_FILTERS and FOUND in text:
+        return text.replace(f"{FOUND}*\n", f"{FOUND}(match)\n") if selects else text
+    if program in (*_LINE_FILTERS, "awk", "cut") and text.startswith(f"0{UNKNOWN}("):
+        return text
+    return DOWNLOADED if DOWNLOADED in text else UNKNOWN
 
 
 def _echo(invocation: Invocation) -> str:
@@ -117,13 +135,35 @@ def _mktemp(invocation: Invocation) -> str:
     in_temp = not parsed.operands or parsed.first("-t", "--tmpdir")
     folder = parsed.last("-p", "--tmpdir") or ("/tmp" if in_temp else invocation.cwd)
     template = parsed.operands[0] if parsed.operands else "tmp.XXXXXX"
-    return f"{resolve(invocation.path(folder), template)}{invocation.argv[0].span[0]}\n"
+    return f"{resolve(invocation.local_path(folder), template)}{invocation.argv[0].span[0]}\n"
 
 
 def _git(invocation: Invocation) -> str:
-    if invocation.argv[1:] == ["rev-parse", "--show-toplevel"]:
+    argv = invocation.argv
+    if argv[1:] == ["rev-parse", "--show-toplevel"]:
         return invocation.cwd + "\n"  # The nearest folder that it could be.
-    return f"./{UNKNOWN}\n" if "ls-files" in invocation.argv or "--name-only" in invocation.argv else UNKNOWN
+    if "ls-files" in argv or "--name-only" in argv:
+        return f"./{UNKNOWN}\n"
+    if "rev-parse" not in argv and ("-q" in argv or "--quiet" in argv):
+        return ""
+    return WORK_TREE_DIFF if argv[1:2] == ["diff"] and not any(".." in word for word in argv) else UNKNOWN
+
+
+def _ls(invocation: Invocation) -> str:
+    names = invocation.operands
+    if not names or not all(
+        "*" in name or any(re.match(r"-\w*d", word) for word in invocation.argv) for name in names
+    ):
+        names = ["*"]  # The names within a folder, without that folder.
+    return "".join(
+        f"{folder or '.'}/{FOUND}{name}\n"
+        for folder, _, name in (n.rstrip("/").rpartition("/") for n in names)
+    )
+
+
+def _process_ids(invocation: Invocation) -> str:
+    """Some numbers, labelled with what was searched for, so that a rule can tell what `kill` is aimed at."""
+    return f"0{UNKNOWN}({'_'.join(' '.join(invocation.argv[1:]).split())})\n"
 
 
 def _each(rewrite: Callable[[Invocation, str], str]) -> Callable[[Invocation], str]:
@@ -151,5 +191,8 @@ _MODELS: dict[str, Callable[[Invocation], str]] = {
     "dirname": _each(
         lambda _, path: path.rstrip("/").rpartition("/")[0] or (UNKNOWN if UNKNOWN in path else ".")
     ),
-    "realpath": _each(Invocation.path),
+    "realpath": _each(Invocation.local_path),
+    "readlink": lambda invocation: _MODELS["realpath"](invocation) if "-f" in invocation.argv else UNKNOWN,
+    "ls": _ls,
+    **dict.fromkeys(("pgrep", "pidof", "lsof"), _process_ids),
 }

@@ -48,7 +48,8 @@ def _trim(value: str, operator: str, pattern: str) -> str:
     for cut in cuts if operator in ("#", "%%") else reversed(cuts):
         removed, kept = (value[:cut], value[cut:]) if operator[0] == "#" else (value[cut:], value[:cut])
         if fnmatchcase(removed, pattern):
-            return kept
+            # `*.zip` stands for the files that a loop visits, and without the suffix still not for all files.
+            return "0" + UNKNOWN if kept == "*" != value else kept
     return value
 
 

@@ -16,7 +16,7 @@ from interlock.shell.paths import basename, home_of, project_of
 from interlock.shell.scanner import Scanner
 from interlock.shell.scope import Choices, Scope
 from interlock.shell.syntax import Node
-from interlock.shell.text import DOWNLOADED, UNKNOWN, Arg, Span, arg, cover, is_unknown, joined
+from interlock.shell.text import DOWNLOADED, MARKERS, UNKNOWN, Arg, Span, arg, cover, is_unknown, joined
 from interlock.shell.wrappers import WRAPPERS, unwrap
 
 SHELLS = frozenset({"sh", "bash", "rbash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"})
@@ -24,7 +24,9 @@ EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
 
 _MODELLED = frozenset({*SHELLS, *WRAPPERS, *FANOUTS, *inline.LANGUAGES})
 _USUAL: dict[str, Choices] = {"@": ((),), "IFS": ((" \t\n",),), "TMPDIR": (("/tmp",),)}
-_USUAL |= dict.fromkeys(("0", "SHELL", "BASH"), (("bash",),)) | dict.fromkeys(("EDITOR", "PAGER"), (("vi",),))
+_USUAL |= dict.fromkeys(("0", "SHELL", "BASH", "BASH_SOURCE"), (("bash",),)) | dict.fromkeys(
+    ("EDITOR", "PAGER"), (("vi",),)
+)
 _SHELL_OPTIONS = Options("c|command s n o= O= rcfile= init-file= help version")
 _GLOBBED_PATH = re.compile(r"/[^\s*?[]{0,64}[*?[]")
 _SEARCH_WINDOW = 4096
@@ -152,7 +154,7 @@ class _Reader(Interpreter):
                 scope.choose(name, (() if value is None else (value,),))
                 scope.export(name)
             if launch.cwd:
-                scope.set("PWD", parent.path(launch.cwd))
+                scope.set("PWD", parent.local_path(launch.cwd))
             stdin = self.stdin if launch.inherits_stdin else None
             with self.budget:
                 printed.append(self.within(scope, stdin, partial(self._program, launch.argv)))
@@ -194,7 +196,7 @@ class _Reader(Interpreter):
             return text
         if name != "-" and not name.startswith("/dev/") and DOWNLOADED not in text:
             text = re.sub(
-                r"(?m)^[\0-\3]+", "", text
+                f"(?m)^[{MARKERS}]+", "", text
             )  # Lines that other programs wrote are as good as on disk.
         return arg(text, cover(*invocation.argv, *(self.upstream if name == "-" else ())))
 

@@ -13,7 +13,9 @@ SETUP = "\0\2"
 """It is a tool's own shell set-up, as printed by `ssh-agent -s`."""
 FOUND = "\0\3"
 """It is the folders between the start of a `find` and a name that it found."""
-MARKERS = "\0\1\2\3"
+WORK_TREE_DIFF = "\0\4"
+"""It is the uncommitted changes, as `git diff` prints them."""
+MARKERS = "\0\1\2\3\4"
 
 
 class Arg(str):

@@ -187,7 +187,7 @@ class WordReader(ABC):
     def _braced(self, quoted: bool) -> Part:
         head = self.match(_BRACED_NAME)
         assert head is not None, "the pattern matches the empty string"
-        if not head[2]:  # Since bash 5.3, `${ command; }` is a substitution.
+        if self.text[self.at : self.at + 1] in (" ", "\n", "|") and not head[2]:  # bash 5.3's `${ command; }`
             start = self.at
             self.bracketed("}")
             return self._substitution(self.text[start : self.at - 1].lstrip("|"), start, quoted)
@@ -195,7 +195,7 @@ class WordReader(ABC):
         operator = found[0] if (found := self.match(_OPERATOR)) else ""
         is_pattern = operator[:1] in ("#", "%", "/")  # Quotes in a pattern work even inside double quotes.
         operand = self.bracketed("}", quoted and not is_pattern)
-        return Parameter(head[2], quoted, head[1] or "", index, operator, operand)
+        return Parameter(head[2] or "", quoted, head[1] or "", index, operator, operand)
 
     def _backticks(self, quoted: bool, in_quotes: bool) -> Part:
         start = self.at + 1

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from interlock.shell import containers
 from interlock.shell.invocation import ELSEWHERE, Invocation, Launch, shell_argv
 from interlock.shell.options import Options, Parsed
+from interlock.shell.paths import SOME_HOME
 from interlock.shell.text import Arg, arg, joined
 
 
@@ -59,7 +61,7 @@ _CONTAINER = (
     " shm-size= ulimit= device= cap-add= cap-drop= security-opt= group-add= pid= ipc= uts= userns= link="
     " log-driver= log-opt= runtime= a|attach= cidfile= stop-signal= stop-timeout= sysctl= pids-limit= ip="
 )
-_IN_CONTAINER = Wrapper(_CONTAINER, skips=1, env="--env")
+_IN_CONTAINER = Wrapper(_CONTAINER, skips=1, env="--env", chdir="--workdir")
 DOCKER_OPTIONS = "H|host= c|context= config= l|log-level= tlscacert= tlscert= tlskey="
 COMPOSE_OPTIONS = "f|file= p|project-name= project-directory= profile= env-file= ansi= progress= parallel="
 KUBECTL_OPTIONS = (
@@ -71,15 +73,19 @@ WRAPPERS: dict[str, Wrapper] = {
     name: wrapper
     for names, wrapper in {
         "nohup, setsid, chronic, unbuffer, busybox, toybox, catchsegv, fakeroot, eatmydata, torsocks, torify,"
-        " nocache, noglob, nocorrect, winpty, valgrind, firejail, systemd-cat, dbus-run-session,"
-        " ifne, tini, dumb-init, corepack, rtk, rtk proxy, rtk err, rtk test, rtk summary,"
+        " nocache, noglob, nocorrect, winpty, valgrind, firejail, systemd-cat, dbus-run-session, microk8s,"
+        " k3s, sail, ifne, tini, dumb-init, corepack, rtk, rtk proxy, rtk err, rtk test, rtk summary,"
         " poetry run, pipenv run, pdm run, hatch run, rye run, pixi run, devbox run, bundle exec, pyenv exec,"
         " rbenv exec, nodenv exec, asdf exec, volta run, composer exec, stack exec, cabal exec, opam exec,"
         " yarn exec, yarn dlx, bun x, railway run": Wrapper(),
         "poetry, pipenv, pdm, hatch, rye, pixi, devbox, bundle, pyenv, rbenv, nodenv, asdf, volta, composer,"
         " stack, cabal, opam, railway, pipx, conda, mamba, micromamba, direnv, mise, doppler, op, infisical,"
-        " aws-vault, dotenvx, heroku, vagrant, nix, perf, bun": _GROUP,
+        " aws-vault, dotenvx, heroku, vagrant, nix, perf, bun, lerna, gcloud,"
+        " gcloud compute": _GROUP,
         "mise exec, mise x, doppler run, op run, infisical run, aws-vault exec, dotenvx run": _SEPARATED,
+        "lerna exec": Wrapper("scope= ignore= concurrency=", joins=True),
+        "minikube": Wrapper("p|profile=", skips=None),
+        "minikube kubectl": _SEPARATED,
         "command": Wrapper("v V", inert="-v -V"),
         "exec": Wrapper("a="),
         "env": Wrapper(
@@ -146,7 +152,9 @@ WRAPPERS: dict[str, Wrapper] = {
             shell="always",
             joins=True,
         ),
-        "vagrant ssh, nix-shell": Wrapper("c|command= run=", skips=None, script="--command --run"),
+        "vagrant ssh, gcloud compute ssh, nix-shell": Wrapper(
+            "c|command= run=", skips=None, script="--command --run"
+        ),
         "nix develop, nix shell": Wrapper(skips=None),
         "heroku run": Wrapper("a|app= r|remote= e|env= s|size=", joins=True),
         "uv": Wrapper(_UV, skips=None, chdir="--directory"),
@@ -158,6 +166,8 @@ WRAPPERS: dict[str, Wrapper] = {
         "npx, bunx, pnpx, npm exec, npm x": _NPX,
         "pnpm, pnpm exec, pnpm dlx": Wrapper(_PNPM, chdir="--dir"),
         "yarn": Wrapper("cwd=", chdir="--cwd"),
+        "yarn workspaces": _GROUP,
+        "yarn workspaces foreach": Wrapper("include= exclude= from= j|jobs="),
         "yarn workspace": Wrapper(skips=1),
         "docker, podman, nerdctl": Wrapper(DOCKER_OPTIONS, skips=None),
         "docker container": _GROUP,
@@ -172,7 +182,18 @@ WRAPPERS: dict[str, Wrapper] = {
     for name in names.split(", ")
 }
 
-_REMOTE = {"ssh", "docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "heroku", "vagrant"}
+_REMOTE = {
+    "ssh",
+    "docker",
+    "docker-compose",
+    "podman",
+    "nerdctl",
+    "kubectl",
+    "oc",
+    "heroku",
+    "vagrant",
+    "gcloud",
+}
 _ASSIGNMENT = re.compile(r"[^=\s/]+=")
 _PACKAGE_VERSION = re.compile(r"(?<=\w)@[^/]*\Z")
 
@@ -204,7 +225,15 @@ def unwrap(invocation: Invocation) -> Iterator[Launch]:
     if name.partition(" ")[0] in _REMOTE:
         env[ELSEWHERE] = "yes"
     if name == "ssh":
-        cwd = invocation.scope.scalar("HOME") or cwd
+        env["HOME"] = cwd = SOME_HOME
+    elif wrapper is _IN_CONTAINER and name.endswith(" run") and "compose" not in name:
+        mounts, cwd = containers.settings(parsed, invocation)
+        env |= mounts
+
+    if name == "uv run" and command[:1] == ["-"]:
+        command.insert(0, arg("python", command[0].span))
+    elif name == "minikube kubectl":
+        command.insert(0, arg("kubectl", invocation.argv[0].span))
 
     if scripts := parsed.all(*wrapper.script.split()):
         yield from (Launch(shell_argv(script), env, cwd) for script in scripts)
@@ -234,8 +263,8 @@ def _command(name: str, wrapper: Wrapper, args: list[Arg], parsed: Parsed) -> tu
     # Options may also follow the skipped operand: `ssh host -t command`, `flock file -c command`.
     own = args[: len(args) - len(operands) - (parsed.separator is not None)]
     parsed = wrapper.options.parse(own + operands[wrapper.skips :], stops=True)
-    entrypoint = [word for word in parsed.all("--entrypoint") if word]
-    return parsed, entrypoint + parsed.operands
+    starts = wrapper is _IN_CONTAINER and name.endswith(" run") and operands
+    return parsed, (containers.entrypoint(parsed, operands[0]) if starts else []) + parsed.operands
 
 
 def split_quoted(text: str) -> list[str]:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from interlock.rules.calls import Call, Check
 from interlock.rules.git.options import BUILTINS
 from interlock.rules.git.reading import setting
-from interlock.shell.text import UNKNOWN, Arg, arg, is_unknown
+from interlock.shell.text import UNKNOWN, WORK_TREE_DIFF, Arg, Unresolved, arg, is_unknown
 
 _FALSE = ("false", "no", "off", "0", "")
 _NOW = re.compile(r"now|all|0|[0-9]{1,2}[. ]?(?:seconds?|minutes?)(?:[. ]ago)?")
-_HOOK_FOLDER = re.compile(r"(?:.*/)?\.?(?:git[-_]?)?(?:hooks|husky)(?:/_)?/?")
+_HOOK_FOLDER = re.compile(r"(?!/tmp/|/dev/)(?:.*/)?\.?(?:git[-_]?)?(?:hooks|husky)(?:/_)?/?")
 _SKIPS_HOOKS: dict[str, Callable[[str], bool]] = {
     "HUSKY": lambda value: value == "0",
     "HUSKY_SKIP_HOOKS": lambda value: value in ("1", "true"),
@@ -25,11 +25,11 @@ _SKIPS_HOOKS: dict[str, Callable[[str], bool]] = {
 _NO_REF = re.compile(r"^[./:]|/\.|/$|[*?[\\ ]")
 _BRANCH_PREFIX = re.compile(
     r"(?:origin|upstream|refs|tags|feat|feature|fix|bugfix|hotfix|chore|release|releases|topic|deps|dependabot"
-    r"|renovate|wip|pr)/"
+    r"|renovate|bump|wip|pr|users?)/"
 )
 _FILE = re.compile(
     r"\.(?!x$|rc\d*$|dev\d*$|beta\d*$|alpha\d*$|final$|post\d+$)[a-z][a-z0-9]{0,9}$"
-    r"|(?:^|/)(?:[A-Z][a-z]+file|README|LICENSE|CHANGELOG|CODEOWNERS|VERSION|BUILD)$"
+    r"|(?:^|/)(?:[A-Z][a-z]+file(?:\.\w+)?|README|LICENSE|CHANGELOG|CODEOWNERS|VERSION|BUILD)$"
     r"|^(?:src|lib|tests|pkg|cmd|internal|packages|scripts|vendor)(?:/|$)"
 )
 _TRAILER = re.compile(
@@ -78,13 +78,11 @@ def _stored_force(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
             yield value
 
 
-def _stored_hook_path(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
-    if (
-        (written := setting(call))
-        and written[0] == "core.hookspath"
-        and not _HOOK_FOLDER.fullmatch(written[1])
-    ):
-        yield written[1]
+def _stored_hook_path(call: Call, _operands: list[Arg], _: str) -> list[Arg]:
+    match setting(call):
+        case ("core.hookspath", path) if not (is_unknown(path) or _HOOK_FOLDER.fullmatch(path)):
+            return [path]
+    return []
 
 
 def _hooks_disabled(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
@@ -101,8 +99,8 @@ def _hooks_disabled(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
 def _hooks_removed(call: Call, paths: list[Arg], _: str) -> list[Arg]:
     mode = " ".join(call.invocation.argv[1:3])
     disables = call.program != "chmod" or re.search(r"-[rw]*x|\b0?[0246][0-7]{2}\b", mode)
-    moved_in = call.program == "mv" and ".git/hooks" in call.parsed.operands[-1]
-    return paths if disables and not (moved_in and ".git/hooks" not in call.parsed.operands[0]) else []
+    installs = call.program == "mv" and not re.search(r"\.git/hooks|\.husky", call.parsed.operands[0])
+    return paths if disables and not installs else []
 
 
 def _reset_mode(mode: str) -> Check:
@@ -121,6 +119,8 @@ def _checked_out_paths(call: Call, operands: list[Arg], _: str) -> list[Arg]:
         return operands[max(parsed.separator - 1, 0) :]
     if parsed.first("-b", "-B", "--orphan", "--detach", "--track"):
         return []
+    if len(operands) == 2 and isinstance(operands[0], Unresolved) and not operands[0].quoted:
+        operands = operands[1:]  # It may as well be an option, or nothing.
     if len(operands) > 1 or parsed.first("--ours", "--theirs"):
         return operands[len(operands) > 1 :]
     return [
@@ -145,9 +145,10 @@ def _cleans(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
 
 
 def _reverses_diff(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
-    source = call.invocation.upstream
-    if source[:2] == ["git", "diff"] and operands in ([], ["-"]) and not any(".." in word for word in source):
-        yield call.parsed.operands[0]
+    """A diff that was saved to a file first is not lost."""
+    streams = [name for name in [*map(str, operands)] or ["-"] if name == "-" or name.startswith("/dev/")]
+    if WORK_TREE_DIFF in map(call.invocation.read, streams):
+        yield call.invocation.argv[-1]
 
 
 def _overwrites_with_commit(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
@@ -159,7 +160,7 @@ def _overwrites_with_commit(call: Call, operands: list[Arg], _: str) -> Iterator
 
 
 def _overwrites_branch(call: Call, operands: list[Arg], _: str) -> list[Arg]:
-    names_first_branch = call.parsed.first("-M") and operands in (["main"], ["master"], ["trunk"])
+    names_first_branch = call.parsed.first("-M") and operands in (["main"], ["master"], ["master", "main"])
     deletes = call.parsed.first("--delete", "-D", "--list", "--set-upstream-to")
     return (
         []
@@ -190,7 +191,7 @@ def _updates_ref(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
     if option := call.parsed.first("--stdin"):
         script = call.invocation.stdin
         if script is None or UNKNOWN in script or re.search(r"\b(?:delete|update) ", script):
-            yield option
+            yield arg("the refs on standard input", option.span)
     elif operands and not operands[0].startswith("refs/remotes/"):
         creates = len(operands) > 2 and not operands[2].strip("0")
         if call.parsed.first("-d") or (len(operands) > 1 and _is_local(operands[0]) and not creates):

@@ -9,7 +9,7 @@ from interlock.rules.git.options import BUILTINS, GLOBAL, SUBCOMMANDS
 from interlock.shell.invocation import Invocation, Launch, shell_argv
 from interlock.shell.limits import MAX_NESTING, LimitError
 from interlock.shell.options import Options
-from interlock.shell.text import UNKNOWN, Arg, arg, cover, joined
+from interlock.shell.text import UNKNOWN, Arg, Unresolved, arg, cover, joined
 from interlock.shell.wrappers import split_quoted
 
 Config = dict[str, list[Arg]]
@@ -96,6 +96,9 @@ class Git:
             if not args or args[0].startswith("-"):
                 return None, []
             verb = args[0]
+            if isinstance(verb, Unresolved) and not verb.quoted and args[1:] and args[1] in BUILTINS:
+                args = args[1:]  # `git $OPTIONS status`
+                continue
             if (
                 verb in BUILTINS
                 or verb in expanded

@@ -5,20 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from interlock.shell.inline import python, scripting
+from interlock.shell.inline.commands import InlineCommand
 from interlock.shell.invocation import Invocation, Launch, shell_argv
 from interlock.shell.limits import Budget
 from interlock.shell.options import Options
 from interlock.shell.text import DOWNLOADED, UNKNOWN, Arg, arg, cover
-
-Commands = Iterator[str | list[str]]
-"""Each is shell text or an argv."""
 
 
 @dataclass(frozen=True)
 class Language:
     options: Options
     """Its `--eval` carries code."""
-    commands: Callable[[str, Budget], Commands]
+    commands: Callable[[str, Budget], Iterator[InlineCommand]]
     words: tuple[str, ...]
     """Code that has none of these words starts no command that is followed."""
     file_words: tuple[str, ...] = ()
@@ -30,6 +28,7 @@ _NODE = Language(
     Options("e|eval= p|print r|require= import= input-type= loader= env-file="),
     scripting.javascript_commands,
     scripting.JAVASCRIPT_WORDS,
+    scripting.JAVASCRIPT_FILE_WORDS,
 )
 LANGUAGES = {
     "python": _PYTHON,
@@ -72,18 +71,19 @@ def launches(language: Language, invocation: Invocation, budget: Budget) -> Iter
     elif any(word in code for word in language.words + language.file_words):
         budget.produce(len(code))
         for command in language.commands(code, budget):
-            # Only commands that the code spells out are followed.
-            if isinstance(command, str) and not command.startswith(UNKNOWN):
-                yield Launch(shell_argv(arg(command, span)), inherits_stdin=False)
-            elif isinstance(command, list) and command and not command[0].startswith(UNKNOWN):
-                yield Launch([arg(word, span) for word in command], inherits_stdin=False)
+            words = command.words
+            if words and not words[0].startswith(UNKNOWN):  # Only what the code spells out is followed.
+                argv = (
+                    shell_argv(arg(words, span)) if isinstance(words, str) else [arg(w, span) for w in words]
+                )
+                yield Launch(argv, command.env, command.cwd, inherits_stdin=False)
 
 
 def _module(args: list[Arg]) -> list[Arg]:
     """What `python -m module args` runs, taken as a program."""
     for at, word in enumerate(args):
-        if word == "-m":
-            return args[at + 1 :]
+        if found := re.fullmatch(r"-[bBdEIOPqsSuv]*m(.*)", word):
+            return [arg(name, word.span) for name in found.groups() if name] + args[at + 1 :]
         if not word.startswith("-") or word.endswith("c"):
             break
     return []

@@ -1,76 +1,122 @@
-"""Commands in JavaScript, Ruby, Perl, PHP and awk: literals passed straight to a function that runs them."""
+"""Commands in JavaScript, Ruby, Perl, PHP and awk, found among their tokens.
+
+A literal is followed into a function that runs it: directly, or through a variable, a loop or a helper.
+"""
 
 import re
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
 
+from interlock.shell.inline.commands import InlineCommand
 from interlock.shell.limits import Budget
 from interlock.shell.text import UNKNOWN, unescape
 
-JAVASCRIPT_WORDS = ("child_process", "execa", "shelljs", "Bun.spawn")
+_RUNS_JAVASCRIPT = ("child_process", "execa", "shelljs", "Bun.spawn")
+JAVASCRIPT_WORDS = (*_RUNS_JAVASCRIPT, "recursive")
+JAVASCRIPT_FILE_WORDS = ("writeFile", "unlink")
 WORDS = ("system", "exec", "popen", "spawn", "passthru", "`")
 
 _STRING = r"""'(?:[^'\\]|\\.)*(?:'|\\?\Z)|"(?:[^"\\]|\\.)*(?:"|\\?\Z)|`(?:[^`\\]|\\.)*(?:`|\\?\Z)"""
-_SLASH_COMMENTS = re.compile(rf"//[^\n]*|/\*.*?(?:\*/|\Z)|({_STRING}|[\w$]+|\S)", re.DOTALL)
+_SLASH_COMMENTS = re.compile(rf"\.\.\.|//[^\n]*|/\*.*?(?:\*/|\Z)|({_STRING}|[\w$]+|=>|\S)", re.DOTALL)
 _HASH_COMMENTS = re.compile(rf"#[^\n]*|({_STRING}|[\w$]+|\S)", re.DOTALL)
 _INTERPOLATION = re.compile(r"[$#]\{([^{}]*)\}")
-_JAVASCRIPT = {"exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync", "execa", "execaSync"}
-_RUBY = {"system", "exec", "shell_exec", "popen", "spawn", "passthru"}
+_JAVASCRIPT = ("exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync", "execa", "execaSync")
+_RUBY = ("system", "exec", "shell_exec", "popen", "spawn", "passthru")
+_MOST_VALUES = 256
 
 
-def javascript_commands(code: str, budget: Budget) -> Iterator[str | list[str]]:
-    return _calls(_tokens(_SLASH_COMMENTS, code), _JAVASCRIPT, budget)
+def javascript_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
+    script = _Script(_SLASH_COMMENTS, code, budget)
+    if any(word in code for word in _RUNS_JAVASCRIPT):
+        yield from script.commands(_JAVASCRIPT)
+    for at, (path, *_) in script.calls(("rm", "rmSync", "rmdir", "rmdirSync")):
+        if "recursive" in script.tokens[at : at + 12] and UNKNOWN not in path:
+            yield InlineCommand(["rm", "-r", path])
+    for _, (path, *_) in script.calls(("writeFile", "writeFileSync", "unlink", "unlinkSync")):
+        if path in code:
+            yield InlineCommand(["tee", path])
 
 
-def ruby_commands(code: str, budget: Budget) -> Iterator[str | list[str]]:
-    tokens = _tokens(_HASH_COMMENTS, code)
-    yield from _calls(tokens, _RUBY, budget)
-    # In a Perl one-liner a backtick is usually part of a pattern, where it stays text.
-    if not re.match(r"\s*s\W", code):
-        yield from (_text(token, {}) for token in tokens if token[0] == "`" == token[-1])
+def ruby_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
+    script = _Script(_HASH_COMMENTS, code, budget)
+    yield from script.commands(_RUBY)
+    if not re.match(r"\s*s\W", code):  # In a Perl substitution, a backtick is text.
+        backticks = (token for token in script.tokens if token[0] == "`" == token[-1])
+        yield from (InlineCommand(text) for token in backticks for text in script.texts(token))
 
 
-def awk_commands(code: str, budget: Budget) -> Iterator[str | list[str]]:
-    return _calls(_tokens(_HASH_COMMENTS, code), {"system"}, budget)
+def awk_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
+    return _Script(_HASH_COMMENTS, code, budget).commands(["system"])
 
 
-def _tokens(pattern: re.Pattern[str], code: str) -> list[str]:
-    return [*filter(None, pattern.findall(code)), ";", ";"]
+class _Script:
+    def __init__(self, token: re.Pattern[str], code: str, budget: Budget) -> None:
+        self.tokens: list[str] = [*filter(None, token.findall(code)), *";" * 6]
+        self._budget = budget
+        self._values: dict[str, list[list[str]]] = defaultdict(list)
+        """For each name, the runs of strings that it may hold."""
+        parameters: dict[str, str] = {}
+        for at in range(len(self.tokens) - 6):
+            match self.tokens[at : at + 6]:
+                case ["function", name, "(", first, *_] | [name, "=", first, "=>", *_]:
+                    parameters[name] = first
+                case [name, "=", "(", first, *_] | [name, "=", "async" | "function", "(", first, _]:
+                    parameters[name] = first
+                case [name, "=", *_]:
+                    self._values[name] += self._runs(at + 2)
+                case [name, "of", *_]:
+                    self._values[name] += ([word] for run in self._runs(at + 2) for word in run)
+        for at, run in self.calls(parameters):
+            self._values[parameters[self.tokens[at]]].append(run)
 
+    def commands(self, runners: Iterable[str]) -> Iterator[InlineCommand]:
+        names = set(runners)
+        for at in range(len(self.tokens) - 6):
+            match self.tokens[at : at + 7]:
+                case [runner, ":" | "as", alias, "," | "}", *_] if runner in names:
+                    names.add(alias)
+                case [alias, "=", *_] if "promisify" in (value := self.tokens[at : at + 16]) and names & {
+                    *value
+                }:
+                    names.add(alias)
+        for at, run in self.calls(names):
+            if self.tokens[at - 2 : at + 1] != ["/", ".", "exec"]:
+                # After a whole command line, an unknown argument is a callback or options.
+                is_line = len(run) == 1 or (" " in run[0] and run[1:] == [UNKNOWN])
+                yield InlineCommand(run[0] if is_line else run)
 
-def _text(token: str, names: dict[str, list[str]]) -> str:
-    text = unescape(token[1:-1].replace("\\`", "`"))
-    return _INTERPOLATION.sub(lambda found: " ".join(names.get(found[1], [UNKNOWN])), text)
+    def calls(self, names: Iterable[str]) -> list[tuple[int, list[str]]]:
+        """The place of each call of one of `names`, with each run of strings that it may be passed."""
+        wanted, tokens = set(names), self.tokens
+        places = (at for at, token in enumerate(tokens) if token in wanted and tokens[at - 1] != "function")
+        return [(at, run) for at in places for run in self._runs(at + 1 + (tokens[at + 1] == "("))]
 
+    def texts(self, token: str) -> list[str]:
+        """What a string literal may be, once names in it are filled in."""
+        pieces = _INTERPOLATION.split(unescape(token[1:-1].replace("\\`", "`")))
+        options = [
+            [*map(" ".join, self._named(piece))] if at % 2 else [piece] for at, piece in enumerate(pieces)
+        ]
+        return ["".join(texts) for texts in islice(product(*options), _MOST_VALUES)]
 
-def _calls(tokens: list[str], runners: Container[str], budget: Budget) -> Iterator[str | list[str]]:
-    names: dict[str, list[str]] = {}
-    for at, token in enumerate(tokens[:-2]):
-        if tokens[at + 1] == "=":
-            names[token] = _strings(tokens, at + 2, names, budget)
-        elif token in runners and not (token == "exec" and tokens[at - 2 : at] == ["/", "."]):
-            words = _strings(tokens, at + 1 + (tokens[at + 1] == "("), names, budget)
-            yield words[0] if len(words) == 1 else words
+    def _named(self, name: str) -> list[list[str]]:
+        return self._values.get(name, [])[:_MOST_VALUES] or [[UNKNOWN]]
 
-
-def _strings(tokens: list[str], start: int, names: dict[str, list[str]], budget: Budget) -> list[str]:
-    """The run of strings at `start`, through commas and brackets, with `+` joining neighbours."""
-    words: list[str] = []
-    for at in range(start, len(tokens)):
-        token, before = tokens[at], tokens[at - 1]
-        if token in (",", "[", "]", "+"):
-            continue
-        if at > start and before not in (",", "[", "+"):
-            break
-        if token[0] in "'\"`":
-            values = [_text(token, names)]
-        elif token[0].isalnum() or token[0] in "_$":
-            values = names.get(token, [UNKNOWN])
-        else:
-            break
-        budget.produce(sum(map(len, values)) + 16 * len(values))
-        if before == "+" and words:
-            words[-1] += " ".join(values)
-        else:
-            words += values
-    # After a whole command line, an unknown argument is a callback or options.
-    return words[:1] if words and " " in words[0] and words[1:] == [UNKNOWN] else words or [UNKNOWN]
+    def _runs(self, start: int) -> list[list[str]]:
+        """The strings at `start`, through commas and brackets, with `+` joining neighbours."""
+        runs: list[list[str]] = [[]]
+        for at in range(start, len(self.tokens)):
+            token, before = self.tokens[at], self.tokens[at - 1]
+            if token in (",", "[", "]", "+"):
+                continue
+            is_string = token[0] in "'\"`"
+            if (at > start and before not in (",", "[", "+")) or not (is_string or re.match(r"[\w$]", token)):
+                break
+            options = [[text] for text in self.texts(token)] if is_string else self._named(token)
+            runs = [
+                [*run[:-1], run[-1] + " ".join(more)] if before == "+" and run else run + more
+                for run, more in islice(product(runs, options), _MOST_VALUES)
+            ]
+            self._budget.produce(sum(len("".join(run)) + 64 for run in runs))
+        return [run for run in runs if run]
