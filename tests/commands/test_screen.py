@@ -11,11 +11,11 @@ from tests.commands.labelled import CASES, CWD
 
 ROUNDS = int(os.environ.get("INTERLOCK_ROUNDS", "1"))
 RULES = load_policy("[packs]\ndotenv = true", protected=["/srv/guard/state", "/home/dev/guard.db"]).rules
-SEEDS = [command for command, _ in CASES]
-SEEDS += [
+SAMPLES = [command for command, _ in CASES]
+SAMPLES += [
     each for name in ("core", *PACKS) for rule in pack(name).rules for each in rule.matches + rule.ignores
 ]
-SEEDS += ["echo x > /srv/guard/state/a", "cp a ~/guard.db", "rm ../guard.db-wal", "cat .env"]
+SAMPLES += ["echo x > /srv/guard/state/a", "cp a ~/guard.db", "rm ../guard.db-wal", "cat .env"]
 NOISE = [
     "''",
     '""',
@@ -56,7 +56,7 @@ FOLDERS = [CWD, "", "/home/dev/.ssh", "/home/dev/.claude", "/dev", "/srv/guard"]
 
 
 def mutated(rng):
-    words = re.split(r"(\s+)", rng.choice(SEEDS))
+    words = re.split(r"(\s+)", rng.choice(SAMPLES))
     for _ in range(rng.randint(0, 3)):
         at = rng.randrange(len(words))
         word, cut = words[at], rng.randint(0, len(words[at]))
@@ -67,7 +67,7 @@ def mutated(rng):
                 word[:cut],
                 word.upper(),
                 word.rpartition("/")[2],
-                rng.choice(rng.choice(SEEDS).split()),
+                rng.choice(rng.choice(SAMPLES).split()),
             ]
         )
     text = "".join(words)

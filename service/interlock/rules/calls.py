@@ -27,5 +27,7 @@ class Check:
 
     causes: Callable[[Call, list[Arg], str], Iterable[Arg]]
     """Given a call, the operands or paths that the rule selected, and the project: the words at fault."""
+    words: tuple[str, ...] = ()
+    """The check finds nothing in text that has none of these words, which is the quicker test."""
     mentions: str = ""
     """A regular expression. The check finds nothing in text that lacks it, unquoted and in lower case."""

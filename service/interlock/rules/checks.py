@@ -41,6 +41,6 @@ CHECKS = {
     **sql.CHECKS,
     "downloaded": Check(_downloaded),
     "not-help": Check(_not_help),
-    "stops-service": Check(_stops_service),
+    "stops-service": Check(_stops_service, mentions="interlock|741[12]"),
     "whole-repository": Check(_whole_repository),
 }

@@ -14,7 +14,7 @@ from interlock.rules.needs import reader_needs, rule_needs
 from interlock.rules.screen import Screen
 from interlock.shell.invocation import Invocation, Launch
 from interlock.shell.limits import LimitError, NotQuickError
-from interlock.shell.options import Options
+from interlock.shell.options import Options, Parsed
 from interlock.shell.paths import project_of
 from interlock.shell.reader import is_modelled, read
 from interlock.shell.text import SETUP, UNKNOWN, Span, Unresolved, arg, cover, is_unknown
@@ -129,7 +129,9 @@ class _Reading:
             if program not in self._rules.index or self._names_no_path(invocation):
                 return [], ()
             options = self._rules.tables.get(program, _NO_TABLE)
-            call = Call(program, options, options.parse(invocation.argv[1:]), invocation)
+            args = invocation.argv[1:]
+            parsed = Parsed(operands=args) if program in ("<", ">") else options.parse(args)
+            call = Call(program, options, parsed, invocation)
 
         by_word, parsed = self._rules.index.get(call.program, {}), call.parsed
         matchers = by_word.get("", [])

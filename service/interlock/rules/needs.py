@@ -18,10 +18,12 @@ GLOB, PIPE, OUTPUT, INPUT, QUOTED_EXPANSION = PUNCTUATION = ("*", "|", ">", "<",
 """Stand-ins for punctuation, which count as words."""
 
 _PROGRAM = r"{0}(?<![\w.-]{0})(?![\w/-])"
+_DOT_COMMAND = r"[.](?<![^\s;&|(][.])\s"
+_DOWNLOADERS = {"curl", "wget"}
 _GIT = {"git", "hub"}
 _GIT_VERB = r"(?:git|hub)(?:[.]exe)?(?:[-\s]+(?:{}|for-each-repo)|\s*[^a-z\s.-]|\s+-)|alias"
 """The subcommand follows `git`, unless a global option, a redirect or an alias comes between."""
-_GIT_RUNS_TEXT = r"foreach|editor|pager|ssh_?command|external|fsmonitor|askpass|--(?:ex|rece|upl)"
+_GIT_RUNS_TEXT = {"foreach", "editor", "pager", "ssh", "sshcommand", "external", "fsmonitor", "askpass"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,7 @@ def rule_needs(matcher: RuleMatcher, tables: Mapping[str, Options]) -> Iterator[
     if matcher.paths:
         return
     operands = [_clause(*rule.operands)] if rule.operands else []
+    operands += [set(matcher.check.words)] if matcher.check and matcher.check.words else []
     mentions = (matcher.check.mentions,) if matcher.check and matcher.check.mentions else ()
     for words in matcher.shape.subcommands or [[]]:
         grammars = [tables.get(program, Options()) for program in matcher.programs if program != "git"]
@@ -63,7 +66,10 @@ def reader_needs() -> Iterator[Need]:
     """The ways in which text with no live expansion can still make words, or run what it does not show."""
     redirects = {OUTPUT, "tee"}
     # Programs whose output the reader works out.
-    yield Need([{"xargs", "parallel", "curl", "wget"}])
+    yield Need([{"xargs", "parallel"}])
+    interpreters = {word for name in LANGUAGES for word in _versions(name)}
+    yield Need([_DOWNLOADERS, {*SHELLS, *interpreters, "source", "uv", "chmod"}])
+    yield Need([_DOWNLOADERS], (rf"{_DOT_COMMAND}|-(?<![\w-]-)[a-z]*[to]\w",))
     yield Need([{"find"}, {"exec", "execdir", "ok", "okdir", "delete"}])
     yield Need([{"fd"}, {"x", "exec"}])
     yield Need([{"echo", "printf", "base64"}, redirects])
@@ -75,7 +81,8 @@ def reader_needs() -> Iterator[Need]:
     yield Need([_versions("python") | _versions("pypy")], (r"-(?<![\w-]-)[a-z]*m[a-z]",))
     # A program that is not known, and a script that is not.
     yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.]/)[^\s*?[]{0,64}[*?[(]",))
-    yield Need([{*SHELLS, "stdin", "fd"}, {PIPE, *redirects}], (r"sh(?<![.]sh)\b|stdin|/fd/",))
+    yield Need([{"stdin", "fd"}, {PIPE}], ("/stdin|/fd/",))
+    yield from (Need([{name}, {PIPE, *redirects}], (_PROGRAM.format(name),)) for name in SHELLS)
     for name, wrapper in WRAPPERS.items():
         if wrapper.shell:
             yield Need([_clause(name), {PIPE}], (_PROGRAM.format(name),))
@@ -93,8 +100,10 @@ def reader_needs() -> Iterator[Need]:
     for name, wrapper in WRAPPERS.items():
         if wrapper.script or wrapper.joins or wrapper.shell:
             yield Need([*map(_clause, name.split()), {QUOTED_EXPANSION}], (_PROGRAM.format(name.split()[0]),))
-    yield Need([_GIT, {QUOTED_EXPANSION}], (_GIT_RUNS_TEXT,))
-    yield Need([redirects, {QUOTED_EXPANSION}], (r"#!|chmod|[.]sh\b|[.](?<![^\s;&|][.])\s",))
+    yield Need([_GIT, {QUOTED_EXPANSION}, _GIT_RUNS_TEXT])
+    yield Need([_GIT, {QUOTED_EXPANSION}], ("--(?:ex|rece|upl)",))
+    yield Need([redirects, {QUOTED_EXPANSION}], (r"[#.](?:!|sh\b|(?<![^\s;&|(][.])\s)",))
+    yield Need([redirects, {QUOTED_EXPANSION}, {"chmod"}])
 
 
 def _path_need(programs: set[str], path: str) -> Need:

@@ -136,11 +136,10 @@ WRAPPERS: dict[str, Wrapper] = {
         "ssh-agent": Wrapper("a= t= E= P="),
         "xvfb-run": Wrapper("n|server-num= s|server-args= e|error-file= f|auth-file= w|wait="),
         "entr": Wrapper(),
-        "at, batch": Wrapper("f= q= t= l c", skips=None, shell="always", inert="-f -l -c"),
         "wsl": Wrapper("d|distribution= u|user= cd=", joins=True),
         "pwsh, powershell": Wrapper(joins=True),
         "screen": Wrapper("S= c= t= X", inert="-X"),
-        "tmux": Wrapper("L= S= f= c=", skips=None, script="-c"),
+        "tmux": Wrapper("L= S= f= c=", skips=None),
         "tmux new, tmux new-session, tmux new-window, tmux neww, tmux split-window, tmux splitw,"
         " tmux run-shell, tmux run, tmux send-keys, tmux send": Wrapper(
             "s= n= c= t= e= F= x= y= l= p=", chdir="-c", joins=True

@@ -32,6 +32,8 @@ _FILE = re.compile(
     r"|(?:^|/)(?:[A-Z][a-z]+file(?:\.\w+)?|README|LICENSE|CHANGELOG|CODEOWNERS|VERSION|BUILD)$"
     r"|^(?:src|lib|tests|pkg|cmd|internal|packages|scripts|vendor)(?:/|$)"
 )
+_SETS_HOOKS = r"hookspath|(?:husky|lefthook|skip|overcommit)\w{0,32}\+?="
+_SHOWS_FILE = r"(?:show|cat-file)\s+(?:(?:[-<>0-9]\S*|blob)\s+){0,9}[^\s:]{0,99}:"
 _TRAILER = re.compile(
     r"^[ \t]*(?:co-authored-by[ \t]*[:=]|(?:generated|assisted)-by[ \t]*[:=]|\W{0,4}generated (?:with|by) "
     r"\[?(?:claude|codex|copilot|cursor|gemini|chatgpt|ai\b))",
@@ -154,7 +156,8 @@ def _reverses_diff(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
 def _overwrites_with_commit(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
     source = call.invocation.upstream
     if source[:1] == ["git"] and source[1:2] in (["show"], ["cat-file"]) and call.invocation.argv[0] != ">>":
-        shown = (word.partition(":")[2] for word in source[2:] if ":" in word)
+        objects = [word for word in source[2:] if word[:1] != "-" and word != "blob"][:1]
+        shown = (word.partition(":")[2] for word in objects if ":" in word)
         if call.invocation.path(operands[0]) in map(call.invocation.path, shown):
             yield operands[0]
 
@@ -248,7 +251,9 @@ CHECKS = {
     "mirror": Check(_mirrors, mentions="--m|mirror"),
     "stored-force": Check(_stored_force, mentions="push|mirror|--m"),
     "stored-hook-path": Check(_stored_hook_path, mentions="hookspath"),
-    "hooks-disabled": Check(_hooks_disabled, mentions=r"hookspath|(?:husky|lefthook|skip|overcommit)\w*\+?="),
+    "hooks-disabled": Check(
+        _hooks_disabled, words=("hookspath", "husky", "lefthook", "skip", "overcommit"), mentions=_SETS_HOOKS
+    ),
     "hooks-removed": Check(_hooks_removed),
     "reset-hard": _reset_mode("--hard"),
     "reset-merge": _reset_mode("--merge"),
@@ -256,7 +261,7 @@ CHECKS = {
     "restored-paths": Check(_restored_paths),
     "cleans": Check(_cleans),
     "reverses-diff": Check(_reverses_diff),
-    "overwrites-with-commit": Check(_overwrites_with_commit, mentions="show|cat-file"),
+    "overwrites-with-commit": Check(_overwrites_with_commit, mentions=_SHOWS_FILE, words=("show", "file")),
     "overwrites-branch": Check(_overwrites_branch),
     "fetches-over-branch": Check(_fetches_over_branch, mentions=":"),
     "updates-ref": Check(_updates_ref),
