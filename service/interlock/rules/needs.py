@@ -17,7 +17,8 @@ from interlock.shell.wrappers import WRAPPERS
 GLOB, PIPE, OUTPUT, INPUT, QUOTED_EXPANSION = PUNCTUATION = ("*", "|", ">", "<", "$")
 """Stand-ins for punctuation, which count as words."""
 
-_PROGRAM = r"{0}(?<![\w.-]{0})(?![\w/-])"
+_ATTACHED = r"-(?<![\w-]-)[a-z]*{}\S"
+_REDIRECTS = {OUTPUT, "tee"}
 _DOT_COMMAND = r"[.](?<![^\s;&|(][.])\s"
 _DOWNLOADERS = {"curl", "wget"}
 _GIT = {"git", "hub"}
@@ -62,48 +63,62 @@ def rule_needs(matcher: RuleMatcher, tables: Mapping[str, Options]) -> Iterator[
         yield Need([programs, *operands, *map(_clause, words)], patterns)
 
 
-def reader_needs() -> Iterator[Need]:
+def reader_needs() -> list[Need]:
     """The ways in which text with no live expansion can still make words, or run what it does not show."""
-    redirects = {OUTPUT, "tee"}
-    # Programs whose output the reader works out.
+    return [*_computed_words(), *_unknown_programs(), *_attached_scripts(), *_second_readings()]
+
+
+def _computed_words() -> Iterator[Need]:
+    """Programs whose output, or whose effect on a command, the reader works out."""
     yield Need([{"xargs", "parallel"}])
-    interpreters = {word for name in LANGUAGES for word in _versions(name)}
-    yield Need([_DOWNLOADERS, {*SHELLS, *interpreters, "source", "uv", "chmod"}])
-    yield Need([_DOWNLOADERS], (rf"{_DOT_COMMAND}|-(?<![\w-]-)[a-z]*[to]\w",))
     yield Need([{"find"}, {"exec", "execdir", "ok", "okdir", "delete"}])
     yield Need([{"fd"}, {"x", "exec"}])
-    yield Need([{"echo", "printf", "base64"}, redirects])
+    yield Need([{"echo", "printf", "base64"}, _REDIRECTS])
+    yield Need([{"docker", "podman", "nerdctl"}, {"run"}])
+    yield Need([_GIT, {"alias"}])
     for name, language in LANGUAGES.items():
-        yield Need(
-            [_versions(name) | ({"uv"} if name == "python" else set())],
-            ("|".join(map(re.escape, language.words)).lower(),),
-        )
-    yield Need([_versions("python") | _versions("pypy")], (r"-(?<![\w-]-)[a-z]*m[a-z]",))
-    # A program that is not known, and a script that is not.
+        programs = _versions(name) | ({"uv"} if name == "python" else set())
+        yield Need([programs], ("|".join(map(re.escape, language.words)).lower(),))
+
+
+def _unknown_programs() -> Iterator[Need]:
+    """A program named by a glob, or a script that is downloaded or piped in."""
+    interpreters = {word for name in LANGUAGES for word in _versions(name)}
     yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.]/)[^\s*?[]{0,64}[*?[(]",))
+    yield Need([_DOWNLOADERS, {*SHELLS, *interpreters, "source", "uv", "chmod"}])
+    yield Need([_DOWNLOADERS], (_DOT_COMMAND,))
     yield Need([{"stdin", "fd"}, {PIPE}], ("/stdin|/fd/",))
-    yield from (Need([{name}, {PIPE, *redirects}], (_PROGRAM.format(name),)) for name in SHELLS)
-    for name, wrapper in WRAPPERS.items():
-        if wrapper.shell:
-            yield Need([_clause(name), {PIPE}], (_PROGRAM.format(name),))
-    yield Need(
-        [{"docker", "podman", "nerdctl"}, {"run"}]
-    )  # Its image may name a tool, and mounts move paths.
-    # A script attached to a short option, which hides its first word; or an alias, which may be anything.
-    yield Need([_GIT, {"rebase", "difftool", "alias"}])
+    yield from (_running(name, {PIPE, *_REDIRECTS}) for name in SHELLS)
+    yield from (_running(name, {PIPE}) for name, wrapper in WRAPPERS.items() if wrapper.shell)
+
+
+def _attached_scripts() -> Iterator[Need]:
+    """A script, module or path attached to a short option, which hides its first word."""
+    yield Need([_GIT, {"rebase", "difftool"}])
+    yield Need([_DOWNLOADERS], (_ATTACHED.format("[to]"),))
+    yield Need([_versions("python") | _versions("pypy")], (_ATTACHED.format("m"),))
     for name, wrapper in WRAPPERS.items():
         if wrapper.script or name == "env":
-            yield Need([*map(_clause, name.split())], (_PROGRAM.format(name.split()[0]), r"-[a-z]*[cs]\S"))
-    # Text that is read a second time, which brings its quoted expansions to life.
-    for name in SHELLS | EVALUATORS:
-        yield Need([{name}, {QUOTED_EXPANSION}], (_PROGRAM.format(name),))
-    for name, wrapper in WRAPPERS.items():
-        if wrapper.script or wrapper.joins or wrapper.shell:
-            yield Need([*map(_clause, name.split()), {QUOTED_EXPANSION}], (_PROGRAM.format(name.split()[0]),))
+            yield _running(name, pattern=_ATTACHED.format("[cs]"))
+
+
+def _second_readings() -> Iterator[Need]:
+    """Text that a shell reads again, which brings its quoted expansions to life."""
+    rereaders = (
+        name for name, wrapper in WRAPPERS.items() if wrapper.script or wrapper.joins or wrapper.shell
+    )
+    yield from (_running(name, {QUOTED_EXPANSION}) for name in (*SHELLS, *EVALUATORS, *rereaders))
     yield Need([_GIT, {QUOTED_EXPANSION}, _GIT_RUNS_TEXT])
     yield Need([_GIT, {QUOTED_EXPANSION}], ("--(?:ex|rece|upl)",))
-    yield Need([redirects, {QUOTED_EXPANSION}], (r"[#.](?:!|sh\b|(?<![^\s;&|(][.])\s)",))
-    yield Need([redirects, {QUOTED_EXPANSION}, {"chmod"}])
+    for runs_file in ("#!", "chmod", r"[.]sh\b", _DOT_COMMAND):
+        yield Need([_REDIRECTS, {QUOTED_EXPANSION}], (runs_file,))
+
+
+def _running(name: str, *clauses: set[str], pattern: str = "") -> Need:
+    """`name` stands as a program, and not as part of a file's name."""
+    words = name.split()
+    alone = rf"{words[0]}(?<![\w.-]{words[0]})(?![\w/-])"
+    return Need([*map(_clause, words), *clauses], (alone, pattern))
 
 
 def _path_need(programs: set[str], path: str) -> Need:
