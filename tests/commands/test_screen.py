@@ -7,6 +7,9 @@ import re
 import pytest
 
 from interlock.policy.policy_file import PACKS, load_policy, pack
+from interlock.rules.engine import RuleSet
+from interlock.rules.model import Rule
+from interlock.shell.options import Options
 from tests.commands.labelled import CASES, CWD
 
 ROUNDS = int(os.environ.get("INTERLOCK_ROUNDS", "1"))
@@ -81,6 +84,47 @@ def test_text_that_is_screened_out_raises_nothing(seed):
     screened = [case for case in cases if RULES.screen.is_ordinary(*case)]
     assert len(screened) > 2_000
     assert [case for case in screened if RULES.matches(*case)] == []
+
+
+def test_the_screen_holds_for_rules_of_any_shape():
+    rng = random.Random(0)
+    words = [
+        "go",
+        "Prod",
+        "a-b",
+        "é1",
+        "~/x",
+        "x.y",
+        "-F",
+        "-qF",
+        "--force",
+        "--fo",
+        "-force",
+        "--env=a-b",
+        "-e",
+        "-eProd",
+    ]
+    patterns = ["go", "prod", "a-b", "é1", "*-b", "pro?", "x.y|go", "/home/*", "*", "[gp]*"]
+    matched = 0
+    for _ in range(150):
+        program = rng.choice(["tool", "my_tool.sh", "g++", "git"])
+        options = ["-F", "--force", "-q|--env", f"--env={rng.choice(patterns)}"]
+        rule = Rule(
+            gate="a.b",
+            program=program,
+            subcommand=tuple(rng.sample([*patterns[:7], "** go", "* prod"], rng.randint(0, 1))),
+            options=tuple(rng.sample(options, rng.randint(0, 1))),
+            operands=tuple(rng.sample(patterns, rng.randint(0, 1))),
+            **dict.fromkeys(("reason", "alternative", "matches", "ignores"), "-"),
+        )
+        table = Options("F|force e|env=", abbreviates=rng.random() < 0.5, single_dash=rng.random() < 0.2)
+        rules = RuleSet([rule], [], {program: table})
+        for _ in range(100):
+            command = " ".join([program, *rng.choices(words, k=rng.randint(0, 4))])
+            if rules.matches(command, CWD):
+                matched += 1
+                assert not rules.screen.is_ordinary(command, CWD), (rule, table, command)
+    assert matched > 1_000
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def rule_needs(matcher: RuleMatcher, tables: Mapping[str, Options]) -> Iterator[
         yield from (_path_need(programs, path) for path in paths.included)
     if matcher.paths:
         return
-    operands = [_clause(*rule.operands)] if rule.operands else []
+    operands = [_argument_clause(*rule.operands)] if rule.operands else []
     operands += [set(matcher.check.words)] if matcher.check and matcher.check.words else []
     mentions = (matcher.check.mentions,) if matcher.check and matcher.check.mentions else ()
     for words in matcher.shape.subcommands or [[]]:
@@ -142,8 +142,8 @@ def _longest_literal(glob: str) -> str:
 def _option_pattern(pattern: str, grammars: list[Options]) -> str:
     """Finds any spelling of the option: in a cluster, abbreviated, or under another name."""
     spellings, _, value = pattern.partition("=")
-    if value and "" not in _clause(value):
-        return "|".join(_clause(value))
+    if value and "" not in (words := _argument_clause(value)):
+        return "|".join(words)
     found = set()
     for grammar in grammars:
         names = {grammar.name(spelling) for spelling in spellings.split("|")}
@@ -159,6 +159,11 @@ def _option_pattern(pattern: str, grammars: list[Options]) -> str:
 
 def _clause(*patterns: str) -> set[str]:
     return {_key_word(glob) for pattern in patterns for glob in pattern.split("|")}
+
+
+def _argument_clause(*patterns: str) -> set[str]:
+    """A path may get its words from a tilde."""
+    return {""} if any("/" in pattern for pattern in patterns) else _clause(*patterns)
 
 
 def _key_word(pattern: str) -> str:
