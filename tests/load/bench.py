@@ -15,6 +15,7 @@ from pathlib import Path
 
 import click
 
+from interlock_client import Client, Settings
 from tests.load.machine import SERVER_CORE, on_core
 from tests.load.results import Sample
 from tests.support.postgres import Postgres, free_port
@@ -77,16 +78,20 @@ class Bench:
         return f"sqlite:///{self.new_folder()}/interlock.db"
 
     @contextmanager
-    def interlock(self, database: str | None = None) -> Iterator[Server]:
+    def interlock(self, database: str | None = None, *, warm: bool = True) -> Iterator[Server]:
+        """A warm server has seen every command, and so has loaded what it loads on first need."""
         program = on_core(SERVER_CORE, INTERLOCK)
         with Server(
             self.new_folder(), database=database, agent_token=_AGENT_TOKEN, program=program
         ) as server:
+            if warm:
+                with Client(Settings(address=server.address, agent_token=_AGENT_TOKEN)) as client:
+                    client.classify_many(self.commands)
             yield server
 
     @contextmanager
-    def empty_server(self) -> Iterator[Peer]:
-        with self._peer(sys.executable, HERE / "peers/empty_server.py") as peer:
+    def empty_server(self, *flags: str) -> Iterator[Peer]:
+        with self._peer(sys.executable, HERE / "peers/empty_server.py", *flags) as peer:
             yield peer
 
     @contextmanager

@@ -101,15 +101,27 @@ class Board:
         await self.stale.wait()
         self.stale.clear()
         changed = await self._store.read(prompts.changed, self.version)
+        self._pass_on(changed)
+        if len(changed) == prompts.PAGE:
+            self.stale.set()
+
+    def committed(self, changed: list[Prompt]) -> None:
+        """This process's own changes need no read, unless another's came before them."""
+        if changed[0].version <= self.version + 1:
+            self._pass_on(changed)
+        else:
+            self.stale.set()
+
+    def _pass_on(self, changed: list[Prompt]) -> None:
         for prompt in changed:
+            if prompt.version <= self.version:
+                continue
             waits = () if prompt.state is PromptState.PENDING else self._followers.get(prompt.id, ())
             for listener in (*waits, *self._followers.get("", ())):
                 if len(listener.unread) < _MOST_UNREAD:
                     listener.unread.append(prompt)
                 listener.wake()
             self.version = prompt.version
-        if len(changed) == prompts.PAGE:
-            self.stale.set()
 
     async def beat(self) -> None:
         """Sleep until heartbeats are due, then wake a few listeners, so that other calls get their turn.

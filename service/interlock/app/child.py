@@ -19,12 +19,12 @@ class Child:
     """Runs `module`, which takes each of `questions()` and gives an `answer`. One thread asks at a time."""
 
     def __init__(self, module: str) -> None:
-        # In a session of its own, so that Ctrl-C reaches only the parent, which stops things in order.
+        # In a group of its own, so that Ctrl-C reaches only the parent, which stops things in order.
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
+            process_group=0,
         )
 
     def ask(self, question: object) -> Any:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from queue import Empty, LifoQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from interlock.app import child
@@ -20,6 +21,8 @@ R = TypeVar("R")
 LONG_TEXT = 8_192
 """Characters. Work on more leaves the event loop."""
 _MOST_HELPERS = 4
+_START_SECONDS = 0.2
+"""About how long a helper takes to start, and so how long it is worth waiting for a busy one."""
 
 
 class Helpers:
@@ -27,7 +30,7 @@ class Helpers:
 
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_MOST_HELPERS, "helper")
-        self._idle: list[child.Child] = []
+        self._idle: LifoQueue[child.Child] = LifoQueue()
         self._live: set[child.Child] = set()
 
     async def run(
@@ -52,14 +55,14 @@ class Helpers:
         except child.ChildError:
             self._live.discard(helper)
             raise
-        self._idle.append(helper)
+        self._idle.put(helper)
         return reply
 
     def _take(self) -> child.Child:
         while True:
             try:
-                helper = self._idle.pop()
-            except IndexError:
+                helper = self._idle.get(timeout=_START_SECONDS if self._live else 0)
+            except Empty:
                 self._live.add(helper := child.Child(__name__))
                 return helper
             if helper.process.poll() is None:
@@ -74,7 +77,7 @@ def _policy(text: str, protected: tuple[str, ...]) -> Policy:
 
 def _serve() -> None:
     if sys.platform != "win32":
-        os.nice(5)
+        os.nice(10)
     gc.freeze()
     for work, source, args, kw in child.questions():
         try:

@@ -64,7 +64,7 @@ class Interlock:
         )
         service = cls(context)
         board.version = (await store.read(prompts.pulse)).prompt_version
-        store.on_prompt_change = board.stale.set
+        store.on_prompt_change = board.committed
         await service._poll()
         chores = (
             store.database.listen(board.stale.set),

@@ -9,6 +9,7 @@ from interlock.app.service import Interlock
 from interlock.rpc.policy import PolicyHandlers
 from interlock.rpc.review import ReviewHandlers
 from interlock.rpc.routing import Wrap, add_service
+from interlock.rpc.scheduling import patient_threads
 from interlock_client.v1 import errors_pb2, policy_pb2, review_pb2  # noqa: F401 - reflection serves what is imported
 
 _OPTIONS = {
@@ -28,8 +29,9 @@ _OPTIONS = {
 async def create_server(
     service: Interlock, *, client_certificates: bool, shares_ports: bool, wrap: Wrap | None
 ) -> tuple[grpc.aio.Server, health.aio.HealthServicer]:
-    # By default, a second server would share the port in silence.
-    server = grpc.aio.server(options=[*_OPTIONS.items(), ("grpc.so_reuseport", int(shares_ports))])
+    with patient_threads():
+        # By default, a second server would share the port in silence.
+        server = grpc.aio.server(options=[*_OPTIONS.items(), ("grpc.so_reuseport", int(shares_ports))])
     status = health.aio.HealthServicer()
     names = [health.SERVICE_NAME, reflection.SERVICE_NAME]
     for descriptor, handlers, role in (

@@ -19,7 +19,7 @@ def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
-            foreign_pre_chain=stamps,
+            foreign_pre_chain=[structlog.stdlib.ExtraAdder(["cause"]), *stamps],
             processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, _sanitize, renderer],
         )
     )

@@ -1,7 +1,6 @@
 """Start the service, run it until a signal, and stop it in good order."""
 
 import asyncio
-import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ import structlog
 from aiohttp import web
 
 from interlock.app.sign_ins import SignIns
-from interlock.server import monitoring, reviewers, runtime, workers
+from interlock.server import garbage, monitoring, reviewers, runtime, workers
 from interlock.server.interaction import Backend, choose_backend
 from interlock.server.listeners import Listeners
 from interlock.server.policy_source import PolicySource
@@ -71,7 +70,7 @@ async def _serve(settings: Settings) -> None:
         welcome = await reviewers.welcome(settings, service, sign_ins, inbox_url)
         await server.start()
 
-        gc.freeze()
+        stack.callback(asyncio.create_task(garbage.collect_rarely()).cancel)
         print(*_summary(settings, addresses, http, store, backend), "", *welcome, sep="\n", flush=True)
         ports = {"grpc": list(map(str, addresses)), "http": str(http), "metrics": str(metrics or http)}
         log.info("listening", **ports, policy=service.policy.revision)

@@ -1,7 +1,6 @@
 """One of the extra processes of `--workers`. It serves gRPC on the first process's ports, like a replica."""
 
 import asyncio
-import gc
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -10,7 +9,7 @@ from interlock.app import child
 from interlock.app.service import Interlock
 from interlock.policy.policy import Policy
 from interlock.policy.policy_file import load_policy
-from interlock.server import runtime
+from interlock.server import garbage, runtime
 from interlock.server.listeners import Listeners
 from interlock.server.settings import Address, Settings, StartupError
 from interlock.store.store import Store
@@ -41,9 +40,10 @@ async def _serve(
         for address in addresses:
             listeners.join_grpc(server, address)
         await server.start()
-        gc.freeze()
+        collecting = asyncio.create_task(garbage.collect_rarely())
         child.answer("")
         await asyncio.to_thread(_report, service, questions)
+        collecting.cancel()
 
 
 def _report(service: Interlock, sources: Iterator[Source]) -> None:

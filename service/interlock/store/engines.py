@@ -1,6 +1,8 @@
 """Connections. All that differs between SQLite and Postgres is here."""
 
 import asyncio
+import logging
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -8,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import structlog
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
@@ -25,7 +26,10 @@ _POSTGRES_DEFAULTS = {
     "keepalives_interval": "2",
     "tcp_user_timeout": "10000",
 }
+# Every query has an index to use. A plan that was cached while a table was small would go on scanning it.
 _POSTGRES_SETUP = f"""
+    SET enable_seqscan = off;
+    SET jit = off;
     SET lock_timeout = '{PATIENCE}s';
     SET idle_in_transaction_session_timeout = '{2 * PATIENCE}s';
     SET default_transaction_isolation = 'read committed';
@@ -34,7 +38,7 @@ _POSTGRES_SETUP = f"""
 
 Rows = Sequence[tuple[object, ...]]
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 class DatabaseError(Exception):
@@ -74,7 +78,7 @@ class Database:
         """Tell other processes, once this transaction commits, that a prompt has changed."""
 
     async def listen(self, heard: Callable[[], None]) -> None:
-        """Call `heard` for each announcement, until cancelled. Polling makes up for any that are missed."""
+        """Call `heard` at others' announcements, until cancelled. Polling makes up for any missed."""
 
     def close(self) -> None:
         self.reader.dispose()
@@ -111,6 +115,7 @@ class _Sqlite(Database):
 
 class _Postgres(Database):
     def __init__(self, url: URL) -> None:
+        self._signature = secrets.token_hex(8)
         super().__init__(url.set(drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(url.query)))
 
     def _prepare(self, driver: Any, _record: object) -> None:
@@ -127,7 +132,7 @@ class _Postgres(Database):
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
 
     def announce(self, connection: Connection) -> None:
-        connection.exec_driver_sql(f"NOTIFY {CHANNEL}")
+        connection.exec_driver_sql(f"NOTIFY {CHANNEL}, '{self._signature}'")
 
     async def listen(self, heard: Callable[[], None]) -> None:
         import psycopg
@@ -138,10 +143,11 @@ class _Postgres(Database):
                 async with await psycopg.AsyncConnection.connect(**options, autocommit=True) as connection:
                     await connection.execute(f"LISTEN {CHANNEL}")
                     heard()
-                    async for _ in connection.notifies():
-                        heard()
+                    async for notification in connection.notifies():
+                        if notification.payload != self._signature:
+                            heard()
             except psycopg.Error as error:
-                log.debug("not listening for notifications", cause=str(error))
+                log.debug("not listening for notifications", extra={"cause": str(error)})
             await asyncio.sleep(1)
 
 

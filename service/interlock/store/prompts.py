@@ -121,6 +121,7 @@ def add(tx: Transaction, prompt: Prompt) -> Prompt:
     tx.head.prompt_version += 1
     prompt = msgspec.structs.replace(prompt, version=tx.head.prompt_version)
     tx.write(_ADD, _encoded(msgspec.structs.asdict(prompt)))
+    tx.changed_prompts.append(prompt)
     return prompt
 
 
@@ -132,7 +133,9 @@ def change(tx: Transaction, prompt: Prompt, **values: Any) -> Prompt:
 def end(tx: Transaction, prompt: Prompt, state: PromptState, **values: Any) -> Prompt:
     """Move a pending prompt to its final state."""
     tx.head.prompt_version += 1
-    return change(tx, prompt, state=state, ended_at=tx.now, version=tx.head.prompt_version, **values)
+    prompt = change(tx, prompt, state=state, ended_at=tx.now, version=tx.head.prompt_version, **values)
+    tx.changed_prompts.append(prompt)
+    return prompt
 
 
 def get_call(connection: Connection, key: str) -> Call | None:

@@ -1,16 +1,17 @@
 """The database as the event loop sees it: reads on a few threads, writes on one, committed in groups."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-import structlog
 from sqlalchemy import Connection, exc
 
 from interlock.policy.errors import InterlockError, Reason
+from interlock.policy.prompts import Prompt
 from interlock.store import engines, schema
 from interlock.store.engines import Database, DatabaseError
 from interlock.store.transaction import Transaction
@@ -20,11 +21,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_CALLS_PER_COMMIT = 256
+_CROWD, _FULL_ENOUGH = 4, 24
+_GATHER_SECONDS = 0.004
+"""After a commit for a crowd, the next waits this long for more calls. A lone caller never waits."""
 _READERS = 4
 _SILENCE_SECONDS = 2 * engines.PATIENCE + 2
 """A database that has not answered by now counts as down. It is longer than any wait for a lock."""
 
-log = structlog.get_logger()
+# Not structlog, whose import would add a fifth to every command that opens the database.
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True, eq=False)
@@ -40,8 +45,8 @@ class _Step:
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.on_prompt_change: Callable[[], None] = lambda: None
-        """Called after this process commits one."""
+        self.on_prompt_change: Callable[[list[Prompt]], None] = lambda _: None
+        """Called after this process commits some."""
         self._readers = ThreadPoolExecutor(_READERS, "store-read")
         self._writer = ThreadPoolExecutor(1, "store-write")
         self._queue: list[tuple[Callable[..., Any], Any, asyncio.Future[Any]]] = []
@@ -118,11 +123,13 @@ class Store:
                 self._refuse_all(steps, error)
                 continue
             self._last_fault = ""
-            if commit.result():
-                self.on_prompt_change()
+            if changed := commit.result():
+                self.on_prompt_change(changed)
             for step in steps:
                 for future, result in zip(step.futures, step.results, strict=True):
                     _settle(future, result)
+            if len(self._queue) < _FULL_ENOUGH and sum(len(step.items) for step in steps) >= _CROWD:
+                await asyncio.sleep(_GATHER_SECONDS)
         self._draining = None
 
     def _refuse_all(self, steps: list[_Step], error: BaseException) -> None:
@@ -141,8 +148,8 @@ class Store:
         del self._queue[:_MOST_CALLS_PER_COMMIT]
         return list(steps.values())
 
-    def _commit(self, steps: list[_Step]) -> bool:
-        """Run the steps in one transaction, and say whether a prompt changed."""
+    def _commit(self, steps: list[_Step]) -> list[Prompt]:
+        """Run the steps in one transaction, and return the prompts that changed."""
         may_reconnect = True
         while True:
             tx = None
@@ -168,7 +175,7 @@ class Store:
             return error
         if (fault := _cause(error)) != self._last_fault:
             self._last_fault = fault
-            log.error("database unavailable", cause=fault)
+            log.error("database unavailable", extra={"cause": fault})
         message = "the database cannot be used now, so nothing gated is allowed; retry with the same ids"
         return InterlockError(Reason.STORE_UNAVAILABLE, message)
 

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Executable, Table, select, update
 
+from interlock.policy.prompts import Prompt
 from interlock.store.engines import Database
 from interlock.store.tables import head
 
@@ -39,10 +40,8 @@ class Transaction:
         self.head = msgspec.structs.replace(self._before)
         self.now = clock()
         self.writes = 0
-
-    @property
-    def changed_prompts(self) -> bool:
-        return self.head.prompt_version != self._before.prompt_version
+        self.changed_prompts: list[Prompt] = []
+        """Those that have appeared or ended, in the order of their versions."""
 
     def write(
         self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None

@@ -1,16 +1,18 @@
-"""A `grpc.aio` server whose handlers do nothing: empty_server.py ADDRESS
+"""A `grpc.aio` server whose handlers do nothing: empty_server.py [--tuned] ADDRESS
 
-It runs on uvloop, as Interlock does, so that the difference is Interlock's own work.
+It runs on uvloop, as Interlock does. With `--tuned` it also schedules gRPC's threads as Interlock does.
 """
 
 import asyncio
 import gc
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 import grpc
 import uvloop
 
+from interlock.rpc.scheduling import patient_threads
 from interlock_client.v1 import policy_pb2 as pb
 from interlock_client.v1.policy_pb2_grpc import add_PolicyServiceServicer_to_server
 from interlock_client.v1.prompts_pb2 import PROMPT_STATE_PENDING
@@ -32,7 +34,8 @@ class Empty:
 
 
 async def serve(address: str) -> None:
-    server = grpc.aio.server()
+    with patient_threads() if "--tuned" in sys.argv else nullcontext():
+        server = grpc.aio.server()
     handlers: Any = Empty()
     add_PolicyServiceServicer_to_server(handlers, server)
     server.add_insecure_port(address)
@@ -42,4 +45,4 @@ async def serve(address: str) -> None:
 
 
 if __name__ == "__main__":
-    uvloop.run(serve(sys.argv[1]))
+    uvloop.run(serve(sys.argv[-1]))

@@ -33,16 +33,25 @@ def batches(bench: Bench) -> Iterator[Result]:
 
 
 def unary(bench: Bench) -> Iterator[Result]:
-    with bench.interlock() as server, bench.empty_server() as empty, bench.opa() as opa:
+    with (
+        bench.interlock() as server,
+        bench.empty_server() as empty,
+        bench.empty_server("--tuned") as tuned,
+        bench.opa() as opa,
+    ):
         runs = {
             "`ClassifyCommand`": partial(bench.drive, "classify", server.address),
             "`AuthorizeCommand`": partial(bench.drive, "authorize", server.address),
             "Empty handler": partial(bench.drive, "classify", empty.address),
             "OPA": partial(bench.drive, "opa", opa.address),
         }
-        peaks = bench.in_turns(*(partial(run, callers=CALLERS) for run in runs.values()))
-        ours, authorized, nothing, regexes = (peak.rate for peak in peaks)
+        at_most = partial(bench.drive, "classify", tuned.address)
+        peaks = bench.in_turns(*(partial(run, callers=CALLERS) for run in (*runs.values(), at_most)))
+        ours, authorized, nothing, regexes, ceiling = (peak.rate for peak in peaks)
         yield Comparison("`ClassifyCommand`", ours, "empty handler", nothing, "calls/s", Target(must=0.75))
+        yield Comparison(
+            "`ClassifyCommand`", ours, "the same, tuned as Interlock is", ceiling, "calls/s", Target()
+        )
         yield Comparison("`ClassifyCommand`", ours, "OPA, five regexes", regexes, "calls/s", Target(aim=1))
         yield Comparison("`AuthorizeCommand`", authorized, "empty handler", nothing, "calls/s", Target())
         rate = int(round(min(peak.rate for peak in peaks) / 2, -2))

@@ -29,7 +29,7 @@ def long_log(bench: Bench) -> Iterator[Result]:
     timings: dict[str, Timing] = {}
     for engine in ENGINES:
         history.fill(database := bench.new_database(engine), int(_ROWS * bench.scale))
-        with bench.interlock(database) as server:
+        with bench.interlock(database, warm=False) as server:
             settings = Settings(
                 address=server.address, agent_token=server.agent_token, reviewer_token=server.reviewer_token
             )
