@@ -93,3 +93,18 @@ def _cells(entry: pb.Decision) -> tuple[str, str, str, str]:
 def _details(entry: pb.Decision) -> list[str]:
     notes = {"why": entry.why, "by": entry.actor, "comment": entry.comment}
     return [visible(entry.chosen), *(f"{name}: {visible(text)}" for name, text in notes.items() if text)]
+
+
+def entries_around(records: Records, sessions: Sequence[str]) -> Iterator[pb.Decision]:
+    """All entries from these sessions' first second to their last or, with none named, the whole log."""
+
+    def entries(request: pb.ListDecisionsRequest) -> Iterator[pb.Decision]:
+        return (entry for page in pages(records, request) for entry in page.decisions)
+
+    span = pb.ListDecisionsRequest()
+    if sessions:
+        requests = (pb.ListDecisionsRequest(session_id=session) for session in sessions)
+        seconds = {entry.recorded_at.seconds for request in requests for entry in entries(request)}
+        span.since.FromSeconds(min(seconds, default=0))
+        span.until.FromSeconds(max(seconds, default=0) + 1)
+    return entries(span)

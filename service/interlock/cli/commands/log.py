@@ -97,14 +97,13 @@ def export(folder: Path, sessions: tuple[str, ...], **source: Any) -> None:
 
     DIR is usually docs/decisions. Only what is missing is added, and nothing there is changed.
     """
-    from interlock.cli.log_view import pages
+    from interlock.cli.log_view import entries_around
     from interlock.cli.monthly_files import add_missing
     from interlock_client.v1 import review_pb2 as pb
 
     kinds, total = (pb.DECISION_KIND_DEPARTURE, pb.DECISION_KIND_APPROVAL), 0
     with open_records(**source) as records:
-        log = (entry for page in pages(records, pb.ListDecisionsRequest()) for entry in page.decisions)
-        kept = (entry for entry in log if entry.kind in kinds)
+        kept = (entry for entry in entries_around(records, sessions) if entry.kind in kinds)
         for month, entries in groupby(kept, lambda entry: entry.recorded_at.ToDatetime().strftime("%Y-%m")):
             file = folder / f"{month}.md"
             try:
