@@ -36,3 +36,9 @@ def test_needs_nothing_but_the_servers_own_variables(start_server, listener):
         assert server.cli("health").returncode == 0
         server.kill()
         assert server.cli("health").returncode == 1
+
+
+def test_on_postgres_no_folder_need_be_writable(start_server, postgres, tmp_path):
+    (tmp_path / "file").touch()
+    env = {"INTERLOCK_STATE_DIR": f"{tmp_path}/file/state", "HOME": f"{tmp_path}/file/home"}
+    assert start_server(database=postgres.new_database(), env=env).cli("health").returncode == 0
