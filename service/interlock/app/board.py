@@ -13,8 +13,9 @@ from interlock.store import prompts
 from interlock.store.store import Store
 
 _MOST_UNREAD = 50_000
-_BEATS_PER_TURN = 20
-_TICK = 0.001
+_CROWD = 20
+_LATE_BEATS_PER_TURN = 2
+_TICK, _LONGEST_TICK = 0.001, 0.02
 
 
 class Listener:
@@ -128,12 +129,13 @@ class Board:
 
         Waits that opened together would fall due together, so a crowd is woken early, at an even pace.
         """
-        soonest = next(iter(self._due.values()), math.inf)
-        gap = self._heartbeat / max(len(self._due), _BEATS_PER_TURN)
-        await asyncio.sleep(max(_TICK, min(gap, soonest - time.monotonic())))
+        began, soonest = time.monotonic(), next(iter(self._due.values()), math.inf)
+        gap = self._heartbeat / max(len(self._due), _CROWD)
+        await asyncio.sleep(max(_TICK, min(gap, soonest - began)))
         now, count = time.monotonic(), len(self._due)
-        share = math.ceil(count * _TICK / self._heartbeat) if count > _BEATS_PER_TURN else 0
-        for woken in range(min(_BEATS_PER_TURN, count)):
+        even_pace = round(count * min(now - began, _LONGEST_TICK) / self._heartbeat)
+        share = max(1, even_pace) if count > _CROWD else 0
+        for woken in range(min(share + _LATE_BEATS_PER_TURN, count)):
             listener, due = next(iter(self._due.items()))
             if due > now + (self._heartbeat / 2 if woken < share else 0):
                 break

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from interlock import evidence
 from interlock.app.context import Context
-from interlock.app.helpers import LONG_TEXT
+from interlock.app.helpers import LONG_TEXT, classify_each
 from interlock.policy import fields
 from interlock.policy.policy import Policy
 from interlock.policy.verdicts import ORDINARY, Classification
@@ -54,7 +54,7 @@ class Classifier:
                     is_done = True
                 for _ in range(_STEPS_OF_A_CALL):
                     await asyncio.sleep(0)
-        late = iter(await context.helpers.run(_classify_each, policy, slow) if slow else ())
+        late = iter(await context.helpers.run(classify_each, policy, slow) if slow else ())
         classified = [found or next(late) for found in results]
         context.metrics.count_all(classified)
         return classified
@@ -87,7 +87,3 @@ def at_once(policy: Policy, command: str, cwd: str) -> Classification | None:
 def check_command(command: str, cwd: str) -> None:
     fields.optional("command", command, MAX_COMMAND_LENGTH)
     fields.optional("cwd", cwd, fields.MAX_PATH)
-
-
-def _classify_each(policy: Policy, commands: list[tuple[str, str]]) -> list[Classification]:
-    return [policy.classify(command, cwd) for command, cwd in commands]

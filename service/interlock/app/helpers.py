@@ -14,6 +14,7 @@ from interlock.app import child
 from interlock.policy.errors import InterlockError, Reason
 from interlock.policy.policy import Policy
 from interlock.policy.policy_file import load_policy
+from interlock.policy.verdicts import Classification
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -68,6 +69,11 @@ class Helpers:
             if helper.process.poll() is None:
                 return helper
             self._live.discard(helper)
+
+
+def classify_each(policy: Policy, commands: list[tuple[str, str]]) -> list[Classification]:
+    """Here, because a helper imports the module of its work, and has no use for the whole service."""
+    return [policy.classify(command, cwd) for command, cwd in commands]
 
 
 @lru_cache(maxsize=2)

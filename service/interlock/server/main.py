@@ -70,7 +70,7 @@ async def _serve(settings: Settings) -> None:
         welcome = await reviewers.welcome(settings, service, sign_ins, inbox_url)
         await server.start()
 
-        stack.callback(asyncio.create_task(garbage.collect_rarely()).cancel)
+        stack.callback(asyncio.create_task(garbage.collect(service)).cancel)
         print(*_summary(settings, addresses, http, store, backend), "", *welcome, sep="\n", flush=True)
         ports = {"grpc": list(map(str, addresses)), "http": str(http), "metrics": str(metrics or http)}
         log.info("listening", **ports, policy=service.policy.revision)

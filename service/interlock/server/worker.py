@@ -40,7 +40,7 @@ async def _serve(
         for address in addresses:
             listeners.join_grpc(server, address)
         await server.start()
-        collecting = asyncio.create_task(garbage.collect_rarely())
+        collecting = asyncio.create_task(garbage.collect(service))
         child.answer("")
         await asyncio.to_thread(_report, service, questions)
         collecting.cancel()
