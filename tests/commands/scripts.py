@@ -43,7 +43,7 @@ class Scripts:
     def word(self):
         random, text = self.random, self.random.choice(WORDS)
         cut = random.randint(0, len(text))
-        joint = random.choice(["", "", "\\\n", "''", '""', "${nil}"])
+        joint = random.choice(["", "", "\\\n", "''", '""', "${HOME:0:0}"])
         return self.quoted(text[:cut]) + joint + self.quoted(text[cut:])
 
     def quoted(self, text):

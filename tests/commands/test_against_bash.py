@@ -27,10 +27,26 @@ def really_run(script, folder):
     return runs, done.stderr
 
 
+class Recorder:
+    """It takes an interest only in the stand-ins, so that the reader's short cuts are on trial too."""
+
+    def __init__(self):
+        self.seen = set()
+
+    def inspect(self, invocation):
+        self.seen.add(tuple(invocation.argv))
+        return ()
+
+    def ignores(self, words, cwd):
+        return words[0] not in ("run", "never")
+
+    def ignores_files(self, code, cwd):
+        return True
+
+
 def predict(script, folder):
-    seen = set()
-    malformed = read(script, str(folder), lambda invocation: seen.add(tuple(invocation.argv)) or ())
-    return seen, malformed
+    recorder = Recorder()
+    return recorder.seen, read(script, str(folder), recorder)
 
 
 @pytest.mark.parametrize("seed", range(4 * ROUNDS))
@@ -42,7 +58,7 @@ def test_every_run_is_predicted_exactly_and_no_text_is(seed, tmp_path):
     scripts = Scripts(random.Random(seed))
     total = 0
     for number in range(120):
-        script = "export nil=\n" + scripts.script(depth=1 + number % 3)
+        script = scripts.script(depth=1 + number % 3)
         runs, errors = really_run(script, tmp_path)
         predicted, malformed = predict(script, tmp_path)
         total += len(runs)

@@ -132,3 +132,4 @@ def test_aliases_come_from_the_repository_in_which_git_runs(work, command, cwd, 
 
 def test_a_built_in_subcommand_needs_no_look_at_the_disk():
     assert POLICY.alias_folders("git status && git push -f; ls $x", "/p") == set()
+    assert POLICY.alias_folders("git status && g'i't ship", "/p") == {"/p"}

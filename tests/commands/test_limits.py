@@ -59,7 +59,7 @@ def test_a_long_list_is_read_to_its_end(joiner):
     "command",
     [
         "a=x; " + "a=$a$a; " * 40,
-        "echo $x " + "{a,b}" * 40,
+        "rm $x " + "{a,b}" * 40,
         "for a in {1..40}; do " * 4 + "x=$a" + "; done" * 4,
         "".join(f"f{n}() {{ f{n + 1}; f{n + 1}; }}; " for n in range(30)) + "f0 $x",
         "echo 'sh s' > s; sh s",

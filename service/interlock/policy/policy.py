@@ -8,7 +8,7 @@ from interlock.policy.settings import RunSettings, Timeouts
 from interlock.policy.verdicts import ORDINARY, Classification, Finding
 from interlock.rules.engine import RuleSet
 from interlock.rules.git.reading import Aliases
-from interlock.rules.screen import may_name
+from interlock.rules.screen import may_use_git_alias
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,4 +45,4 @@ class Policy:
 
     def alias_folders(self, command: str, cwd: str, *, quick: bool = False) -> set[str]:
         """The folders whose git aliases could change how `command` classifies. Nearly always none."""
-        return self.rules.alias_folders(command, cwd, quick) if may_name(command, "git") else set()
+        return self.rules.alias_folders(command, cwd, quick) if may_use_git_alias(command) else set()

@@ -7,17 +7,19 @@ from dataclasses import replace
 
 from interlock.rules.calls import Call
 from interlock.rules.describing import describe
+from interlock.rules.git.options import BUILTINS, SUBCOMMANDS
 from interlock.rules.git.reading import Aliases, Git, is_git
 from interlock.rules.matching import ExemptionMatcher, RuleMatcher
 from interlock.rules.model import UNKNOWN_PROGRAM, Exemption, Match, Rule
 from interlock.rules.needs import reader_needs, rule_needs
 from interlock.rules.screen import Screen
-from interlock.shell.invocation import Invocation, Launch
+from interlock.shell.invocation import MOUNTS, Invocation, Launch
 from interlock.shell.limits import LimitError, NotQuickError
 from interlock.shell.options import Options, Parsed
 from interlock.shell.paths import project_of
 from interlock.shell.reader import is_modelled, read
-from interlock.shell.text import SETUP, UNKNOWN, Span, Unresolved, arg, cover, is_unknown
+from interlock.shell.syntax import Word
+from interlock.shell.text import SETUP, UNKNOWN, Arg, Span, Unresolved, arg, cover, is_unknown
 
 UNREADABLE = "shell.unreadable"
 
@@ -53,6 +55,9 @@ class RuleSet:
                     index[program.lower()][key].append(matcher)
         self.index = {program: dict(by_word) for program, by_word in index.items()}
         """By program, then by the first word of the subcommand; empty for rules that fix none."""
+        git_rules = self.index.get("git", {})
+        sees_every_verb = any(each.rule.check != "unknown-verb" for each in git_rules.get("", ()))
+        self.idle_git_verbs = set() if sees_every_verb else BUILTINS - {*git_rules, *SUBCOMMANDS, "bisect"}
         self.file_programs = index.keys() - {
             name for each in matchers if not each.paths for name in each.programs
         }
@@ -80,13 +85,12 @@ class _Reading:
 
     def run(self, command: str, quick: bool) -> list[Match]:
         self._command = command
-        whole = (0, len(command))
+        rules, whole = self._rules, (0, len(command))
         try:
-            for script in read(command, self._cwd, self._inspect, quick):
-                if self._rules.rule_screen.meets_a_need(script):
-                    self._unreadable(
-                        script.span, "it is not valid bash, and it names a guarded act", "bash -n FILE"
-                    )
+            for script in read(command, self._cwd, self, quick):
+                if rules.rule_screen.meets_a_need(script) and not rules.screen.is_ordinary(script, self._cwd):
+                    reason = "it is not valid bash, and it names a guarded act"
+                    self._unreadable(script.span, reason, "bash -n FILE")
         except NotQuickError:
             raise
         except LimitError as error:
@@ -101,7 +105,29 @@ class _Reading:
             for match in self._matches.values()
         ]
 
-    def _inspect(self, invocation: Invocation) -> Sequence[Launch]:
+    def ignores(self, words: list[Word], cwd: str) -> bool:
+        rules, (program, *args) = self._rules, words
+        assert isinstance(program, Arg)
+        if program == "git":
+            return (
+                bool(args)
+                and isinstance(args[0], Arg)
+                and args[0] in rules.idle_git_verbs
+                and self.git.is_unset
+            )
+        if program in _TAKES_TEXT and program not in rules.index:
+            return True
+        texts = [word for word in words if isinstance(word, Arg)]
+        if len(texts) < len(words):
+            return False
+        if program in rules.file_programs:
+            return not rules.rule_screen.meets_a_need(" ".join(texts), cwd)
+        return program not in rules.index and program != "hub" and "git" not in args
+
+    def ignores_files(self, code: str, cwd: str) -> bool:
+        return not self._rules.rule_screen.meets_a_need(f"tee {code}", cwd)
+
+    def inspect(self, invocation: Invocation) -> Sequence[Launch]:
         program, argv = invocation.program, invocation.argv
         if UNKNOWN in program:
             return self._unknown_program(invocation)
@@ -139,9 +165,8 @@ class _Reading:
             matchers = matchers + by_word.get(word.lower() or " ", [])
             if at not in parsed.doubtful:
                 break
-        if (
-            "--help" in parsed.given
-        ):  # Only programs with subcommands are sure to stop at it: BSD rm does not.
+        # Only programs with subcommands are sure to stop at it: BSD rm does not.
+        if "--help" in parsed.given:
             matchers, launches = [matcher for matcher in matchers if not matcher.rule.subcommand], ()
         return [
             describe(matcher.rule, call, causes, self._command)
@@ -153,7 +178,7 @@ class _Reading:
     def _names_no_path(self, invocation: Invocation) -> bool:
         """A short cut for `cat`, `grep` and the like, whose rules are all about certain files."""
         rules = self._rules
-        if invocation.program not in rules.file_programs:
+        if invocation.program not in rules.file_programs or invocation.env(MOUNTS):
             return False
         return not rules.rule_screen.meets_a_need(" ".join(invocation.argv), invocation.cwd)
 

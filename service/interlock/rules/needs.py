@@ -84,7 +84,7 @@ def _computed_words() -> Iterator[Need]:
 def _unknown_programs() -> Iterator[Need]:
     """A program named by a glob, or a script that is downloaded or piped in."""
     interpreters = {word for name in LANGUAGES for word in _versions(name)}
-    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.]/)[^\s*?[]{0,64}[*?[(]",))
+    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.:/<]/)[^\s*?[]{0,64}[*?[(]",))
     yield Need([_DOWNLOADERS, {*SHELLS, *interpreters, "source", "uv", "chmod"}])
     yield Need([_DOWNLOADERS], (_DOT_COMMAND,))
     yield Need([{"stdin", "fd"}, {PIPE}], ("/stdin|/fd/",))
@@ -110,8 +110,8 @@ def _second_readings() -> Iterator[Need]:
     yield from (_running(name, {QUOTED_EXPANSION}) for name in (*SHELLS, *EVALUATORS, *rereaders))
     yield Need([_GIT, {QUOTED_EXPANSION}, _GIT_RUNS_TEXT])
     yield Need([_GIT, {QUOTED_EXPANSION}], ("--(?:ex|rece|upl)",))
-    for runs_file in ("#!", "chmod", r"[.]sh\b", _DOT_COMMAND):
-        yield Need([_REDIRECTS, {QUOTED_EXPANSION}], (runs_file,))
+    yield Need([_REDIRECTS, {QUOTED_EXPANSION}, {"chmod", "sh"}])
+    yield from (Need([_REDIRECTS, {QUOTED_EXPANSION}], (runs_file,)) for runs_file in ("#!", _DOT_COMMAND))
 
 
 def _running(name: str, *clauses: set[str], pattern: str = "") -> Need:

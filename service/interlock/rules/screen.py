@@ -11,7 +11,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from interlock.rules.git.options import BUILTINS
 from interlock.rules.needs import PUNCTUATION, Need
+from interlock.shell.inline import LANGUAGES
 from interlock.shell.limits import MAX_NESTING
 from interlock.shell.paths import home_of
 from interlock.shell.reader import EVALUATORS, SHELLS
@@ -24,19 +26,28 @@ _LETTERS = (string.ascii_lowercase + string.digits).encode()
 _TO_LOWER = bytes(range(256)).lower()
 _TO_WORDS = bytes(byte if byte in _LETTERS else 32 for byte in _TO_LOWER)
 _QUOTES = b"'\"\\"
-_HEREDOC_BODY = r"\n (?:(?!(?P={0})).*\n)* (?P={0})"
+_HEREDOC_BODY = r"(?P<{0}>\n (?:(?!(?P={1})).*\n)*) (?P={1})"
 _NO_LIVE_EXPANSION = re.compile(
     rf"""(?: [^'"\\$`<({{#]++ | \\[\s\S] | '[^']*+' | \{{(?=[\w^-]*\}}|\s) | <(?![<(])
            | \#(?![^\n'"<\\#]*+['"<\\#])
            | "(?: [^"\\$`]++ | \\[^\n] | \$(?=["\s|/)]) )*"
-           | <<\ ?'(?P<end>\w+)' [^\n'"\\$`<({{#]*+ {_HEREDOC_BODY.format("end")} (?=\n|\Z)
-           | (?<=[ =])"\$\(cat\ <<'(?P<inner>\w+)' {_HEREDOC_BODY.format("inner")} \n[ \t]*\)" (?![^\s;&|])
+           | <<\ ?'(?P<end>\w+)' [^\n'"\\$`<({{#]*+ {_HEREDOC_BODY.format("input", "end")} (?=\n|\Z)
+           | (?<=[ =])"\$\(cat\ <<'(?P<inner>\w+)' {_HEREDOC_BODY.format("word", "inner")}
+             \n[ \t]*\)" (?![^\s;&|])
         )*""",
     re.VERBOSE,
 )
 """Text in which each `$`, backtick and brace is quoted, but for the usual way to pass a long message."""
+_TAKES_MESSAGE = re.compile(
+    r"""(?:git (?:-C \S+ )?commit [^;&|\n]*?m |gh [^;&|\n]*?body[ =])"\$\(cat <<'\w+'\Z"""
+)
+_READS_CODE = re.compile("|".join(LANGUAGES))
 _CONTINUED_WORD = re.compile(r"""\\(?<![ \t]\\)['"]*\n""")
 """It may join two words or, as in a comment, not."""
+_GIT_FOLDER = re.compile(r"git -C ([\w/.~-]+) ")
+_NO_QUOTES = dict.fromkeys(_QUOTES)
+_GIT_VERBS = re.compile(r"(?:git|hub(?<!github))(?:[.]exe)?(?![\w/.-])\s*([\w-]*)")
+_PLAIN_VERBS = BUILTINS - {"for-each-repo"}
 _NESTERS = frozenset(
     word.encode() for name in (*WRAPPERS, *SHELLS, *EVALUATORS, "if do case builtin") for word in name.split()
 )
@@ -66,18 +77,22 @@ class Screen:
     def is_ordinary(self, text: str, cwd: str) -> bool:
         if len(text) > _LONGEST or "\r" in text or "\0" in text:
             return False
-        if (has_expansion := _has_expansion(text)) and not _is_inert(text):
+        live = searched = text
+        if has_expansion := "<<" in text or _has_expansion(text):
+            if not (inert := _inert(text)):
+                return False
+            if "<<" in text:
+                live, searched = _without_heredoc(inert)
+        if "\n" in searched and _CONTINUED_WORD.search(searched):
             return False
-        if "\n" in text and _CONTINUED_WORD.search(text):
+        words = live.encode("utf-8", "replace").translate(_TO_WORDS, _QUOTES).split()
+        if len(live) > 2 * MAX_NESTING and _may_nest(live, words):
             return False
-        words = _unquoted(text, _TO_WORDS).split()
-        if len(text) > 2 * MAX_NESTING and _may_nest(text, words):
-            return False
-        return not self._meets_a_need(text, words, cwd, has_expansion)
+        return not self._meets_a_need(live, words, searched, cwd, has_expansion)
 
     def meets_a_need(self, text: str, cwd: str = "") -> bool:
         """Whether the words of `text`, however they are arranged, could reach a rule."""
-        return self._meets_a_need(text, _unquoted(text, _TO_WORDS).split(), cwd, has_expansion=False)
+        return self._meets_a_need(text, _unquoted(text, _TO_WORDS).split(), text, cwd, has_expansion=False)
 
     def _folder_bits(self, cwd: str) -> int:
         """A relative path borrows words from the working folder. The field for programs takes none."""
@@ -88,7 +103,9 @@ class Screen:
             bits |= self._bits[word]
         return bits >> self._width << self._width | self._always
 
-    def _meets_a_need(self, text: str, words: list[bytes], cwd: str, has_expansion: bool) -> bool:
+    def _meets_a_need(
+        self, text: str, words: list[bytes], searched: str, cwd: str, has_expansion: bool
+    ) -> bool:
         bits, table = self._starting_bits(cwd), self._bits
         for word in self._vocabulary.intersection(words):
             bits |= table[word]
@@ -107,7 +124,9 @@ class Screen:
         bits &= bits >> self._width
         if not bits:
             return False
-        unquoted = _unquoted(f"{text} {cwd}", _TO_LOWER)
+        if "git -C " in searched:  # With the folder moved ahead, the subcommand follows `git`.
+            searched = _GIT_FOLDER.sub(r"\1 git ", searched)
+        unquoted = _unquoted(f"{searched} {cwd}", _TO_LOWER)
         while bits:
             place = bits.bit_length() - 1
             bits ^= 1 << place
@@ -124,8 +143,11 @@ def _finder(pattern: str) -> Callable[[bytes], object]:
     return re.compile(pattern.encode(), re.DOTALL).search
 
 
-def may_name(text: str, program: str) -> bool:
-    return _has_expansion(text) or "\\" in text or program.encode() in _unquoted(text, _TO_LOWER)
+def may_use_git_alias(text: str) -> bool:
+    if _CONTINUED_WORD.search(text) or (_has_expansion(text) and not _inert(text)):
+        return True
+    verbs = _GIT_VERBS.findall(_unquoted(text, _TO_LOWER).decode(errors="replace"))
+    return bool(verbs) and not _PLAIN_VERBS.issuperset(verbs)
 
 
 def _has_expansion(text: str) -> bool:
@@ -134,9 +156,25 @@ def _has_expansion(text: str) -> bool:
     return ("{" in text and ("," in text or ".." in text)) or ("(" in text and ("<(" in text or ">(" in text))
 
 
-def _is_inert(text: str) -> bool:
+def _inert(text: str) -> re.Match[str] | None:
     found = _NO_LIVE_EXPANSION.match(text)  # Not `fullmatch`, which would backtrack.
-    return found is not None and found.end() == len(text)
+    return found if found and found.end() == len(text) else None
+
+
+def _without_heredoc(inert: re.Match[str]) -> tuple[str, str]:
+    """The text whose words count, and the text in which to look for patterns.
+
+    A message is neither. A heredoc's words count only if something reads it as a script, and whatever can
+    do that either has a need of its own, or is an interpreter.
+    """
+    text = inert.string
+    start, end = inert.span("word")
+    if start >= 0 and _TAKES_MESSAGE.search(text, max(start - 400, 0), start):
+        rest = text[:start] + text[end - 1 :]
+        return rest, rest
+    start, end = inert.span("input")
+    rest = text[:start] + text[end - 1 :] if start >= 0 else text
+    return text if _READS_CODE.search(rest.lower().translate(_NO_QUOTES)) else rest, text
 
 
 def _may_nest(text: str, words: list[bytes]) -> bool:

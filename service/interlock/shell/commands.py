@@ -13,6 +13,8 @@ BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
 _NEXT = re.compile(
     r"""[ \t]* (?:\\\n[ \t]*)* (?:
         (?P<plain> (?!\#) [^ \t\n;&|<>()'"\\$`{~]++ (?=[ \t\n;&|)]|\Z) )
+      | (?P<string> '[^']*+' | "[^"\\$`]*+" ) (?=[ \t\n;&|)]|\Z)
+      | (?P<errors> 2>&1 | 2>/dev/null ) (?=[ \t\n;&|)]|\Z)
       | (?P<redirect> &>>? | (?P<descriptor> [0-9]+|\{\w+\} )?
                              (?P<operator> <<<|<<-|<<|<>|<&|>>|>&|>\||[<>](?!\() ) )
       | (?P<end> \#[^\n]* | (?=[\n;&|()]|\Z) )
@@ -37,14 +39,16 @@ class CommandReader(WordReader):
         words = command.words
         while found := _NEXT.match(text, self.at):
             kind, self.at = found.lastgroup, found.end()
-            if kind == "end":
-                break
-            if kind == "redirect":
-                command.redirects.append(self._redirect(found))
-            elif kind == "plain" and (words or "=" not in found[kind]):
-                word = Arg(found[kind])
+            if (kind == "plain" and (words or "=" not in found[kind])) or kind == "string":
+                word = Arg(found[kind] if kind == "plain" else found[kind][1:-1])
                 word.span = self.span(found.start(kind), self.at)
                 words.append(word)
+            elif kind == "end":
+                break
+            elif kind == "redirect":
+                command.redirects.append(self._redirect(found))
+            elif kind == "errors":
+                continue  # Where errors go changes nothing that is followed.
             else:
                 self.at = found.start(kind) if kind else self.at
                 may_assign = _ARRAY.match(text, self.at) if words else assigns

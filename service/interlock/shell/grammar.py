@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import tree_sitter
@@ -27,6 +27,7 @@ from interlock.shell.syntax import (
 Item = Node | str
 """A child of a parsed construct: a lowered node, or a keyword or operator."""
 
+_JOINERS = frozenset({"|", "&&", "||", ";", "&", "\n"})
 _LANGUAGE = tree_sitter.Language(tree_sitter_bash.language())
 _BASHLEX_LOCK = threading.Lock()  # Its parsers share their tables' state.
 
@@ -45,10 +46,8 @@ class _RejectedError(Exception):
 
 def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
     """The script that `tokens` outline, with `leaves` for its `c`s; None if it is not valid bash."""
-    if not tokens:
-        return NOTHING
-    if tokens[0] == "c" and tokens[1:] in ([], ["\n"]):
-        return leaves[0]
+    if (flat := _flat_list(tokens, leaves)) is not None:
+        return flat
     outline = " ".join(tokens)
     for parser, cost in ((_tree_sitter, 1), (_bashlex, 4)):
         budget.step(cost * len(tokens))
@@ -60,6 +59,23 @@ def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
         if next(remaining, None) is None:
             return script
     return None
+
+
+def _flat_list(tokens: list[str], leaves: list[Node]) -> Node | None:
+    """Most scripts are commands with one operator between each two, which needs no parser."""
+    if tokens[::2].count("c") != len(leaves) or len(tokens) - 2 * len(leaves) not in (-1, 0):
+        return None
+    operators = tokens[1::2]
+    if not _JOINERS.issuperset(operators) or tokens[-1:] in (["|"], ["&&"], ["||"]):
+        return None
+    items: list[Item] = []
+    stages: list[Node] = []
+    for leaf, operator in zip_longest(leaves, operators, fillvalue=None):
+        stages.append(leaf or NOTHING)
+        if operator != "|":
+            items += (Pipeline(stages) if len(stages) > 1 else stages[0], operator or ";")
+            stages = []
+    return _sequence(items)
 
 
 def unordered(leaves: list[Node]) -> Node:

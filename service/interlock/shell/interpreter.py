@@ -10,6 +10,7 @@ from interlock.shell.builtins import ALL_EXPORT, DECLARATIONS, FUNCTION
 from interlock.shell.expansion import Expander
 from interlock.shell.invocation import Files, Invocation
 from interlock.shell.limits import Budget
+from interlock.shell.printed import Either, all_of, any_of
 from interlock.shell.scope import AmbiguousError, Choices, Scope
 from interlock.shell.text import UNKNOWN, Arg, arg
 
@@ -30,11 +31,17 @@ class Interpreter(Expander):
         self.stdin: str | None = None
         self.upstream: list[Arg] = []
         self.downstream = ""
+        self.is_heard = False
+        """Whether what is printed may be used."""
         self.last_argv: list[Arg] = []
 
     @abstractmethod
     def execute(self, argv: list[Arg]) -> str:
         """Follow one command, and return what it prints."""
+
+    @abstractmethod
+    def is_idle(self, command: syntax.Command) -> bool:
+        """Whether a command can matter only by what it prints."""
 
     @abstractmethod
     def report(self, invocation: Invocation) -> list[str]:
@@ -44,13 +51,15 @@ class Interpreter(Expander):
         self.budget.step()
         match node:
             case syntax.Command():
+                if not self.is_heard and self._can_be_skipped(node):
+                    return UNKNOWN
                 return self._each_way(self._command, node)
             case syntax.Pipeline():
                 return self._pipeline(node)
             case syntax.AndOr():
                 return self._and_or(node)
             case syntax.Sequence():
-                return _all_of([self.run(item) for item in node.items])
+                return all_of([self.run(item) for item in node.items])
             case syntax.Group():
                 return self.run_in(Scope(self.scope), node.body) if node.subshell else self.run(node.body)
             case syntax.Branch():
@@ -79,12 +88,10 @@ class Interpreter(Expander):
 
     def substitute(self, substitution: syntax.Substitution) -> str:
         stdin = UNKNOWN if substitution.kind == ">" else self.stdin
-        downstream, self.downstream = self.downstream, ""
         with self.budget:
-            printed = self.within(Scope(self.scope), stdin, partial(self.run, substitution.body))
-        self.downstream = downstream
+            printed = self._heard(Scope(self.scope), stdin, partial(self.run, substitution.body), "")
         if substitution.kind == "$":
-            if isinstance(printed, _Either):  # The command around it is followed once for each.
+            if isinstance(printed, Either):  # The command around it is followed once for each.
                 name, choices = f"output {id(substitution)}", tuple((text,) for text in printed.texts)
                 chosen = self.scope.choices(name)
                 if len(chosen) > 1 or not chosen[0] or chosen[0] not in choices:
@@ -112,17 +119,37 @@ class Interpreter(Expander):
                 scope.choose(name, (value,))
                 printed.append(self.within(scope, self.stdin, partial(self._each_way, follow, node)))
         self.budget.produce(16 * self.scope.merge(scopes))
-        return _any_of(printed)
+        return any_of(printed)
 
     def _pipeline(self, pipeline: syntax.Pipeline) -> str:
         stdin, upstream = self.stdin, self.upstream
-        readers = [*map(_named_program, pipeline.stages[1:]), self.downstream]
-        for stage, self.downstream in zip(pipeline.stages, readers, strict=True):
-            stdin = self.within(Scope(self.scope), stdin, partial(self.run, stage))
+        *feeders, last = pipeline.stages
+        # What is printed matters only up to the last stage that is not idle.
+        listening = len(feeders)
+        while not self.is_heard and listening and self._can_be_skipped(pipeline.stages[listening]):
+            listening -= 1
+        for stage, reader in zip(feeders[:listening], pipeline.stages[1:], strict=False):
+            stdin = self._heard(Scope(self.scope), stdin, partial(self.run, stage), _named_program(reader))
             self.budget.produce(len(stdin))
             self.upstream = self.last_argv
-        self.upstream = upstream
-        return stdin or ""
+        downstream = self.downstream
+        if listening < len(feeders):
+            last, self.downstream = feeders[listening], _named_program(pipeline.stages[listening + 1])
+        printed = self.within(Scope(self.scope), stdin, partial(self.run, last))
+        self.upstream, self.downstream = upstream, downstream
+        return printed
+
+    def _can_be_skipped(self, node: syntax.Node) -> bool:
+        return isinstance(node, syntax.Command) and node.is_plain and self.is_idle(node)
+
+    def _heard(self, scope: Scope, stdin: str | None, action: Callable[[], str], reader: str) -> str:
+        """Follow something whose output is kept, or piped to the program `reader`."""
+        outer = self.is_heard, self.downstream
+        self.is_heard, self.downstream = True, reader
+        try:
+            return self.within(scope, stdin, action)
+        finally:
+            self.is_heard, self.downstream = outer
 
     def _and_or(self, chain: syntax.AndOr) -> str:
         """Commands joined by the same operator each run only after the one before, and so share a scope."""
@@ -135,7 +162,7 @@ class Interpreter(Expander):
             printed.append(self.run_in(scope, node))
         if scope.values:
             self.budget.produce(16 * self.scope.merge_partial(scope))
-        return _any_of(printed) if any(operator == "||" for operator, _ in chain.rest) else _all_of(printed)
+        return any_of(printed) if any(operator == "||" for operator, _ in chain.rest) else all_of(printed)
 
     def _branch(self, branch: syntax.Branch) -> str:
         scopes, printed = [], []
@@ -145,7 +172,7 @@ class Interpreter(Expander):
                 scopes.append(Scope(self.scope))
                 printed.append(self.run_in(scopes[-1], body))
         self.budget.produce(16 * self.scope.merge(scopes))
-        return _any_of(printed)
+        return any_of(printed)
 
     def _loop(self, loop: syntax.Loop) -> str:
         printed = []
@@ -239,14 +266,9 @@ class Interpreter(Expander):
             elif reads and text is not None:
                 self.files[f"/dev/fd/{descriptor}"] = [text]
 
-        downstream = self.downstream
-        self.downstream = "" if sink else downstream
-        try:
-            printed = self.within(self.scope, stdin, action)
-        finally:
-            self.downstream = downstream
         if sink is None:
-            return printed
+            return self.within(self.scope, stdin, action)
+        printed = self._heard(self.scope, stdin, action, "")
         if not sink[0].endswith("&") and sink[1] != "/dev/null":
             self.invocation(">", argv).write(sink[1], printed, appends=sink[0].endswith(">>"))
         return printed if sink[1] in ("1", "/dev/stdout") else ""
@@ -257,25 +279,3 @@ def _named_program(node: syntax.Node) -> str:
         case syntax.Command(words=[Arg() as name, *_]):
             return name
     return ""
-
-
-class _Either(str):
-    """What is printed when only one of several texts is. As a string it is all of them, marked unknown."""
-
-    __slots__ = ("texts",)
-    texts: list[str]
-
-
-def _any_of(printed: list[str]) -> str:
-    options = (text.texts if isinstance(text, _Either) else [text] for text in printed if text)
-    texts = list(dict.fromkeys(text for option in options for text in option))
-    if len(texts) < 2:
-        return "".join(texts)
-    either = _Either(f"{UNKNOWN}\n" + "\n".join(texts))
-    either.texts = texts
-    return either
-
-
-def _all_of(printed: list[str]) -> str:
-    texts = [text for text in printed if text]
-    return texts[0] if len(texts) == 1 else "".join(texts)

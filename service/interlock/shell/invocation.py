@@ -1,10 +1,12 @@
 """What the interpreter reports, and what it can be asked to follow."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from interlock.shell.paths import is_within, resolve
 from interlock.shell.scope import Scope
+from interlock.shell.syntax import Word
 from interlock.shell.text import UNKNOWN, Arg, arg
 
 ELSEWHERE = "runs elsewhere"
@@ -95,5 +97,14 @@ def shell_argv(script: Arg, *args: Arg) -> list[Arg]:
     return [shell, arg("-c", script.span), arg("--", script.span), script, shell, *args]
 
 
-Inspector = Callable[[Invocation], Iterable[Launch]]
-"""Called for each invocation. It may name more for the interpreter to follow."""
+class Inspector(Protocol):
+    """Whoever a command is read for."""
+
+    def inspect(self, invocation: Invocation) -> Sequence[Launch]:
+        """Called for each invocation. It may name more for the interpreter to follow."""
+
+    def ignores(self, words: list[Word], cwd: str) -> bool:
+        """Whether a program, named by the first word, is of no interest whatever its words expand to."""
+
+    def ignores_files(self, code: str, cwd: str) -> bool:
+        """Whether no file that `code` names is of interest."""

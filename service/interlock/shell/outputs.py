@@ -16,6 +16,7 @@ CURL = Options(
     " m|max-time= w|write-out= x|proxy= E|cert= key= cacert= K|config= D|dump-header= proto= retry="
 )
 WGET = Options("O|output-document= o|output-file= P|directory-prefix= post-file= body-file= header=")
+WRITES_FILES = ("tee", "cp", "mv", "curl", "wget")
 _MKTEMP = Options("p= tmpdir? suffix= t")
 _FORMAT = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")
 _SILENT = frozenset(

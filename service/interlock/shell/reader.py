@@ -11,11 +11,11 @@ from interlock.shell.interpreter import Interpreter
 from interlock.shell.invocation import Inspector, Invocation, Launch
 from interlock.shell.limits import MAX_COMMAND_LENGTH, Budget, LimitError
 from interlock.shell.options import Options
-from interlock.shell.outputs import formatted, output
+from interlock.shell.outputs import WRITES_FILES, formatted, output
 from interlock.shell.paths import basename, home_of, project_of
 from interlock.shell.scanner import Scanner
 from interlock.shell.scope import Choices, Scope
-from interlock.shell.syntax import Node
+from interlock.shell.syntax import Command, Node
 from interlock.shell.text import DOWNLOADED, MARKERS, UNKNOWN, Arg, Span, arg, cover, is_unknown, joined
 from interlock.shell.wrappers import WRAPPERS, unwrap
 
@@ -23,6 +23,7 @@ SHELLS = frozenset({"sh", "bash", "rbash", "zsh", "dash", "ash", "ksh", "mksh", 
 EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
 
 _MODELLED = frozenset({*SHELLS, *WRAPPERS, *FANOUTS, *inline.LANGUAGES})
+_FOLLOWED = _MODELLED | {*STATE_BUILTINS, *EVALUATORS, *WRITES_FILES, "builtin", "printf"}
 _USUAL: dict[str, Choices] = {"@": ((),), "IFS": ((" \t\n",),), "TMPDIR": (("/tmp",),)}
 _USUAL |= dict.fromkeys(("0", "SHELL", "BASH", "BASH_SOURCE"), (("bash",),)) | dict.fromkeys(
     ("EDITOR", "PAGER"), (("vi",),)
@@ -33,8 +34,8 @@ _SEARCH_WINDOW = 4096
 """How far before a shell to look for the script that it is given."""
 
 
-def read(command: str, cwd: str, inspect: Inspector, quick: bool = False) -> list[Arg]:
-    """Call `inspect` for each program that `command` may run.
+def read(command: str, cwd: str, inspector: Inspector, quick: bool = False) -> list[Arg]:
+    """Show `inspector` each program that `command` may run.
 
     Returns the scripts in it that are not valid bash. Raises `LimitError` for text past a limit and,
     if `quick`, `NotQuickError` for text that takes more than a few milliseconds' worth of steps.
@@ -47,9 +48,9 @@ def read(command: str, cwd: str, inspect: Inspector, quick: bool = False) -> lis
         # CRLF reads as LF. To bash a CR is text, which can end a command that looks continued, so that
         # reading is followed too. The replacements keep every offset.
         if "\\\r\n" in text or text.count("\n") > text.count("\r\n"):
-            _Reader(text, cwd, inspect, budget).read()
+            _Reader(text, cwd, inspector, budget).read()
         text = text.replace("\\\r\n", " \\\n").replace("\r\n", "\n\n")
-    return _Reader(text.removesuffix("\r"), cwd, inspect, budget).read()
+    return _Reader(text.removesuffix("\r"), cwd, inspector, budget).read()
 
 
 def is_modelled(program: str) -> bool:
@@ -58,13 +59,13 @@ def is_modelled(program: str) -> bool:
 
 
 class _Reader(Interpreter):
-    def __init__(self, text: str, cwd: str, inspect: Inspector, budget: Budget) -> None:
+    def __init__(self, text: str, cwd: str, inspector: Inspector, budget: Budget) -> None:
         project = project_of(cwd)
         environment = Scope()
         environment.values = {**_USUAL, "PWD": ((project,),), "HOME": ((home_of(project),),)}
         super().__init__(Scope(environment), budget)
         self._text = text
-        self._inspect = inspect
+        self._inspector = inspector
         self._has_chmod = "chmod" in text
         self._malformed: list[Arg] = []
         self._aliases: dict[str, str] = {}
@@ -82,6 +83,15 @@ class _Reader(Interpreter):
             if place not in self._called:
                 self._call(place, [])
         return self._malformed
+
+    def is_idle(self, command: Command) -> bool:
+        name = command.words[0]
+        if not (isinstance(name, Arg) and name.isalpha() and name.islower()) or name in _FOLLOWED:
+            return False
+        folders = self.scope.choices("PWD")
+        if self.functions or self._aliases or self.scope.exported or len(folders) > 1 or not folders[0]:
+            return False
+        return self._inspector.ignores(command.words, folders[0][0])
 
     def execute(self, argv: list[Arg], functions: bool = True) -> str:
         if not argv:
@@ -108,7 +118,7 @@ class _Reader(Interpreter):
         return self._program(argv)
 
     def report(self, invocation: Invocation) -> list[str]:
-        launches = self._inspect(invocation)
+        launches = self._inspector.inspect(invocation)
         return self._follow(launches, invocation) if launches else []
 
     def _program(self, argv: list[Arg]) -> str:
@@ -138,7 +148,7 @@ class _Reader(Interpreter):
         elif program in FANOUTS:
             yield from FANOUTS[program](invocation)
         if language := inline.language_of(program):
-            yield from inline.launches(language, invocation, self.budget)
+            yield from inline.launches(language, invocation, self.budget, self._inspector)
         if self.files and "/" in argv[0] and (script := invocation.read(argv[0])):
             shebang = script[2:256].partition("\n")[0].split() if script.startswith("#!") else ["sh"]
             is_executable = script.startswith("#!") or self._has_chmod

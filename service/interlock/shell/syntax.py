@@ -76,6 +76,21 @@ class Command:
     words: list[Word]
     redirects: list[Redirect]
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is just words, whose expansion runs and assigns nothing."""
+        if self.assignments or not self.words:
+            return False
+        if not all(each.target in ("1", "2", "/dev/null") for each in self.redirects):
+            return False
+        for word in self.words:
+            for part in word.parts if isinstance(word, Template) else ():
+                if not isinstance(part, Text) and (
+                    not isinstance(part, Parameter) or part.operand or part.index
+                ):
+                    return False
+        return True
+
 
 @dataclass(slots=True)
 class Pipeline:

@@ -65,6 +65,11 @@ class Git:
         self.alias_folders: set[str] = set()
         """Where git was given a subcommand that only an alias on disk could explain."""
 
+    @property
+    def is_unset(self) -> bool:
+        """Whether the command has configured nothing so far."""
+        return not self._written
+
     def _alias(self, verb: Arg, config: Config, invocation: Invocation, folder: str) -> str | None:
         if given := config.get(f"alias.{verb.lower()}"):
             return given[-1]

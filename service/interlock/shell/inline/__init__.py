@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from interlock.shell.inline import python, scripting
 from interlock.shell.inline.commands import InlineCommand
-from interlock.shell.invocation import Invocation, Launch, shell_argv
+from interlock.shell.invocation import Inspector, Invocation, Launch, shell_argv
 from interlock.shell.limits import Budget
 from interlock.shell.options import Options
 from interlock.shell.text import DOWNLOADED, UNKNOWN, Arg, arg, cover
@@ -48,7 +48,9 @@ def language_of(program: str) -> Language | None:
     return LANGUAGES.get(_VERSION.sub("", program) if program[-1:].isdigit() else program)
 
 
-def launches(language: Language, invocation: Invocation, budget: Budget) -> Iterator[Launch]:
+def launches(
+    language: Language, invocation: Invocation, budget: Budget, inspector: Inspector
+) -> Iterator[Launch]:
     args = invocation.argv[1:]
     if language is _PYTHON and (module := _module(args)):
         yield Launch(module)
@@ -68,7 +70,10 @@ def launches(language: Language, invocation: Invocation, budget: Budget) -> Iter
     span = cover(*invocation.argv, *(text for text in texts if isinstance(text, Arg)))
     if code.strip() == DOWNLOADED:
         yield Launch([arg(DOWNLOADED, span)])
-    elif any(word in code for word in language.words + language.file_words):
+    elif any(word in code for word in language.words) or (
+        any(word in code for word in language.file_words)
+        and not inspector.ignores_files(code, invocation.cwd)
+    ):
         budget.produce(len(code))
         for command in language.commands(code, budget):
             words = command.words
