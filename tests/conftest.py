@@ -1,5 +1,7 @@
 """Real servers and databases. Those with a wide scope are shared, so give each test its own session."""
 
+import os
+import shutil
 import uuid
 from contextlib import ExitStack
 
@@ -15,6 +17,8 @@ ENGINES = ("sqlite", "postgres")
 def postgres():
     if not find_programs():
         pytest.skip("Postgres is not installed (Debian's package is `postgresql`)")
+    if os.geteuid() == 0 and not shutil.which("setpriv"):
+        pytest.skip("setpriv, which runs Postgres for root, is not installed (it is in util-linux)")
     with Postgres() as cluster:
         yield cluster
 

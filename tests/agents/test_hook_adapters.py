@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -110,6 +111,7 @@ def test_a_byte_order_mark_hides_nothing(hook, session_id):
     )
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 def test_a_repositorys_git_alias_is_followed(hook, session_id, tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     subprocess.run(["git", "-C", tmp_path, "config", "alias.ship", "push --force"], check=True)

@@ -1,6 +1,7 @@
 """AuthorizeCommand and RequestApproval, on both engines."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -304,6 +305,7 @@ def test_a_reviewer_on_one_replica_is_reachable_from_the_other_for_thirty_second
     assert decide(two, "s").state == pb.PROMPT_STATE_UNAVAILABLE
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 def test_a_repositorys_alias_is_held_and_the_reviewer_is_told_what_is_at_stake(server, session_id, tmp_path):
     def git(*arguments):
         identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
