@@ -18,8 +18,8 @@ STAND_IN = (
 pytestmark = pytest.mark.skipif(not BASH, reason="bash is not installed")
 
 
-def really_run(script, folder):
-    log = folder / "log"
+def really_run(script, folder, number):
+    log = folder / f"runs-{number}"  # Its own, since a background job may outlive its script.
     log.write_text("")
     env = {"PATH": str(folder / "bin"), "LOG": str(log), "HOME": str(folder), "LC_ALL": "C.UTF-8"}
     done = subprocess.run([BASH, "-c", script], cwd=folder, env=env, input="", capture_output=True, text=True)
@@ -59,7 +59,7 @@ def test_every_run_is_predicted_exactly_and_no_text_is(seed, tmp_path):
     total = 0
     for number in range(120):
         script = scripts.script(depth=1 + number % 3)
-        runs, errors = really_run(script, tmp_path)
+        runs, errors = really_run(script, tmp_path, number)
         predicted, malformed = predict(script, tmp_path)
         total += len(runs)
         assert runs - predicted == set(), script

@@ -84,7 +84,7 @@ def _computed_words() -> Iterator[Need]:
 def _unknown_programs() -> Iterator[Need]:
     """A program named by a glob, or a script that is downloaded or piped in."""
     interpreters = {word for name in LANGUAGES for word in _versions(name)}
-    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.:/<]/)[^\s*?[]{0,64}[*?[(]",))
+    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.:/<]/)[^\s*?[]{0,256}[*?[(]",))
     yield Need([_DOWNLOADERS, {*SHELLS, *interpreters, "source", "uv", "chmod"}])
     yield Need([_DOWNLOADERS], (_DOT_COMMAND,))
     yield Need([{"stdin", "fd"}, {PIPE}], ("/stdin|/fd/",))

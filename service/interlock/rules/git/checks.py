@@ -33,7 +33,7 @@ _FILE = re.compile(
     r"|^(?:src|lib|tests|pkg|cmd|internal|packages|scripts|vendor)(?:/|$)"
 )
 _SETS_HOOKS = r"hookspath|(?:husky|lefthook|skip|overcommit)\w{0,32}\+?="
-_SHOWS_FILE = r"(?:show|cat-file)\s+(?:(?:[-<>0-9]\S*|blob)\s+){0,9}[^\s:]{0,99}:"
+_SHOWS_FILE = r"(?:show|cat-file)\s+(?:(?:[-<>0-9]\S*|blob)\s+){0,9}[^\s:]{0,400}:"
 _TRAILER = re.compile(
     r"^[ \t]*(?:co-authored-by[ \t]*[:=]|(?:generated|assisted)-by[ \t]*[:=]|\W{0,4}generated (?:with|by) "
     r"\[?(?:claude|codex|copilot|cursor|gemini|chatgpt|ai\b))",
@@ -157,7 +157,7 @@ def _overwrites_with_commit(call: Call, operands: list[Arg], _: str) -> Iterator
     source = call.invocation.upstream
     if source[:1] == ["git"] and source[1:2] in (["show"], ["cat-file"]) and call.invocation.argv[0] != ">>":
         objects = [word for word in source[2:] if word[:1] != "-" and word != "blob"][:1]
-        shown = (word.partition(":")[2] for word in objects if ":" in word)
+        shown = (word.partition(":")[2] for word in objects if ":" in word[:100])
         if call.invocation.path(operands[0]) in map(call.invocation.path, shown):
             yield operands[0]
 
