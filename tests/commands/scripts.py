@@ -77,6 +77,14 @@ class Scripts:
                     random.choice([f'"${{{v}[@]}}"', f"${{{v}[*]}}", f'"${{{v}[1]}}"']),
                 ),
                 (
+                    f"{v}=(a b c); unset '{v}[{random.randint(-1, 2)}]'; {v}[{random.randint(0, 5)}]=d; ",
+                    random.choice([f'"${{{v}[@]}}"', f'"${{!{v}[@]}}"', f'"${{{v}[2]}}"', f'"${{{v}[-1]}}"']),
+                ),
+                (
+                    f"declare -A {v}=([a]={word()} [b]=c); {v}[{random.choice('abc')}]={word()}; ",
+                    f'"${{{v}[{random.choice("abc")}]}}"',
+                ),
+                (
                     f"{v}=a/b.c.d; ",
                     f"${{{v}{random.choice(['%.*', '%%.*', '#*/', '/./-', '//./', '^^', ':1:3'])}}}",
                 ),

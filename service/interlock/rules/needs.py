@@ -10,6 +10,7 @@ from interlock.rules.git.options import SUBCOMMANDS
 from interlock.rules.matching import RuleMatcher
 from interlock.rules.model import UNKNOWN_PROGRAM
 from interlock.shell.inline import LANGUAGES
+from interlock.shell.makefiles import MAKERS
 from interlock.shell.options import Options
 from interlock.shell.reader import EVALUATORS, SHELLS
 from interlock.shell.wrappers import WRAPPERS
@@ -76,6 +77,7 @@ def _computed_words() -> Iterator[Need]:
     yield Need([{"echo", "printf", "base64"}, _REDIRECTS])
     yield Need([{"docker", "podman", "nerdctl"}, {"run"}])
     yield Need([_GIT, {"alias"}])
+    yield from (_running(name, {PIPE, INPUT, *_REDIRECTS}, pattern=":") for name in MAKERS)
     for name, language in LANGUAGES.items():
         programs = _versions(name) | ({"uv"} if name == "python" else set())
         yield Need([programs], ("|".join(map(re.escape, language.words)).lower(),))

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 
+from interlock.shell import arrays
 from interlock.shell.invocation import Invocation
 from interlock.shell.options import Options
+from interlock.shell.scope import Scope
 from interlock.shell.text import UNKNOWN, Arg
 
 DECLARATIONS = frozenset({"export", "declare", "typeset", "local", "readonly"})
@@ -15,10 +17,18 @@ FUNCTION = "function "
 _READ = Options("a= d= i= n= N= p= t= u=")
 _MAPFILE = Options("d= n= O= s= u= C= c=")
 _ASSIGNMENT = re.compile(r"(\w+)(?:(\+?)=(.*))?", re.DOTALL)
+_ELEMENT = re.compile(r"(\w+)\[(.+)\]")
 
 
 def declared_names(argv: list[Arg]) -> list[str]:
     return [found[1] for word in argv[1:] if (found := _ASSIGNMENT.fullmatch(word))]
+
+
+def elements_copied(argv: list[Arg], scope: Scope) -> int:
+    """The cost of a builtin that rebuilds an array."""
+    if argv[0] == "unset":
+        return 16 * sum(len(scope.get(word.partition("[")[0]) or ()) for word in argv[1:] if "[" in word)
+    return len(scope.get("@") or ()) if argv[0] == "shift" else 0
 
 
 def _flags(invocation: Invocation) -> str:
@@ -38,11 +48,16 @@ def _declare(invocation: Invocation) -> None:
         elif value is not None:
             before = scope.scalar(name) if appends else ""
             scope.set(name, (UNKNOWN if before is None else before) + value)
+        if "A" in flags:
+            scope.set(arrays.ASSOCIATIVE + name, "yes")
         if "x" in flags or (invocation.program == "export" and "n" not in flags):
             scope.export(name)
 
 
 def _unset(invocation: Invocation) -> None:
+    for word in invocation.argv[1:]:
+        if (element := _ELEMENT.fullmatch(word)) and (array := invocation.scope.get(element[1])):
+            invocation.scope.set(element[1], *arrays.without(array, element[2]))
     for name in declared_names(invocation.argv):
         if "f" not in _flags(invocation):
             invocation.scope.set(name)

@@ -2,8 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from interlock.shell import arrays
 from interlock.shell.braces import expand_braces
 from interlock.shell.limits import Budget
 from interlock.shell.parameters import bounds, rewrite
@@ -97,10 +98,13 @@ class Expander(ABC):
         operator, operand, quoted = parameter.operator, parameter.operand or [], parameter.quoted
         index = self.text(parameter.index) if parameter.index else None
         name = parameter.name
-        if parameter.prefix == "!":
+        lists_keys = parameter.prefix == "!" and index in ("@", "*")
+        if parameter.prefix == "!" and not lists_keys:
             name = self.scope.scalar(name) or UNKNOWN
         every = name if name in ("@", "*") else index if index in ("@", "*") else ""
         elements = self._elements(name, index, bool(every))
+        if lists_keys and elements:
+            elements = tuple(arrays.entries(elements))
 
         if operator[-1:] in ("-", "=", "+", "?"):
             if elements == (UNKNOWN,) and self.scope.get(name) == elements and operator[-1] != "?":
@@ -141,18 +145,23 @@ class Expander(ABC):
         if name in ("$", "?", "#", "!", "RANDOM"):
             return ("0" + UNKNOWN,)
         if name.isdecimal() and name != "0":
-            name, index = "@", str(int(name[:9]) - 1)
+            arguments, at = self.scope.get("@"), int(name[:9])
+            return None if arguments is None else arguments[at - 1 : at]
         value = self.scope.get("@" if name == "*" else name)
         if value is None or every:
             return value
         if index is None:
             return value[:1]
-        if re.fullmatch(r"-?[0-9]{1,9}", index):
-            at = int(index)
-            return (value[at],) if -len(value) <= at < len(value) else ()
-        if len(value) > 1:
-            raise AmbiguousError(name, tuple((element,) for element in value))
-        return value
+        self.budget.produce(16 * len(value))
+        value = arrays.candidates(value, index)
+        return (self.one_of(f"element {name} {index}", value),) if len(value) > 1 else value
+
+    def one_of(self, name: str, texts: Iterable[str]) -> str:
+        """One of `texts`. The command that asks is followed once for each, with its choice kept as `name`."""
+        choices, chosen = tuple((text,) for text in texts), self.scope.choices(name)
+        if len(chosen) > 1 or not chosen[0] or chosen[0] not in choices:
+            raise AmbiguousError(name, choices)
+        return chosen[0][0]
 
 
 def _located(field: str, word: Template) -> Arg:

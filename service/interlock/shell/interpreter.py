@@ -1,11 +1,12 @@
 """Walking a script's structure, taking every path that it might."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from interlock.shell import syntax
+from interlock.shell import arrays, syntax
 from interlock.shell.builtins import ALL_EXPORT, DECLARATIONS, FUNCTION
 from interlock.shell.expansion import Expander
 from interlock.shell.invocation import Files, Invocation
@@ -13,6 +14,7 @@ from interlock.shell.limits import Budget
 from interlock.shell.printed import Either, all_of, any_of
 from interlock.shell.scope import AmbiguousError, Choices, Scope
 from interlock.shell.text import UNKNOWN, Arg, arg
+from interlock.shell.words import literal
 
 _MOST_TURNS = 4
 """A `while` body is followed until its variables stop changing, or this many times."""
@@ -91,12 +93,8 @@ class Interpreter(Expander):
         with self.budget:
             printed = self._heard(Scope(self.scope), stdin, partial(self.run, substitution.body), "")
         if substitution.kind == "$":
-            if isinstance(printed, Either):  # The command around it is followed once for each.
-                name, choices = f"output {id(substitution)}", tuple((text,) for text in printed.texts)
-                chosen = self.scope.choices(name)
-                if len(chosen) > 1 or not chosen[0] or chosen[0] not in choices:
-                    raise AmbiguousError(name, choices)
-                printed = chosen[0][0]
+            if isinstance(printed, Either):
+                printed = self.one_of(f"output {id(substitution)}", printed.texts)
             return printed.rstrip("\n")
         path = f"/dev/fd/{63 + len(self.files)}"
         self.files[path] = [printed]
@@ -222,18 +220,26 @@ class Interpreter(Expander):
         name, scope = assignment.name, self.scope
         keeps = assignment.appends or assignment.index is not None
         before = scope.get(name) or () if keeps else ()
+        after: Sequence[str]
         if isinstance(assignment.value, list):
-            after = [*before, *self.fields(assignment.value)]
+            after = [*before, *(element for word in assignment.value for element in self._listed(word))]
         elif assignment.index is None:
             after = ["".join(before[:1]) + self.string(assignment.value), *before[1:]]
         else:
-            index, after = self.text(assignment.index), list(before)
-            at = int(index) if index.isdecimal() and len(index) < 9 else len(after)
-            after[at : at + 1] = [self.string(assignment.value)]
+            index, value = self.text(assignment.index), self.string(assignment.value)
+            after = arrays.assigned(before, index, value, any(scope.choices(arrays.ASSOCIATIVE + name)))
+            self.budget.produce(16 * len(after))
         self.budget.produce(len(after) + len("".join(after[:1])))
         scope.set(name, *after)
         if any(value == ("yes",) for value in scope.choices(ALL_EXPORT)):
             scope.export(name)
+
+    def _listed(self, word: syntax.Word) -> Sequence[str]:
+        """The elements that one word adds to an array."""
+        if not re.match(r"\[.*\]=", literal(word)):
+            return self.fields([word])
+        key, _, value = self.string(word)[1:].partition("]=")
+        return [arrays.keyed(key, value)]
 
     def _with_redirects(
         self, redirects: list[syntax.Redirect], argv: list[Arg], action: Callable[[], str]

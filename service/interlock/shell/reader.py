@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from interlock.shell import inline
-from interlock.shell.builtins import DECLARATIONS, FUNCTION, STATE_BUILTINS, declared_names
+from interlock.shell import inline, makefiles
+from interlock.shell.builtins import DECLARATIONS, FUNCTION, STATE_BUILTINS, declared_names, elements_copied
 from interlock.shell.fanout import FANOUTS
 from interlock.shell.interpreter import Interpreter
 from interlock.shell.invocation import Inspector, Invocation, Launch
@@ -22,7 +22,7 @@ from interlock.shell.wrappers import WRAPPERS, unwrap
 SHELLS = frozenset({"sh", "bash", "rbash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"})
 EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
 
-_MODELLED = frozenset({*SHELLS, *WRAPPERS, *FANOUTS, *inline.LANGUAGES})
+_MODELLED = frozenset({*SHELLS, *WRAPPERS, *FANOUTS, *inline.LANGUAGES, *makefiles.MAKERS})
 _FOLLOWED = _MODELLED | {*STATE_BUILTINS, *EVALUATORS, *WRITES_FILES, "builtin", "printf"}
 _USUAL: dict[str, Choices] = {"@": ((),), "IFS": ((" \t\n",),), "TMPDIR": (("/tmp",),)}
 _USUAL |= dict.fromkeys(("0", "SHELL", "BASH", "BASH_SOURCE"), (("bash",),)) | dict.fromkeys(
@@ -105,9 +105,7 @@ class _Reader(Interpreter):
             if name in DECLARATIONS and name != "export" and self._calls and "-g" not in argv:
                 for variable in declared_names(argv):
                     self._calls[-1][1].setdefault(variable, self.scope.choices(variable))
-            self.budget.produce(
-                len(self.stdin or "") + (len(self.scope.get("@") or ()) if name == "shift" else 0)
-            )
+            self.budget.produce(len(self.stdin or "") + elements_copied(argv, self.scope))
             STATE_BUILTINS[name](self.invocation(name, argv))
             return ""
         if name in ("builtin", "command") and argv[1:] and not argv[1].startswith("-"):
@@ -147,6 +145,8 @@ class _Reader(Interpreter):
             yield from unwrap(invocation)
         elif program in FANOUTS:
             yield from FANOUTS[program](invocation)
+        elif program in makefiles.MAKERS:
+            yield from makefiles.launches(invocation, self.budget)
         if language := inline.language_of(program):
             yield from inline.launches(language, invocation, self.budget, self._inspector)
         if self.files and "/" in argv[0] and (script := invocation.read(argv[0])):

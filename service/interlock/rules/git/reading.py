@@ -128,8 +128,8 @@ class Git:
     def _environment(self, invocation: Invocation) -> Config:
         config = dict(self._written)
         span = invocation.argv[0].span
-        if invocation.env("GIT_CONFIG_COUNT"):
-            for number in count():
+        if given := invocation.env("GIT_CONFIG_COUNT"):
+            for number in range(int(given[:9])) if given.isdecimal() else count():
                 if (key := invocation.env(f"GIT_CONFIG_KEY_{number}")) is None:
                     break
                 _add(config, key, arg(_or_unknown(invocation.env(f"GIT_CONFIG_VALUE_{number}")), span))

@@ -15,14 +15,18 @@ from interlock.shell.text import UNKNOWN, unescape
 _RUNS_JAVASCRIPT = ("child_process", "execa", "shelljs", "Bun.spawn")
 JAVASCRIPT_WORDS = (*_RUNS_JAVASCRIPT, "recursive")
 JAVASCRIPT_FILE_WORDS = ("writeFile", "unlink")
-WORDS = ("system", "exec", "popen", "spawn", "passthru", "`")
+WORDS = ("system", "exec", "popen", "spawn", "passthru", "`", "qx", "%x", "Open3", "proc_open")
 
 _STRING = r"""'(?:[^'\\]|\\.)*(?:'|\\?\Z)|"(?:[^"\\]|\\.)*(?:"|\\?\Z)|`(?:[^`\\]|\\.)*(?:`|\\?\Z)"""
 _SLASH_COMMENTS = re.compile(rf"\.\.\.|//[^\n]*|/\*.*?(?:\*/|\Z)|({_STRING}|[\w$]+|=>|\S)", re.DOTALL)
-_HASH_COMMENTS = re.compile(rf"#[^\n]*|({_STRING}|[\w$]+|\S)", re.DOTALL)
+_QUOTE_OPERATOR = r"(?:\bq[xwq]?|%[xwqQW])(?:\([^()]*\)|\{(?:[^{}]|\{\w*\})*+\}|\[[^][]*\]|/[^/\n]*/)"
+"""Perl's `qx{...}` and Ruby's `%x(...)`, with their kin for strings and lists of words."""
+_HASH_COMMENTS = re.compile(rf"#[^\n]*|({_STRING}|{_QUOTE_OPERATOR}|[\w$]+|\S)", re.DOTALL)
 _INTERPOLATION = re.compile(r"[$#]\{([^{}]*)\}")
 _JAVASCRIPT = ("exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync", "execa", "execaSync")
-_RUBY = ("system", "exec", "shell_exec", "popen", "spawn", "passthru")
+_RUBY = (
+    "system exec shell_exec passthru proc_open spawn popen popen2 popen2e popen3 capture2 capture2e capture3"
+)
 _MOST_VALUES = 256
 
 
@@ -40,7 +44,7 @@ def javascript_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
 
 def ruby_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
     script = _Script(_HASH_COMMENTS, code, budget)
-    yield from script.commands(_RUBY)
+    yield from script.commands(_RUBY.split())
     if not re.match(r"\s*s\W", code):  # In a Perl substitution, a backtick is text.
         backticks = (token for token in script.tokens if token[0] == "`" == token[-1])
         yield from (InlineCommand(text) for token in backticks for text in script.texts(token))
@@ -50,9 +54,19 @@ def awk_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
     return _Script(_HASH_COMMENTS, code, budget).commands(["system"])
 
 
+def _with_plain_quotes(tokens: list[str]) -> Iterator[str]:
+    for token in filter(None, tokens):
+        if not (found := re.fullmatch(r"(q\w?|%\w)[({[/](.*).", token, re.DOTALL)):
+            yield token
+        elif found[1][-1] in "wW":
+            yield from (each for word in found[2].split() for each in (",", f"'{word}'"))
+        else:
+            yield f"`{found[2]}`" if found[1][-1] == "x" else f"'{found[2]}'"
+
+
 class _Script:
     def __init__(self, token: re.Pattern[str], code: str, budget: Budget) -> None:
-        self.tokens: list[str] = [*filter(None, token.findall(code)), *";" * 6]
+        self.tokens: list[str] = [*_with_plain_quotes(token.findall(code)), *";" * 6]
         self._budget = budget
         self._values: dict[str, list[list[str]]] = defaultdict(list)
         """For each name, the runs of strings that it may hold."""
@@ -108,10 +122,12 @@ class _Script:
         runs: list[list[str]] = [[]]
         for at in range(start, len(self.tokens)):
             token, before = self.tokens[at], self.tokens[at - 1]
-            if token in (",", "[", "]", "+"):
+            if token in (",", "[", "]", "+") or (token == "*" and (at == start or before == ",")):
                 continue
             is_string = token[0] in "'\"`"
-            if (at > start and before not in (",", "[", "+")) or not (is_string or re.match(r"[\w$]", token)):
+            if (at > start and before not in (",", "[", "+", "*")) or not (
+                is_string or re.match(r"[\w$]", token)
+            ):
                 break
             options = [[text] for text in self.texts(token)] if is_string else self._named(token)
             runs = [
