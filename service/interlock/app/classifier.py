@@ -1,9 +1,9 @@
 """Classifying commands so that no caller holds up another. What is quick to read is read on the spot."""
 
 import asyncio
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from time import perf_counter
 from typing import TypeVar
 
 from interlock import evidence
@@ -20,12 +20,14 @@ _TURN_SECONDS = 0.001
 """How long batches may keep the event loop before other callers get a turn."""
 _STEPS_OF_A_CALL = 12
 """How many times the event loop goes round to accept a call and reply to it."""
+_IDLE_ROUND_SECONDS = 15e-6
 
 
 class Classifier:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._batch_turn = asyncio.Lock()
+        self._turn_left = _TURN_SECONDS
 
     async def classify(self, command: str, cwd: str = "") -> Classification:
         context = self._context
@@ -36,28 +38,33 @@ class Classifier:
         context.metrics.count(found)
         return found
 
-    async def classify_all(self, commands: Iterable[tuple[str, str]]) -> list[Classification]:
+    async def classify_all(self, commands: Sequence[tuple[str, str]]) -> list[Classification]:
         """Classify each command and folder, all under one policy."""
-        context, remaining = self._context, iter(commands)
-        policy, results, slow = context.policy, list[Classification | None](), []
+        context = self._context
+        policy, results, slow = context.policy, [ORDINARY] * len(commands), list[int]()
+        await self._in_turns(_quick_results(policy, commands, results, slow))
+        if slow:
+            late = await context.helpers.run(classify_each, policy, [commands[at] for at in slow])
+            for at, found in zip(slow, late, strict=True):
+                results[at] = found
+        context.metrics.count_all(results)
+        return results
+
+    async def _in_turns(self, steps: Iterator[None]) -> None:
         is_done = False
         while not is_done:
             async with self._batch_turn:
-                turn_ends = time.perf_counter() + _TURN_SECONDS
-                for command, cwd in remaining:
-                    results.append(found := at_once(policy, command, cwd))
-                    if found is None:
-                        slow.append((command, cwd))
-                    if time.perf_counter() > turn_ends:
+                began = perf_counter()
+                turn_ends = began + self._turn_left
+                for _ in steps:
+                    if perf_counter() > turn_ends:
                         break
                 else:
                     is_done = True
-                for _ in range(_STEPS_OF_A_CALL):
-                    await asyncio.sleep(0)
-        late = iter(await context.helpers.run(classify_each, policy, slow) if slow else ())
-        classified = [found or next(late) for found in results]
-        context.metrics.count_all(classified)
-        return classified
+                self._turn_left -= perf_counter() - began
+                if self._turn_left <= 0:
+                    self._turn_left = _TURN_SECONDS
+                    await _let_others_run()
 
     async def classify_in_place(self, policy: Policy, command: str, cwd: str) -> Classification:
         """With the git aliases of the repositories in which the command would run."""
@@ -73,13 +80,47 @@ class Classifier:
         return await self._context.helpers.run(work, policy, command, *more)
 
 
+async def _let_others_run() -> None:
+    """Go round the event loop until a call could have been served, or nothing is found to do."""
+    idle_rounds = 0
+    for _ in range(_STEPS_OF_A_CALL):
+        began = perf_counter()
+        await asyncio.sleep(0)
+        idle_rounds = idle_rounds + 1 if perf_counter() - began < _IDLE_ROUND_SECONDS else 0
+        if idle_rounds == 2:
+            return
+
+
+def _quick_results(
+    policy: Policy, commands: Sequence[tuple[str, str]], results: list[Classification], slow: list[int]
+) -> Iterator[None]:
+    """Fill in `results`, or else add to `slow`, a step at a time. Screening all first keeps caches warm."""
+    for cwd in {cwd for _, cwd in commands}:
+        check_command("", cwd)
+        yield
+    is_ordinary, suspects = policy.rules.screen.is_ordinary, []
+    for at, (command, cwd) in enumerate(commands):
+        if not is_ordinary(command, cwd):  # Bad input is never ordinary.
+            check_command(command, cwd)
+            suspects.append(at)
+        yield
+    for at in suspects:
+        if found := _read_at_once(policy, *commands[at]):
+            results[at] = found
+        else:
+            slow.append(at)
+        yield
+
+
 def at_once(policy: Policy, command: str, cwd: str) -> Classification | None:
     """The classification, unless it would take long."""
     check_command(command, cwd)
-    if len(command) > LONG_TEXT:
-        return ORDINARY if policy.rules.screen.is_ordinary(command, cwd) else None
+    return ORDINARY if policy.rules.screen.is_ordinary(command, cwd) else _read_at_once(policy, command, cwd)
+
+
+def _read_at_once(policy: Policy, command: str, cwd: str) -> Classification | None:
     try:
-        return policy.classify(command, cwd, quick=True)
+        return policy.read(command, cwd, quick=True) if len(command) <= LONG_TEXT else None
     except NotQuickError:
         return None
 

@@ -36,6 +36,12 @@ class Policy:
         """
         if not aliases and self.rules.screen.is_ordinary(command, cwd):
             return ORDINARY
+        return self.read(command, cwd, aliases, quick=quick)
+
+    def read(
+        self, command: str, cwd: str, aliases: Aliases | None = None, *, quick: bool = False
+    ) -> Classification:
+        """`classify`, without first trying the screen."""
         findings = [
             Finding(match.gate, tier, match.span, match.reason, match.alternative)
             for match in self.rules.matches(command, cwd, aliases, quick)

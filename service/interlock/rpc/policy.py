@@ -54,7 +54,7 @@ class PolicyHandlers(HostHandlers):
         if len(request.requests) > MAX_BATCH:
             raise fields.invalid(f"`requests` has over {MAX_BATCH:,} commands; send smaller batches")
         results = await self._service.classifier.classify_all(
-            (each.command, each.cwd) for each in request.requests
+            [(each.command, each.cwd) for each in request.requests]
         )
         return b"".join(
             pb.ClassifyCommandsResponse(responses=[messages.classification(found)]).SerializeToString()

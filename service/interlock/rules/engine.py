@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from interlock.rules.calls import Call
 from interlock.rules.describing import describe
@@ -41,9 +42,10 @@ class RuleSet:
 
     def __init__(self, rules: Iterable[Rule], exemptions: Iterable[Exemption], tables: Mapping[str, Options]):
         matchers = [RuleMatcher(rule) for rule in rules]
-        needs = [need for matcher in matchers for need in rule_needs(matcher, tables)]
-        self.screen = Screen([*reader_needs(), *needs])
-        self.rule_screen = Screen(needs)
+        needs = {matcher: list(rule_needs(matcher, tables)) for matcher in matchers}
+        self.screen = Screen([*reader_needs(), *chain(*needs.values())])
+        self.rule_screen = Screen([*chain(*needs.values())])
+        self.path_screen = Screen([*chain(*(needs[matcher] for matcher in matchers if matcher.paths))])
         self.tables = tables
         self.exemptions = [ExemptionMatcher(exemption) for exemption in exemptions]
         index: dict[str, dict[str, list[RuleMatcher]]] = defaultdict(lambda: defaultdict(list))
@@ -58,9 +60,11 @@ class RuleSet:
         git_rules = self.index.get("git", {})
         sees_every_verb = any(each.rule.check != "unknown-verb" for each in git_rules.get("", ()))
         self.idle_git_verbs = set() if sees_every_verb else BUILTINS - {*git_rules, *SUBCOMMANDS, "bisect"}
+        self.path_programs = {name for each in matchers if each.paths for name in each.programs}
         self.file_programs = index.keys() - {
             name for each in matchers if not each.paths for name in each.programs
         }
+        """Those, such as `cat`, whose rules are all about certain files."""
 
     def matches(
         self, command: str, cwd: str = "", aliases: Aliases | None = None, quick: bool = False
@@ -121,11 +125,11 @@ class _Reading:
         if len(texts) < len(words):
             return False
         if program in rules.file_programs:
-            return not rules.rule_screen.meets_a_need(" ".join(texts), cwd)
+            return not rules.path_screen.meets_a_need(" ".join(texts), cwd)
         return program not in rules.index and program != "hub" and "git" not in args
 
     def ignores_files(self, code: str, cwd: str) -> bool:
-        return not self._rules.rule_screen.meets_a_need(f"tee {code}", cwd)
+        return not self._rules.path_screen.meets_a_need(f"tee {code}", cwd)
 
     def inspect(self, invocation: Invocation) -> Sequence[Launch]:
         program, argv = invocation.program, invocation.argv
@@ -146,13 +150,17 @@ class _Reading:
     def _match(self, invocation: Invocation) -> tuple[list[Match], Sequence[Launch]]:
         program = invocation.program
         launches: Sequence[Launch] = ()
+        skips_paths = False
         if is_git(program):
             call, launches = self.git.read(invocation)
             if call is None:
                 return [], launches
         else:
             program = "mkfs" if program.startswith("mkfs.") else program
-            if program not in self._rules.index or self._names_no_path(invocation):
+            if program not in self._rules.index:
+                return [], ()
+            skips_paths = program in self._rules.path_programs and self._names_no_path(invocation)
+            if skips_paths and program in self._rules.file_programs:
                 return [], ()
             options = self._rules.tables.get(program, _NO_TABLE)
             args = invocation.argv[1:]
@@ -171,16 +179,15 @@ class _Reading:
         return [
             describe(matcher.rule, call, causes, self._command)
             for matcher in matchers
-            if (causes := matcher.causes(call, self._project))
+            if not (skips_paths and matcher.paths)
+            and (causes := matcher.causes(call, self._project))
             and not any(exemption.covers(call, matcher.rule.gate) for exemption in self._rules.exemptions)
         ], launches
 
     def _names_no_path(self, invocation: Invocation) -> bool:
-        """A short cut for `cat`, `grep` and the like, whose rules are all about certain files."""
-        rules = self._rules
-        if invocation.program not in rules.file_programs or invocation.env(MOUNTS):
-            return False
-        return not rules.rule_screen.meets_a_need(" ".join(invocation.argv), invocation.cwd)
+        """A short cut past the rules that are about certain files."""
+        words = " ".join([invocation.program, *invocation.argv[1:]])
+        return not (invocation.env(MOUNTS) or self._rules.path_screen.meets_a_need(words, invocation.cwd))
 
     def _unknown_program(self, invocation: Invocation) -> Sequence[Launch]:
         """It is unreadable only if it could plausibly be a guarded act."""

@@ -35,7 +35,7 @@ class Need:
     clauses: list[set[str]]
     """It has a word from each set, programs first. A set with an empty word always holds."""
     patterns: tuple[str, ...] = ()
-    """Each of these regular expressions is found in it."""
+    """Each of these regular expressions is found in it. The least likely should come first."""
 
 
 def rule_needs(matcher: RuleMatcher, tables: Mapping[str, Options]) -> Iterator[Need]:
@@ -53,15 +53,15 @@ def rule_needs(matcher: RuleMatcher, tables: Mapping[str, Options]) -> Iterator[
     mentions = (matcher.check.mentions,) if matcher.check and matcher.check.mentions else ()
     for words in matcher.shape.subcommands or [[]]:
         grammars = [tables.get(program, Options()) for program in matcher.programs if program != "git"]
-        patterns: tuple[str, ...] = mentions
+        order: tuple[str, ...] = ()
         if "git" in matcher.programs:
             verbs = words[0].split("|") if words and "" not in _clause(words[0]) else []
             grammars += (SUBCOMMANDS.get(verb, Options()) for verb in verbs or SUBCOMMANDS)
             if verbs and programs == _GIT:
-                patterns += (_GIT_VERB.format("|".join(map(re.escape, verbs)).lower()),)
-        patterns += tuple(_option_pattern(option, grammars) for option in rule.options)
-        patterns += tuple("|".join(map(_longest_literal, word.lower().split("|"))) for word in words)
-        yield Need([programs, *operands, *map(_clause, words)], patterns)
+                order = (_GIT_VERB.format("|".join(map(re.escape, verbs)).lower()),)
+        options = (_option_pattern(option, grammars) for option in rule.options)
+        literals = ("|".join(map(_longest_literal, word.lower().split("|"))) for word in words)
+        yield Need([programs, *operands, *map(_clause, words)], (*mentions, *options, *order, *literals))
 
 
 def reader_needs() -> list[Need]:
@@ -138,7 +138,7 @@ def _path_need(programs: set[str], path: str) -> Need:
 
 
 def _longest_literal(glob: str) -> str:
-    return re.escape(max(re.findall(r"[a-z0-9._-]*", glob.partition("[")[0]), key=len)) or "(?:)"
+    return re.escape(max(re.findall(r"[a-z0-9._-]*", glob.partition("[")[0]), key=len))
 
 
 def _option_pattern(pattern: str, grammars: list[Options]) -> str:

@@ -58,11 +58,15 @@ class Screen:
 
     def __init__(self, needs: list[Need]) -> None:
         # Each need has one bit in each of `_CLAUSES` fields. A word sets the bits of its clauses.
-        self._needs = needs
+        self._patterns = [need.patterns for need in needs]
+        self._without: dict[str, int] = defaultdict(lambda: -1)
+        """For each pattern, the needs that are left when a text lacks it."""
         self._width = width = len(needs)
         self._always = 0
         bits: dict[bytes, int] = defaultdict(int)
         for place, need in enumerate(needs):
+            for pattern in need.patterns:
+                self._without[pattern] &= ~(1 << place)
             clauses = [clause for clause in need.clauses if "" not in clause][:_CLAUSES]
             for field in range(_CLAUSES):
                 bit = 1 << (field * width + place)
@@ -128,10 +132,9 @@ class Screen:
             searched = _GIT_FOLDER.sub(r"\1 git ", searched)
         unquoted = _unquoted(f"{searched} {cwd}", _TO_LOWER)
         while bits:
-            place = bits.bit_length() - 1
-            bits ^= 1 << place
-            for pattern in self._needs[place].patterns:
+            for pattern in self._patterns[bits.bit_length() - 1]:
                 if not _finder(pattern)(unquoted):
+                    bits &= self._without[pattern]
                     break
             else:
                 return True

@@ -266,7 +266,7 @@ CHECKS = {
     "fetches-over-branch": Check(_fetches_over_branch, mentions=":"),
     "updates-ref": Check(_updates_ref),
     "prunes-now": Check(_prunes_now),
-    "unknown-verb": Check(_unknown_verb, mentions="autocorrect"),
+    "unknown-verb": Check(_unknown_verb, words=("autocorrect",)),
     "forbidden-trailer": Check(_forbidden_trailers),
     "no-rationale": Check(_no_rationale),
 }

@@ -21,18 +21,7 @@ _EXECS = ("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp")
 _SPAWNS = ("spawnv", "spawnvp")
 _FILENAME = "<inline code>"
 
-WORDS = (
-    "system",
-    "popen",
-    "subprocess",
-    "pty",
-    "pexpect",
-    "rmtree",
-    "execl",
-    "execv",
-    "posix_spawn",
-    "spawnv",
-)
+WORDS = ("system", "popen", "subprocess", "spawn", "pexpect", "rmtree", "execl", "execv")
 FILE_WORDS = ("open", "write_text", "remove", "unlink")
 
 warnings.filterwarnings("ignore", module=_FILENAME)  # Faults of style in an agent's code are not ours to log.
