@@ -56,6 +56,9 @@ def test_only_a_plain_yes_approves(shared_server, session_id, terminal):
     terminal.expect("or s to skip: ")
     assert not calls.decisions(shared_server, session_id)
 
+    next(calls.request_approval(shared_server, session_id, cwd="/project", why="rebased"))
+    terminal.expect("reason is now: rebased")
+
     terminal.type("y: mind the tags\n")
 
     result = calls.last(stream)

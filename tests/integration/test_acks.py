@@ -161,3 +161,10 @@ def test_a_wait_outlives_a_restart(start_server, new_database):
     assert next(stream).prompt_id == prompt_id
     answer(server, prompt_id, "done")
     assert last(stream).choice == "done"
+
+
+def test_labels_that_mask_alike_are_told_apart(headless_server, session_id):
+    options = [{"id": "old", "label": "token=abc"}, {"id": "new", "label": "token=xyz"}]
+    prompt_id = next(ack(headless_server, session_id, options=options)).prompt_id
+    labels = [option.label for option in answer(headless_server, prompt_id, "new").ack.options]
+    assert labels == ["token=[masked] (old)", "token=[masked] (new)"]

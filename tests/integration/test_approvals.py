@@ -226,6 +226,17 @@ def test_asking_ahead_with_no_reviewer_adds_no_second_prompt(server, session_id)
         assert "- **Why:** the branch was rebased\n" in reply.markdown
 
 
+def test_each_reason_given_for_a_pending_prompt_reaches_its_watchers(start_server, new_database):
+    database = new_database()
+    one, two = start_server(database=database), start_server(database=database)
+    decide(one, "s")
+    updates = (reply.prompt for reply in watch(two) if reply.HasField("prompt"))
+    assert next(updates).approval.why == ""
+    for why, shown in (("rebased", "rebased"), ("to drop a secret", "rebased\nto drop a secret")):
+        next(request_approval(one, "s", why=why))
+        assert next(updates).approval.why == shown
+
+
 def test_a_request_that_is_declined_says_so_and_grants_nothing(server, session_id):
     stream = request_approval(server, session_id)
     answer(server, next(stream).prompt_id, "decline")
@@ -235,8 +246,10 @@ def test_a_request_that_is_declined_says_so_and_grants_nothing(server, session_i
 
 def test_repeating_a_request_does_not_revive_a_spent_approval(server, session_id):
     grant(server, session_id, request_id="r")
+    assert last(request_approval(server, session_id, request_id="r")).usable
     assert decide(server, session_id).allowed
-    assert "has used it" in last(request_approval(server, session_id, request_id="r")).reason
+    repeated = last(request_approval(server, session_id, request_id="r"))
+    assert ("has used it" in repeated.reason, repeated.usable) == (True, False)
     assert not decide(server, session_id).allowed
 
 

@@ -27,7 +27,7 @@ CASES = [
     (depart, {"gate": ""}, "INVALID_FIELD", "tests.weaken"),
     (depart, {"gate": "no.such-gate"}, "UNKNOWN_GATE", "tests.weaken"),
     (depart, {"gate": "Tests.Weaken"}, "UNKNOWN_GATE", "tests.weaken"),
-    (depart, {"gate": "tests.weaken:"}, "UNKNOWN_GATE", "tests.weaken"),
+    (depart, {"gate": "tests.weaken:"}, "UNKNOWN_GATE", "qualifier"),
     (depart, {"gate": "tests.weaken\n"}, "UNKNOWN_GATE", r"`tests.weaken\n`"),
     (depart, {"gate": "é" * 256}, "UNKNOWN_GATE", "more characters"),
     (depart, {"gate": "git.force-push:main"}, "WRONG_TIER", "RequestApproval"),
@@ -40,6 +40,7 @@ CASES = [
         (depart, {field: "a\0"}, "INVALID_FIELD", "NUL")
         for field in ("why", "gate", "request_id", "tool_call_id")
     ),
+    (depart, {"why": "\u200b\u3164"}, "INVALID_FIELD", "blank"),
     (depart, {"why": "x" * 16_385}, "INVALID_FIELD", "16,384"),
     (ask, {"gate": ""}, "INVALID_FIELD", "git.force-push"),
     (ask, {"gate": "no.such-gate"}, "UNKNOWN_GATE", "git.force-push"),
@@ -51,6 +52,7 @@ CASES = [
     (ask, {"command": "git push -f\n" * 1_001}, "INVALID_FIELD", "split it up"),
     (calls.decide, {"command": "git push -f\0"}, "INVALID_FIELD", "NUL"),
     (calls.decide, {"command": "x" * (2**20 + 1)}, "INVALID_FIELD", "1,048,576"),
+    (calls.decide, {"command": "é" * (2**19 + 1)}, "INVALID_FIELD", "1 MiB"),
     (calls.decide, {"tool_call_id": "x" * 1_025}, "INVALID_FIELD", "tool_call_id"),
     (wait, {"prompt": ""}, "INVALID_FIELD", "prompt"),
     (wait, options(), "INVALID_FIELD", "1 to 4"),
@@ -103,10 +105,12 @@ def test_bytes_that_are_no_message_are_refused(shared_server):
 
 
 def test_the_longest_command_is_read_and_can_be_reviewed(headless_server, session_id):
-    command = "git push -f # ".ljust(2**20, "é")
+    command = "git push -f # ".ljust(2**20, "x")
     assert classify(headless_server, command).verdict == gates_pb2.VERDICT_NEEDS_APPROVAL
     assert calls.grant(headless_server, session_id, command).approval.command == command
     assert calls.decisions(headless_server, session_id)[0].chosen == command
+    (listed,) = calls.session(headless_server, session_id).unused_approvals
+    assert listed.command == f"{command[:1_000]}… (1,047,576 more characters)"
     assert calls.decide(headless_server, session_id, command).allowed
 
 
@@ -118,7 +122,7 @@ def test_a_batch_answers_in_order_and_a_bad_member_fails_it(shared_server):
     commands = ["ls", "git push -f", "", "git reset --hard #" + "x" * 5_000, "pwd"]
     assert batch(*commands) == [classify(shared_server, command) for command in commands]
     assert batch() == []
-    with refused("INVALID_ARGUMENT", "INVALID_FIELD", "NUL"):
+    with refused("INVALID_ARGUMENT", "INVALID_FIELD", "in `requests[1]`, `command` holds a NUL"):
         batch("ls", "\0")
 
 

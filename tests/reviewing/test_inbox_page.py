@@ -73,6 +73,15 @@ def test_an_approval_card_shows_all_that_the_reviewer_needs(page, server, sessio
     assert (result.state, result.comment) == (PROMPT_STATE_DECLINED, "use a new branch")
 
 
+def test_a_card_gains_a_reason_that_comes_late(page, server, session_id):
+    card = card_of(page, agents.run(server, session_id))
+    sign_in(page, server)
+    card.get_by_label("Comment").fill("typed first")
+    agents.request_approval(server, session_id, why="the branch was rebased")
+    expect(card).to_contain_text("the branch was rebased")
+    expect(card.get_by_label("Comment")).to_have_value("typed first")
+
+
 def test_cards_say_how_they_ended_elsewhere(page, server, session_id):
     answered, withdrawn = agents.ask(server, session_id), agents.run(server, session_id)
     sign_in(page, server)

@@ -114,10 +114,19 @@ def test_status_reads_alike_from_the_server_and_the_database(shared_server, sess
     assert "no session" in cli("status", "nobody", "--database", shared_server.database, status=1)
 
 
-@pytest.mark.parametrize("words", [["log"], ["log", "verify"], ["status"], ["inbox"]])
+@pytest.mark.parametrize("words", [["log"], ["log", "verify"], ["status"], ["inbox"], ["token", "list"]])
 def test_a_mistyped_database_is_not_an_empty_one(tmp_path, words):
     assert "there is no database" in cli(*words, "--database", tmp_path / "typo.db", status=1)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_argument_that_is_not_text_is_a_usage_error(database):
+    assert "not valid UTF-8" in cli("log", "--session", "\udcff", "--database", database, status=2)
+
+
+def test_a_password_with_a_bare_at_sign_is_refused_and_not_shown():
+    said = cli("log", "--database", "postgresql://me:one@two@127.0.0.1:1/x", status=1)
+    assert ("%40" in said, "two" in said) == (True, False)
 
 
 def test_verify_tells_a_sound_log_from_a_changed_one(database):

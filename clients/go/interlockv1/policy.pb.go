@@ -451,7 +451,7 @@ type RequestApprovalRequest struct {
 	Why string `protobuf:"bytes,6,opt,name=why,proto3" json:"why,omitempty"`
 	// Waits even when no reviewer can be reached.
 	WaitForReviewer bool `protobuf:"varint,7,opt,name=wait_for_reviewer,json=waitForReviewer,proto3" json:"wait_for_reviewer,omitempty"`
-	// How long the prompt stays open: 15 minutes by default.
+	// How long a new prompt stays open: 15 minutes by default. One that is joined keeps its deadline.
 	Timeout       *durationpb.Duration `protobuf:"bytes,8,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -555,7 +555,9 @@ type RequestApprovalResponse struct {
 	// The reviewer's words for the agent.
 	Comment string `protobuf:"bytes,4,opt,name=comment,proto3" json:"comment,omitempty"`
 	// The decision log's entries for the approval.
-	Markdown      string `protobuf:"bytes,5,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	Markdown string `protobuf:"bytes,5,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	// Whether the approval can still be spent. A repeated request may find it used, lapsed or revoked.
+	Usable        bool `protobuf:"varint,6,opt,name=usable,proto3" json:"usable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -623,6 +625,13 @@ func (x *RequestApprovalResponse) GetMarkdown() string {
 		return x.Markdown
 	}
 	return ""
+}
+
+func (x *RequestApprovalResponse) GetUsable() bool {
+	if x != nil {
+		return x.Usable
+	}
+	return false
 }
 
 // A question for the user.
@@ -1529,13 +1538,14 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\x03cwd\x18\x05 \x01(\tR\x03cwd\x12\x10\n" +
 	"\x03why\x18\x06 \x01(\tR\x03why\x12*\n" +
 	"\x11wait_for_reviewer\x18\a \x01(\bR\x0fwaitForReviewer\x123\n" +
-	"\atimeout\x18\b \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\xb5\x01\n" +
+	"\atimeout\x18\b \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\xcd\x01\n" +
 	"\x17RequestApprovalResponse\x12\x1b\n" +
 	"\tprompt_id\x18\x01 \x01(\tR\bpromptId\x12/\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x19.interlock.v1.PromptStateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x18\n" +
 	"\acomment\x18\x04 \x01(\tR\acomment\x12\x1a\n" +
-	"\bmarkdown\x18\x05 \x01(\tR\bmarkdown\"\xd3\x01\n" +
+	"\bmarkdown\x18\x05 \x01(\tR\bmarkdown\x12\x16\n" +
+	"\x06usable\x18\x06 \x01(\bR\x06usable\"\xd3\x01\n" +
 	"\x13AwaitUserAckRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n" +

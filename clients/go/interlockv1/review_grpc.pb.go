@@ -33,7 +33,7 @@ const (
 //
 // The human's side. Every call needs a reviewer token, which no agent should hold.
 type ReviewServiceClient interface {
-	// Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+	// Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
 	// While this is open a reviewer counts as attached.
 	WatchPrompts(ctx context.Context, in *WatchPromptsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchPromptsResponse], error)
 	// Answers a pending prompt. A late or second answer is refused.
@@ -131,7 +131,7 @@ func (c *reviewServiceClient) ListSessions(ctx context.Context, in *ListSessions
 //
 // The human's side. Every call needs a reviewer token, which no agent should hold.
 type ReviewServiceServer interface {
-	// Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+	// Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
 	// While this is open a reviewer counts as attached.
 	WatchPrompts(*WatchPromptsRequest, grpc.ServerStreamingServer[WatchPromptsResponse]) error
 	// Answers a pending prompt. A late or second answer is refused.

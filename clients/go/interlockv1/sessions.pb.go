@@ -603,7 +603,7 @@ type Approval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The prompt that granted it.
 	PromptId string `protobuf:"bytes,1,opt,name=prompt_id,json=promptId,proto3" json:"prompt_id,omitempty"`
-	// The command, with secrets masked.
+	// The command, with secrets masked. Past 1,000 characters it is cut, and says so.
 	Command string `protobuf:"bytes,2,opt,name=command,proto3" json:"command,omitempty"`
 	// The folder in which it may run.
 	Cwd string `protobuf:"bytes,3,opt,name=cwd,proto3" json:"cwd,omitempty"`

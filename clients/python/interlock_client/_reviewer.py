@@ -36,7 +36,7 @@ class Reviewer(Transport):
     def watch(
         self, session_id: str = "", *, on_attached: Callable[[], object] = lambda: None
     ) -> Generator[Prompt, None, None]:
-        """Yield each prompt once while it is pending and once when it ends, across any reconnection.
+        """Yield each prompt as it appears, gains a reason or ends: once each, across any reconnection.
 
         A prompt that ended during a cut comes with its state unspecified. `on_attached` is called
         on each connection, after the prompts that were already pending.
@@ -59,7 +59,8 @@ class Reviewer(Transport):
                     if prompt.state != PROMPT_STATE_PENDING:
                         known.pop(prompt.id, None)
                         yield prompt
-                    elif known.setdefault(prompt.id, prompt) is prompt:
+                    elif known.get(prompt.id) != prompt:
+                        known[prompt.id] = prompt
                         yield prompt
                 elif catching_up:
                     catching_up = False

@@ -10,6 +10,7 @@ from interlock import evidence
 from interlock.app.context import Context
 from interlock.app.helpers import LONG_TEXT, classify_each
 from interlock.policy import fields
+from interlock.policy.errors import InterlockError
 from interlock.policy.policy import Policy
 from interlock.policy.verdicts import ORDINARY, Classification
 from interlock.shell.limits import MAX_COMMAND_LENGTH, NotQuickError
@@ -101,7 +102,10 @@ def _quick_results(
     is_ordinary, suspects = policy.rules.screen.is_ordinary, []
     for at, (command, cwd) in enumerate(commands):
         if not is_ordinary(command, cwd):  # Bad input is never ordinary.
-            check_command(command, cwd)
+            try:
+                check_command(command, cwd)
+            except InterlockError as error:
+                raise fields.invalid(f"in `requests[{at}]`, {error}") from None
             suspects.append(at)
         yield
     for at in suspects:
@@ -127,4 +131,6 @@ def _read_at_once(policy: Policy, command: str, cwd: str) -> Classification | No
 
 def check_command(command: str, cwd: str) -> None:
     fields.optional("command", command, MAX_COMMAND_LENGTH)
+    if not command.isascii() and len(command.encode()) > MAX_COMMAND_LENGTH:
+        raise fields.invalid("`command` is over 1 MiB as UTF-8; shorten it")
     fields.optional("cwd", cwd, fields.MAX_PATH)

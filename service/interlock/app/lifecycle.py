@@ -81,9 +81,8 @@ def answer(
     prompt = found(prompts.get(tx.connection, prompt_id), prompt_id)
     if not prompt.is_open(tx.now):
         ended = PromptState.TIMED_OUT if prompt.state is PromptState.PENDING else prompt.state
-        message = (
-            f"prompt `{prompt.id}` has already ended ({ended.replace('_', ' ')}); the agent must ask again"
-        )
+        next_step = "that answer stands" if prompt.reviewer else "the agent must ask again"
+        message = f"prompt `{prompt.id}` has already ended ({ended.replace('_', ' ')}); {next_step}"
         raise InterlockError(Reason.ALREADY_ENDED, message)
     state = state_after(prompt.question, choice)
     outcome: dict[str, object] = {"choice": choice, "comment": comment, "reviewer": reviewer.name}

@@ -81,7 +81,7 @@ class Prompts:
     async def watch(
         self, reviewer: Principal | None = None, session_id: str = ""
     ) -> AsyncGenerator[Prompt | None]:
-        """Yield each pending prompt, then None, then each that appears or ends, with None as a heartbeat.
+        """Yield each pending prompt, then None, then each that changes, with None as a heartbeat.
 
         While this is open a reviewer counts as reachable, on every replica. It ends with an error if
         `reviewer` is revoked; the service's own dialogs and notifiers pass none.
@@ -91,13 +91,13 @@ class Prompts:
         with board.watching() as listener:
             async with self._presence.attached():
                 backlog = await self._store.read(prompts.pending_ids, session_id)
-                shown = set()
+                shown = {}
                 for start in range(0, len(backlog), prompts.PAGE):
                     for prompt in await self._store.read(
                         prompts.get_many, backlog[start : start + prompts.PAGE]
                     ):
                         if prompt.is_open(clock()):
-                            shown.add(prompt.id)
+                            shown[prompt.id] = prompt.version
                             yield prompt
                 yield None
                 while True:
@@ -107,8 +107,7 @@ class Prompts:
                     news: list[Prompt | None] = [
                         prompt
                         for prompt in changed
-                        if session_id in ("", prompt.session_id)
-                        and not (prompt.state is PromptState.PENDING and prompt.id in shown)
+                        if session_id in ("", prompt.session_id) and prompt.version > shown.get(prompt.id, 0)
                     ]
                     for item in news or [None]:
                         yield item

@@ -41,8 +41,9 @@ class Sessions:
     async def update(self, agent: Principal, session_id: str, change: SessionChange) -> SessionView:
         values = {name: value for name, value in asdict(change).items() if value is not None}
         if change.active_slice is not None:
-            name = fields.optional("active_slice", change.active_slice, fields.MAX_NAME)
-            values["active_slice"] = mask(name.strip())
+            name = fields.optional("active_slice", change.active_slice, fields.MAX_NAME).strip()
+            masked = mask(name)  # Names that mask alike are still different slices.
+            values["active_slice"] = name if masked == name else f"{masked} ({fields.digest(name)[:4]})"
         return await self._store.write(_update, agent, fields.session_id(session_id), values)
 
     async def page(

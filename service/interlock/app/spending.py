@@ -9,6 +9,7 @@ from interlock.app.credentials import Principal
 from interlock.app.departures import is_replay
 from interlock.policy import departures, fields
 from interlock.policy.decisions import DecisionKind
+from interlock.policy.errors import InterlockError, Reason
 from interlock.policy.gates import Tier
 from interlock.policy.policy import Policy
 from interlock.policy.prompts import ApprovalQuestion, Grant, Prompt, PromptState, command_entries
@@ -104,14 +105,8 @@ def request(tx: Transaction, attempt: Attempt, call: Call) -> Outcome | None:
         if prompt is None:
             return None
         lifecycle.remember(tx, call, prompt)
-        if (
-            prompt.is_open(tx.now)
-            and isinstance(prompt.question, ApprovalQuestion)
-            and not prompt.question.why
-        ):
-            # The guard asked first, with no reason to give.
-            question = msgspec.structs.replace(prompt.question, why=attempt.question.why)
-            prompt = prompts.change(tx, prompt, question=question)
+        if prompt.is_open(tx.now):
+            prompt = _with_reason(tx, prompt, attempt.question.why)
     prompt = lifecycle.settled(tx, attempt.policy, prompt)
     return Outcome(prompt, reviewer_is_reachable=presence.is_reachable(tx))
 
@@ -139,6 +134,18 @@ def _live(tx: Transaction, attempt: Attempt) -> Prompt | None:
     ]
     usable = (prompt for prompt in showing if prompt.is_usable(tx.now))
     return next(usable, None) or next((prompt for prompt in showing if prompt.is_open(tx.now)), None)
+
+
+def _with_reason(tx: Transaction, prompt: Prompt, why: str) -> Prompt:
+    """A request that joins a prompt adds its reason. The guard may have asked first, with none to give."""
+    question = prompt.question
+    assert isinstance(question, ApprovalQuestion)
+    if why in question.why:
+        return prompt
+    reasons = f"{question.why}\n{why}" if question.why else why
+    if len(reasons) > 2 * fields.MAX_TEXT:
+        raise InterlockError(Reason.LIMIT_REACHED, f"prompt `{prompt.id}` has no room for more reasons; wait")
+    return prompts.announce(tx, prompt, question=msgspec.structs.replace(question, why=reasons))
 
 
 def _ask(tx: Transaction, attempt: Attempt) -> Prompt | None:

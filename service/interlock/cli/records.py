@@ -10,8 +10,7 @@ import click
 from click.core import ParameterSource
 
 from interlock.cli.remote import address_option, as_reviewer
-from interlock.cli.storage import storage_options
-from interlock.server.settings import database_location
+from interlock.cli.storage import existing_database, storage_options
 
 if TYPE_CHECKING:
     from interlock_client.v1.review_pb2 import ListDecisionsRequest, ListDecisionsResponse
@@ -44,14 +43,3 @@ def open_records(address: str, state_dir: Path, database: str | None) -> Iterato
 
         with open_stored_records(existing_database(state_dir, database)) as records:
             yield records
-
-
-def existing_database(state_dir: Path, database: str | None) -> str:
-    """Opening a mistyped path would make a new database, whose empty log looks like good news."""
-    location = database_location(database, state_dir)
-    file = location.removeprefix("sqlite:///")
-    if "://" not in file and not Path(file).expanduser().exists():
-        raise click.ClickException(
-            f"there is no database at {file}; run `interlock serve` first, or name one with --database"
-        )
-    return location

@@ -71,7 +71,10 @@ class ReviewDesk:
 
     def _on_prompt(self, prompt: Prompt) -> None:
         if prompt.state == PROMPT_STATE_PENDING:
-            self._waiting[prompt.id] = prompt
+            earlier, self._waiting[prompt.id] = self._waiting.get(prompt.id), prompt
+            if earlier and self._shown and self._shown.id == prompt.id and earlier != prompt:
+                self._say(f"\nThe agent's reason is now: {visible(prompt.approval.why)}")
+                self._say(cards.question(prompt), end="")
         elif self._waiting.pop(prompt.id, None) and self._shown and self._shown.id == prompt.id:
             self._shown, self._paused = None, True
             self._say(f"\n{outcome(prompt)}. Press Enter to go on.")

@@ -53,3 +53,17 @@ def with_store(state_dir: Path, database: str | None, work: Callable[["Store"], 
         return asyncio.run(run())
     except (DatabaseError, InterlockError) as error:
         raise click.ClickException(str(error)) from None
+
+
+def existing_database(state_dir: Path, database: str | None) -> str:
+    """Opening a mistyped path would make a new database, whose empty log looks like good news."""
+    if file := missing_file(state_dir, database):
+        raise click.ClickException(
+            f"there is no database at {file}; run `interlock serve` first, or name one with --database"
+        )
+    return database_location(database, state_dir)
+
+
+def missing_file(state_dir: Path, database: str | None) -> str | None:
+    file = database_location(database, state_dir).removeprefix("sqlite:///")
+    return file if "://" not in file and not Path(file).expanduser().exists() else None

@@ -8,7 +8,7 @@ import msgspec
 from interlock.policy.errors import InterlockError, Reason
 from interlock.policy.gates import QUALIFIED_GATE_ID, Gate, Tier
 from interlock.policy.masking import mask
-from interlock.policy.visible import abridged, visible
+from interlock.policy.visible import abridged, is_blank, visible
 
 MAX_NAME = 256
 """Session ids, gates, slices, option ids and labels."""
@@ -49,7 +49,7 @@ def optional(field: str, value: str, limit: int = MAX_TEXT) -> str:
 
 
 def required(field: str, value: str, limit: int = MAX_TEXT) -> str:
-    if not value or value.isspace():
+    if is_blank(value):
         raise invalid(f"`{field}` is blank; give it a value")
     return optional(field, value, limit)
 
@@ -62,6 +62,11 @@ def gate_of_tier(gates: Mapping[str, Gate], name: str, tier: Tier) -> Gate:
     """Look up `name`, which may carry a qualifier, and insist on its tier."""
     match = QUALIFIED_GATE_ID.fullmatch(optional("gate", name, MAX_NAME))
     gate = gates.get(match["id"]) if match else None
+    if gate is None and name.partition(":")[0] in gates:
+        raise InterlockError(
+            Reason.UNKNOWN_GATE,
+            f"the qualifier of gate {quoted(name)} is blank or has a space; mend it, or drop the colon",
+        )
     if gate is None:
         known = ", ".join(gate.id for gate in gates.values() if gate.tier is tier)
         problem = f"unknown gate {quoted(name)}" if name else "`gate` is blank"

@@ -10,51 +10,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from interlock.policy import secret_forms as forms
+from interlock.policy.secret_forms import Span, looks_random
+from interlock.shell.reader import may_read_again
+
 MASK = "[masked]"
 
-Span = tuple[int, int]
-
-# Characters that cannot end a word, expand or quote, in any shell context.
-_INERT = r"""[^\s'"`$\\;&|<>(){}\[\]*?]"""
-# `--key` and `--secret` are left out: they name the object that a command acts on.
-_NAME = (
-    r"(?<![a-z0-9])(?!(?<=--)secret[= ])"
-    r"(?:[a-z0-9]{0,32}(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)-?key)"
-    r"|pass|auth|credentials?|(?<=_)(?:pwd|pat|key(?:_base)?))"
-)
-_WORDLIKE_PREFIXES = ("sk-", "npm_", "hf_", "pypi-", "xapp-", "SG.")
-_PREFIXES = "|".join(
-    (
-        r"gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[rs]k_(?:live|test)_|whsec_|dop_v1_|dckr_pat_",
-        r"hvs\.|ya29\.|AIza|eyJ|ilk_",
-        *map(re.escape, _WORDLIKE_PREFIXES),
-    )
-)
-
-_HINT = re.compile(r"token|secret|pass|key|auth|credential|cookie|_pwd|_pat|://|curl|mysql|bearer")
-_SHAPE = re.compile(
-    rf"(?:(?:{_PREFIXES})[\w-]{{16,}}+(?:\.[\w-]{{8,}}+){{0,2}}|A[KS]IA[A-Z0-9]{{16}}\b)", re.ASCII
-)
-_PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(?:\s|\\n|[A-Za-z0-9+/=])*+")
-_KEY_LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/=]{16,}")
-_USER_INFO = re.compile(r"""://([^\s/@'"`;|<>]{1,2048}+(?:@[^\s/@'"`;|<>]{1,256}+(?=@))*+)@""")
-_ASSIGNMENT = re.compile(rf"""{_NAME}=(?:\\?['"])?(?P<value>{_INERT}*+)""", re.IGNORECASE)
-# In these a space may come before the value, so it might be a word in its own right.
-# A bare `auth:main` is none of them: it is a refspec or an image tag.
-_LABELLED = re.compile(
-    rf"""(?:(?P<header>authorization|cookie):(?:[ ]{{0,4}}(?:bearer|basic|token))?[ ]{{1,4}}"""
-    rf"""|(?P<json>authorization|{_NAME})\\?['"]:[ ]{{0,4}}\\?['"](?:(?:bearer|basic|token)[ ])?"""
-    rf"""|{_NAME}(?::|[ ]=)[ ]{{1,4}}['"]?|\bbearer[ ]|--(?:[a-z]{{1,16}}-){{0,3}}{_NAME}[ ]['"]?)"""
-    rf"(?P<value>{_INERT}*+)",
-    re.IGNORECASE,
-)
-_LONG_RUN = re.compile(r"[A-Za-z0-9]{16}")
-_LOGIN = re.compile(
-    rf"""(?:\bcurl\b[^\n;|&]{{0,256}}?[ ](?:-u|--user)[ =]?['"]?[\w.@-]{{0,64}}:"""
-    r"""|(?:(?<![\w/.-])|(?<=/bin/))mysql\w{0,8}[^\n;|&]{0,256}?[ ]-p['"]?"""
-    rf"""|\bsshpass[ ]-p[ ]?['"])(?P<value>{_INERT}*+)"""
-)
-_INERT_RUN = re.compile(rf"\$\{{?\w+|(?P<value>{_INERT}+)")
 _WORD = re.compile(r"\w+")
 _RUNS_NEXT = re.compile(
     r"""(?:^|[\n;&|({`!]|\b(?:eval|exec|sudo|env|command|xargs|nohup|time|then|do|else|if|source|\w*sh)|-\w*c)"""
@@ -65,7 +26,10 @@ _PLAIN_TOKEN = re.compile(
     r"""(?P<space>[ \t]+|\\\n)|(?P<end>[\n;&|]+)"""
     r"""|(?!\#)(?P<word>(?:'[^']*+'|"(?:[^"`$\\]|\$(?![({\[]))*+"|\$(?=\w)|[^\s'"`$\\;&|<()])++)"""
 )
-_QUOTED_ASSIGNMENT = re.compile(r"""\w+=(?:'([^'\n]+)'|"([^"$\n]+)")""")
+_QUOTED = re.compile(r"'[^']*+'|\"[^\"]*+\"")
+_QUOTED_VALUE = re.compile(r"""(?<==')[^'\n]{1,4096}+(?=')|(?<==")[^"$\n]{1,4096}+(?=")""")
+_REST_OF_VALUE = re.compile(r"""(?:(?![;&,][\w.-]{1,64}=|\$\()[^\s'"`]){0,256}+""")
+"""Up to a space, a quote, a substitution or the next setting."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,10 +49,18 @@ class MaskedCommand:
 
 def mask(text: str) -> str:
     """Mask the secrets in prose."""
-    if not _HINT.search(text.lower()) and not _SHAPE.search(text):
+    if not forms.may_hold_secret(text):
         return text
-    quoted = (match.span(match.lastindex or 0) for match in _secret_quoted_assignments(text))
-    return _cover(text, _merged([*_certain(text), *_assigned(text), *quoted]))
+    values = [*forms.assigned(text)]
+    quoted = (found.span() for start, _ in values if (found := _QUOTED_VALUE.match(text, start)))
+    # Nothing in prose runs, so a value goes on through the shell's operators, up to any punctuation.
+    whole = (
+        (start, start + len(text[start : _end_of_value(text, end)].rstrip(".,;:)]}")))
+        for start, end in (*values, *forms.logins(text))
+        if start < end
+    )
+    passwords = (span for span in forms.passwords_in_urls(text) if text[span[0]] != "$")
+    return _cover(text, _merged([*forms.certain(text), *quoted, *whole, *passwords]))
 
 
 def mask_command(command: str, offending: Sequence[Span] = (), *, opaque: bool = False) -> MaskedCommand:
@@ -96,10 +68,25 @@ def mask_command(command: str, offending: Sequence[Span] = (), *, opaque: bool =
 
     An `opaque` command runs text that could not be resolved, which any word in it might become.
     """
-    assigned = [*_assigned(command), *_quoted_values(command)]
+    assigned, certain = [*forms.assigned(command)], [*forms.certain(command)]
+    if assigned or certain or "://" in command:
+        quotes = [*_quotes(command)]
+        if not (opaque or may_read_again(command)):
+            literal = [(start, end) for start, end, _ in quotes]
+            # A program that is not known may run `'TOKEN=a;reboot'`, but not `--token='a;reboot'`.
+            assigned += (
+                (start, end)
+                for start, end in _whole_values(command, assigned, literal)
+                if command[start - 1] in "'\"" or not re.search("[;&|<>]", command[start:end])
+            )
+            certain += _whole_values(command, [*forms.logins(command)], literal)
+            passwords = forms.passwords_in_urls(command)
+            certain += (span for span in passwords if _within(literal, span[0]))
+        value_starts = {start for start, _ in assigned}
+        assigned += ((start, end) for start, end, is_value in quotes if is_value and start in value_starts)
     if opaque:
-        assigned = [(start, end) for start, end in assigned if _looks_random(command[start:end])]
-    hidden = _merged([*_certain(command), *_not_acted_on(command, assigned, _merged(list(offending)))])
+        assigned = [(start, end) for start, end in assigned if looks_random(command[start:end])]
+    hidden = _merged([*certain, *_not_acted_on(command, _merged(assigned), _merged(list(offending)))])
     starts = [start for start, _ in hidden]
     shifts = [0, *accumulate(len(MASK) - (end - start) for start, end in hidden)]
 
@@ -116,54 +103,30 @@ def mask_command(command: str, offending: Sequence[Span] = (), *, opaque: bool =
     )
 
 
-def _certain(text: str) -> Iterator[Span]:
-    """Secrets known by their shape or their place."""
-    for match in _SHAPE.finditer(text):
-        start = match.start()
-        is_slug = match[0].startswith(_WORDLIKE_PREFIXES) and not _LONG_RUN.search(match[0])
-        if not is_slug and not text[start - 1 : start].isalnum():
-            yield match.span()
-    for block in _PRIVATE_KEY.finditer(text):
-        lines = _KEY_LINE.finditer(text, *block.span())
-        yield from (line.span() for line in lines if line[0] != line[0].lower())
-    for match in _USER_INFO.finditer(text):
-        user, colon, _ = match[1].partition(":")
-        is_login_name = not colon and not text.endswith(("http", "https"), 0, match.start())
-        if not is_login_name and "$(" not in match[1] and "&" not in match[1]:
-            start = match.start(1) + (len(user) + 1 if colon and match[1][-1] != ":" else 0)
-            runs = _INERT_RUN.finditer(text, start, match.end(1))
-            yield from (run.span() for run in runs if run["value"])
-    yield from (match.span("value") for match in _LOGIN.finditer(text))
-    for match in _LABELLED.finditer(text):
-        opens_quote = text[match.start() - 1 : match.start()] in ("'", '"')
-        is_datum = (match["header"] and opens_quote) or (match["json"] and match["value"][:1].isalnum())
-        if is_datum or _looks_random(match["value"]):
-            yield match.span("value")
-
-
-def _assigned(text: str) -> Iterator[Span]:
-    return (match.span("value") for match in _ASSIGNMENT.finditer(text) if "../" not in match["value"])
-
-
-def _secret_quoted_assignments(text: str) -> Iterator[re.Match[str]]:
-    for name in _ASSIGNMENT.finditer(text):
-        if match := _QUOTED_ASSIGNMENT.match(text, name.start(), name.start() + 4_096):
-            yield match
-
-
-def _quoted_values(command: str) -> Iterator[Span]:
-    """Whole quoted values, spaces and all, where the shell surely reads a secret's assignment."""
+def _quotes(command: str) -> Iterator[tuple[int, int, bool]]:
+    """The inside of each quote that surely expands nothing, and whether it is an assignment's whole value."""
     position, may_assign = 0, True
     while token := _PLAIN_TOKEN.match(command, position):
         position = token.end()
         if token["end"]:
             may_assign = True
         elif word := token["word"]:
-            name, equals, _ = word.partition("=")
+            name, equals, value = word.partition("=")
             may_assign &= word in ("export", "env") or bool(equals and name.isidentifier())
-            match = _QUOTED_ASSIGNMENT.fullmatch(command, *token.span())
-            if may_assign and match and _ASSIGNMENT.search(f"{name}="):
-                yield match.span(match.lastindex or 0)
+            for quote in _QUOTED.finditer(command, *token.span()):
+                if quote[0][0] == "'" or "$" not in quote[0]:
+                    is_value = may_assign and quote[0] == value and "\n" not in value
+                    yield quote.start() + 1, quote.end() - 1, is_value
+
+
+def _whole_values(command: str, values: list[Span], literal: list[Span]) -> list[Span]:
+    """In quotes that no shell reads again, a value goes on through the shell's operators."""
+    return [(start, _end_of_value(command, end)) for start, end in values if _within(literal, start)]
+
+
+def _end_of_value(text: str, start: int) -> int:
+    rest = _REST_OF_VALUE.match(text, start)
+    return rest.end() if rest else start
 
 
 def _not_acted_on(command: str, values: list[Span], offending: list[Span]) -> Iterator[Span]:
@@ -174,10 +137,7 @@ def _not_acted_on(command: str, values: list[Span], offending: list[Span]) -> It
     starts = [word.start() for word in words]
     owners = [words[bisect_left(starts, start) - 1][0] for start, _ in values]
     names = set(owners)
-    slots = [match.end() for form in (_ASSIGNMENT, _LABELLED, _LOGIN) for match in form.finditer(command)]
-    secret_places = _merged(
-        [*((slot, slot + 3) for slot in slots), *(match.span(1) for match in _USER_INFO.finditer(command))]
-    )
+    secret_places = _merged([*forms.places(command)])
     used, acted_on = set(), set()
     for word in words:
         start = word.start()
@@ -186,15 +146,8 @@ def _not_acted_on(command: str, values: list[Span], offending: list[Span]) -> It
             if _within(offending, start) or _RUNS_NEXT.search(command[max(0, start - 64) : start]):
                 acted_on.add(word[0])
     for name, (start, end) in zip(owners, values, strict=True):
-        if name not in acted_on and (name not in used or _looks_random(command[start:end])):
+        if name not in acted_on and (name not in used or looks_random(command[start:end])):
             yield start, end
-
-
-def _looks_random(value: str) -> bool:
-    """Whether `value` is unlike a program, an option, a path or a word."""
-    if len(value) < 6 or value[0] in "/~.-+" or " " in value:
-        return False
-    return any(char.isdigit() for char in value) or value[1:] != value[1:].lower()
 
 
 def _within(spans: list[Span], index: int) -> bool:

@@ -81,7 +81,7 @@ class Prompt(msgspec.Struct, frozen=True, kw_only=True):
     deadline: float
     state: PromptState = PromptState.PENDING
     version: int = 0
-    """Rises across all prompts, in the order of commits, whenever one appears or ends."""
+    """Rises across all prompts, in the order of commits, whenever one appears, gains a reason or ends."""
     command_digest: str = ""
     tool_call_id: str = ""
     ended_at: float | None = None
@@ -108,7 +108,7 @@ def command_digest(command: str, cwd: str) -> str:
 
 def checked_timeout(seconds: float | None, default: float) -> float:
     if seconds and not 0 < seconds <= MAX_TIMEOUT:
-        raise fields.invalid("`timeout` must be positive and at most 30 days; leave it unset for the default")
+        raise fields.invalid("`timeout` must be from 0 to 30 days; 0 or unset means the default")
     return seconds or default
 
 
@@ -120,7 +120,11 @@ def ack_question(prompt: str, options: Sequence[AckOption]) -> AckQuestion:
         values = [fields.required(f"options.{part}", getattr(o, part), fields.MAX_NAME) for o in options]
         if len(set(values)) < len(values):
             raise fields.invalid(f"two options have the same `{part}`; give each its own")
-    return AckQuestion(mask(prompt), tuple(AckOption(o.id, mask(o.label), o.kind) for o in options))
+    labels = [mask(option.label) for option in options]
+    if len(set(labels)) < len(labels):
+        labels = [f"{label} ({option.id})" for label, option in zip(labels, options, strict=True)]
+    shown = (AckOption(option.id, label, option.kind) for label, option in zip(labels, options, strict=True))
+    return AckQuestion(mask(prompt), tuple(shown))
 
 
 def approval_question(

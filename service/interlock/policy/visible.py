@@ -24,3 +24,8 @@ def visible(text: str, keep: str = "") -> str:
 def abridged(text: str, limit: int) -> str:
     """Cut `text` to `limit` characters, saying so."""
     return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
+
+
+def is_blank(text: str) -> bool:
+    """Whether `text` draws nothing."""
+    return not any(char.isprintable() and char != " " and not _BLANK.match(char) for char in text)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from interlock.policy import decisions, gates, markdown, prompts, sessions, verdicts
+from interlock.policy.visible import abridged
 from interlock.rpc.scalars import EnumMap, timestamp
 from interlock_client.v1 import gates_pb2, policy_pb2, prompts_pb2, review_pb2, sessions_pb2
 
@@ -17,6 +18,7 @@ DECISION_KINDS = EnumMap(decisions.DecisionKind, review_pb2.DecisionKind)
 PHASES = EnumMap(sessions.Phase, sessions_pb2.Phase)
 SIZINGS = EnumMap(sessions.Sizing, sessions_pb2.Sizing)
 JEV_STATUSES = EnumMap(sessions.JevStatus, sessions_pb2.JevStatus)
+_LONGEST_LISTED = 1_000
 
 
 def gate(value: gates.Gate) -> gates_pb2.Gate:
@@ -114,7 +116,7 @@ def _approval(value: prompts.Prompt) -> sessions_pb2.Approval:
     assert isinstance(value.question, prompts.ApprovalQuestion)
     return sessions_pb2.Approval(
         prompt_id=value.id,
-        command=value.question.command,
+        command=abridged(value.question.command, _LONGEST_LISTED),
         cwd=value.question.cwd,
         gates=[gate.id for gate in value.question.gates],
         reviewer=value.reviewer,

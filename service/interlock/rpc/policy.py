@@ -1,5 +1,6 @@
 """`PolicyService`, for agents."""
 
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -87,6 +88,7 @@ class PolicyHandlers(HostHandlers):
                     reason=update.reason,
                     comment=prompt.comment,
                     markdown=prompt.markdown,
+                    usable=prompt.is_usable(time.time()),
                 )
 
     async def await_user_ack(

@@ -106,9 +106,7 @@ def _attached_scripts() -> Iterator[Need]:
 
 def _second_readings() -> Iterator[Need]:
     """Text that a shell reads again, which brings its quoted expansions to life."""
-    rereaders = (
-        name for name, wrapper in WRAPPERS.items() if wrapper.script or wrapper.joins or wrapper.shell
-    )
+    rereaders = (name for name, wrapper in WRAPPERS.items() if wrapper.runs_text)
     yield from (_running(name, {QUOTED_EXPANSION}) for name in (*SHELLS, *EVALUATORS, *rereaders))
     yield Need([_GIT, {QUOTED_EXPANSION}, _GIT_RUNS_TEXT])
     yield Need([_GIT, {QUOTED_EXPANSION}], ("--(?:ex|rece|upl)",))
@@ -138,7 +136,8 @@ def _path_need(programs: set[str], path: str) -> Need:
 
 
 def _longest_literal(glob: str) -> str:
-    return re.escape(max(re.findall(r"[a-z0-9._-]*", glob.partition("[")[0]), key=len))
+    literals: list[str] = re.findall(r"[a-z0-9._-]*", glob.partition("[")[0])
+    return re.escape(max(literals, key=len))
 
 
 def _option_pattern(pattern: str, grammars: list[Options]) -> str:

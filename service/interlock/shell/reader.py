@@ -24,6 +24,8 @@ EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
 
 _MODELLED = frozenset({*SHELLS, *WRAPPERS, *FANOUTS, *inline.LANGUAGES, *makefiles.MAKERS})
 _FOLLOWED = _MODELLED | {*STATE_BUILTINS, *EVALUATORS, *WRITES_FILES, "builtin", "printf"}
+_REREADERS = {*SHELLS, *EVALUATORS, *FANOUTS, *makefiles.MAKERS, ".", "rebase", "foreach", "difftool", "core"}
+_REREADERS |= {name.split()[0] for name, wrapper in WRAPPERS.items() if wrapper.runs_text}
 _USUAL: dict[str, Choices] = {"@": ((),), "IFS": ((" \t\n",),), "TMPDIR": (("/tmp",),)}
 _USUAL |= dict.fromkeys(("0", "SHELL", "BASH", "BASH_SOURCE"), (("bash",),)) | dict.fromkeys(
     ("EDITOR", "PAGER"), (("vi",),)
@@ -51,6 +53,12 @@ def read(command: str, cwd: str, inspector: Inspector, quick: bool = False) -> l
             _Reader(text, cwd, inspector, budget).read()
         text = text.replace("\\\r\n", " \\\n").replace("\r\n", "\n\n")
     return _Reader(text.removesuffix("\r"), cwd, inspector, budget).read()
+
+
+def may_read_again(command: str) -> bool:
+    """Whether `command` names anything that could run quoted text, a file or its input as code."""
+    words = re.findall(r"[\w!-]+|(?<!\S)\.(?!\S)", re.sub(r"""['"\\]""", "", command.lower()))
+    return not _REREADERS.isdisjoint(words) or any(map(inline.language_of, words))
 
 
 def is_modelled(program: str) -> bool:

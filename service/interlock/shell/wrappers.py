@@ -38,6 +38,10 @@ class Wrapper:
     """NAME=VALUE operands may precede the command."""
     abbreviates: bool = False
 
+    @property
+    def runs_text(self) -> bool:
+        return bool(self.script or self.joins or self.shell)
+
     @cached_property
     def options(self) -> Options:
         return Options(self.table, exact="help version", abbreviates=self.abbreviates)

@@ -171,6 +171,8 @@ def connect(location: str) -> Database:
         url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
     except (ArgumentError, ValueError):
         raise DatabaseError("the database URL is malformed; use postgresql://USER@HOST/NAME") from None
+    if "@" in (url.host or ""):
+        raise DatabaseError("the database URL has more than one `@`; write one in a password as %40")
     backend = url.get_backend_name()
     if backend in ("postgres", "postgresql"):
         return _Postgres(url)

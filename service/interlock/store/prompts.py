@@ -85,7 +85,7 @@ def get(connection: Connection, prompt_id: str) -> Prompt | None:
 
 
 def changed(connection: Connection, after: int) -> list[Prompt]:
-    """A page of the prompts that have appeared or ended since version `after`."""
+    """A page of the prompts that have appeared, changed or ended since version `after`."""
     return _fetch(connection, _CHANGED, after=after)
 
 
@@ -130,12 +130,17 @@ def change(tx: Transaction, prompt: Prompt, **values: Any) -> Prompt:
     return msgspec.structs.replace(prompt, **values)
 
 
-def end(tx: Transaction, prompt: Prompt, state: PromptState, **values: Any) -> Prompt:
-    """Move a pending prompt to its final state."""
+def announce(tx: Transaction, prompt: Prompt, **values: Any) -> Prompt:
+    """Make a change that those who watch the prompt must hear of."""
     tx.head.prompt_version += 1
-    prompt = change(tx, prompt, state=state, ended_at=tx.now, version=tx.head.prompt_version, **values)
+    prompt = change(tx, prompt, version=tx.head.prompt_version, **values)
     tx.changed_prompts.append(prompt)
     return prompt
+
+
+def end(tx: Transaction, prompt: Prompt, state: PromptState, **values: Any) -> Prompt:
+    """Move a pending prompt to its final state."""
+    return announce(tx, prompt, state=state, ended_at=tx.now, **values)
 
 
 def get_call(connection: Connection, key: str) -> Call | None:

@@ -41,7 +41,7 @@ class Transaction:
         self.now = clock()
         self.writes = 0
         self.changed_prompts: list[Prompt] = []
-        """Those that have appeared or ended, in the order of their versions."""
+        """Those that have appeared, changed or ended, in the order of their versions."""
 
     def write(
         self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None

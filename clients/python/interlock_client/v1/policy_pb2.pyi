@@ -255,7 +255,7 @@ class RequestApprovalRequest(_message.Message):
     """Waits even when no reviewer can be reached."""
     @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
-        """How long the prompt stays open: 15 minutes by default."""
+        """How long a new prompt stays open: 15 minutes by default. One that is joined keeps its deadline."""
 
     def __init__(
         self,
@@ -288,6 +288,7 @@ class RequestApprovalResponse(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     COMMENT_FIELD_NUMBER: _builtins.int
     MARKDOWN_FIELD_NUMBER: _builtins.int
+    USABLE_FIELD_NUMBER: _builtins.int
     prompt_id: _builtins.str
     """The prompt."""
     state: _prompts_pb2.PromptState.ValueType
@@ -298,6 +299,8 @@ class RequestApprovalResponse(_message.Message):
     """The reviewer's words for the agent."""
     markdown: _builtins.str
     """The decision log's entries for the approval."""
+    usable: _builtins.bool
+    """Whether the approval can still be spent. A repeated request may find it used, lapsed or revoked."""
     def __init__(
         self,
         *,
@@ -306,10 +309,11 @@ class RequestApprovalResponse(_message.Message):
         reason: _builtins.str = ...,
         comment: _builtins.str = ...,
         markdown: _builtins.str = ...,
+        usable: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comment", b"comment", "markdown", b"markdown", "prompt_id", b"prompt_id", "reason", b"reason", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comment", b"comment", "markdown", b"markdown", "prompt_id", b"prompt_id", "reason", b"reason", "state", b"state", "usable", b"usable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -72,7 +72,7 @@ class ReviewServiceServicer:
     """
 
     def WatchPrompts(self, request, context):
-        """Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+        """Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
         While this is open a reviewer counts as attached.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -34,7 +34,7 @@ class ReviewServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ReviewServiceAsyncStub: ...
     WatchPrompts: _grpc.UnaryStreamMultiCallable[_review_pb2.WatchPromptsRequest, _review_pb2.WatchPromptsResponse]
-    """Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+    """Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
     While this is open a reviewer counts as attached.
     """
     AnswerPrompt: _grpc.UnaryUnaryMultiCallable[_review_pb2.AnswerPromptRequest, _review_pb2.AnswerPromptResponse]
@@ -54,7 +54,7 @@ class ReviewServiceAsyncStub(ReviewServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     WatchPrompts: _aio.UnaryStreamMultiCallable[_review_pb2.WatchPromptsRequest, _review_pb2.WatchPromptsResponse]  # type: ignore[assignment]
-    """Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+    """Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
     While this is open a reviewer counts as attached.
     """
     AnswerPrompt: _aio.UnaryUnaryMultiCallable[_review_pb2.AnswerPromptRequest, _review_pb2.AnswerPromptResponse]  # type: ignore[assignment]
@@ -77,7 +77,7 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.WatchPromptsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_review_pb2.WatchPromptsResponse], _abc.AsyncIterator[_review_pb2.WatchPromptsResponse]]:
-        """Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+        """Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
         While this is open a reviewer counts as attached.
         """
 

@@ -292,7 +292,7 @@ class Approval(_message.Message):
     prompt_id: _builtins.str
     """The prompt that granted it."""
     command: _builtins.str
-    """The command, with secrets masked."""
+    """The command, with secrets masked. Past 1,000 characters it is cut, and says so."""
     cwd: _builtins.str
     """The folder in which it may run."""
     reviewer: _builtins.str

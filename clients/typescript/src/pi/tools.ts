@@ -1,7 +1,7 @@
 /** The model's tools. A thrown error reaches the model as the tool's failure. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { OptionKind, PromptState } from "../generated/interlock/v1/prompts.js";
+import { OptionKind } from "../generated/interlock/v1/prompts.js";
 import { Scope } from "../generated/interlock/v1/sessions.js";
 import type { DecisionLog } from "./decision-log.js";
 import { uniqueCallId } from "./guard.js";
@@ -87,7 +87,7 @@ export function registerTools(pi: ExtensionAPI, service: Service, log: DecisionL
       const reply = await service.wait(ctx, signal, (options) =>
         service.client.requestApproval(request, options),
       );
-      if (reply.state !== PromptState.APPROVED) throw new Error(reply.reason);
+      if (!reply.usable) throw new Error(reply.reason);
       log.owe(reply.markdown);
       return result(reply.reason);
     },

@@ -104,6 +104,7 @@ class Tools:
                 on_pending=wait.on_pending,
             )
             state = prompts_pb2.PromptState.Name(reply.state).removeprefix("PROMPT_STATE_").lower()
+            state = "no_longer_approved" if state == "approved" and not reply.usable else state
             return {"state": state, "id": reply.prompt_id, "message": reply.reason}
 
         return await self._follow(repr((session, command, gate, why, cwd)), attach)

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from interlock.cli.records import existing_database
-from interlock.cli.storage import storage_options, with_store
+from interlock.cli.storage import existing_database, storage_options, with_store
 from interlock.server.settings import inbox_url_file, parse_public_url
 
 if TYPE_CHECKING:

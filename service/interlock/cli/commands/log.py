@@ -9,8 +9,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from interlock.cli.records import existing_database, open_records, source_options
-from interlock.cli.storage import storage_options, with_store
+from interlock.cli.records import open_records, source_options
+from interlock.cli.storage import existing_database, storage_options, with_store
 
 
 def _moment(text: str) -> datetime:

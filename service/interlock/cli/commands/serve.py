@@ -21,6 +21,12 @@ from interlock.server.settings import (
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
+def _seconds(text: str) -> float:
+    if not 0.01 <= float(text) <= 3_600:
+        raise ValueError("give from 0.01 to 3600 seconds")
+    return float(text)
+
+
 def _option(flag: str, help: str, **settings: Any) -> Callable[[Any], Any]:
     variable = "INTERLOCK" + flag[1:].replace("-", "_").upper()
     return click.option(flag, help=help, envvar=variable, show_envvar=True, show_default=True, **settings)
@@ -64,7 +70,7 @@ class _Serve(click.Command):
 @_option("--tls-cert", "The server's certificate chain, in PEM. Turns on TLS.", type=_FILE)
 @_option("--tls-key", "The certificate's private key, in PEM.", type=_FILE)
 @_option("--tls-client-ca", "Accept only clients with a certificate from this authority.", type=_FILE)
-@_option("--heartbeat", "Seconds between a wait's heartbeats.", type=click.FloatRange(0.01), default=10)
+@_option("--heartbeat", "Seconds between a wait's heartbeats.", type=_seconds, default=10, metavar="SECONDS")
 @_option("--max-waits", "The most waits that may be open at once.", type=click.IntRange(1), default=20_000)
 @_option("--workers", "How many processes serve gRPC.", type=click.IntRange(1, 256), default=1)
 @_option(

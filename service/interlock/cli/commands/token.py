@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from interlock.cli.storage import storage_options, with_store
+from interlock.cli.storage import existing_database, missing_file, storage_options, with_store
 
 
 @click.group()
@@ -30,6 +30,8 @@ def new(name: str, role: str, state_dir: Path, database: str | None) -> None:
     """Print a new token. Once there is an agent token, every agent needs one."""
     from interlock.app.credentials import Role, create_token
 
+    if file := missing_file(state_dir, database):
+        click.echo(f"Making a new database at {file}. Only a server that uses it knows this token.", err=True)
     token = with_store(state_dir, database, lambda store: create_token(store, name, Role(role)))
     _let_servers_notice()
     click.echo(
@@ -52,7 +54,7 @@ def list_(state_dir: Path, database: str | None) -> None:
             timestamp(t.created_at),
             f"revoked {timestamp(t.revoked_at)}" if t.revoked_at else "live",
         )
-        for t in with_store(state_dir, database, list_tokens)
+        for t in with_store(state_dir, existing_database(state_dir, database), list_tokens)
     ]
     width = max(len(row[0]) for row in [("NAME",), *rows])
     for name, role, created, status in [("NAME", "ROLE", "CREATED", "STATUS"), *rows]:
@@ -66,7 +68,7 @@ def revoke(name: str, state_dir: Path, database: str | None) -> None:
     """Revoke a token. Streams that it has open end by their next heartbeat."""
     from interlock.app.credentials import revoke_token
 
-    with_store(state_dir, database, lambda store: revoke_token(store, name))
+    with_store(state_dir, existing_database(state_dir, database), lambda store: revoke_token(store, name))
     _let_servers_notice()
     click.echo(f"Revoked `{name}`.")
 

@@ -132,7 +132,9 @@ def _query(request: web.Request) -> _Query:
     try:
         return msgspec.convert({name: value for name, value in request.query.items() if value}, _Query)
     except msgspec.ValidationError as error:
-        raise fields.invalid(f"a filter is malformed: {fields.quoted(str(error))}") from None
+        name = str(error).rpartition("$.")[2].rstrip("`")
+        value = fields.quoted(request.query.get(name, ""))
+        raise fields.invalid(f"the filter {fields.quoted(name)} cannot be {value}; clear it") from None
 
 
 def _midnight(day: date, days_later: int = 0) -> float:

@@ -48,10 +48,20 @@ export class Card {
       "article",
       { class: `card ${prompt.kind}`, id: prompt.id, tabindex: "-1", "aria-label": title },
       h("header", {}, h("h2", {}, title), this.#clock),
-      h("div", { class: "body" }, ...(isApproval ? approvalBody(prompt) : ackBody(prompt)), this.#problem),
+      this.#body(),
       h("footer", {}, this.#controls, this.#outcome),
     );
     if (prompt.state !== "pending") this.end(prompt);
+  }
+
+  /**
+   * Shows a reason that the agent gave after the card appeared.
+   * @param {Prompt} prompt
+   */
+  amend(prompt) {
+    if (this.prompt.state !== "pending") return;
+    this.prompt = prompt;
+    this.#problem.parentElement?.replaceWith(this.#body());
   }
 
   /** Brings the countdown and the controls up to date. */
@@ -81,6 +91,11 @@ export class Card {
     const [result, detail] = outcome(prompt, this.isOurs);
     this.#outcome.replaceChildren(h("strong", {}, result), " ", detail);
     this.refresh();
+  }
+
+  #body() {
+    const parts = this.prompt.kind === "approval" ? approvalBody(this.prompt) : ackBody(this.prompt);
+    return h("div", { class: "body" }, ...parts, this.#problem);
   }
 
   /** @param {string} choice */

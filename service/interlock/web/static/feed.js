@@ -55,7 +55,7 @@ export class Feed {
   /** @param {Prompt} prompt */
   note(prompt) {
     if (prompt.state === "pending") {
-      if (this.pending.has(prompt.id)) return;
+      if (JSON.stringify(this.pending.get(prompt.id)) === JSON.stringify(prompt)) return;
       this.pending.set(prompt.id, prompt);
     } else if (!this.pending.delete(prompt.id)) return;
     for (const listener of this.listeners) listener(prompt);

@@ -39,7 +39,16 @@ export class Inbox {
   async cardPage(id) {
     this.#linked = new Card(await get("prompt", { id }), this.#feed);
     this.#linked.refresh();
+    void this.#confirmLinked();
     return [heading("Prompt", h("a", { href: "#/" }, "Whole inbox")), this.#linked.element];
+  }
+
+  /** It may have ended while it was being fetched, or before the feed connected. */
+  async #confirmLinked() {
+    const card = this.#linked;
+    if (card?.prompt.state !== "pending" || this.#feed.pending.has(card.prompt.id)) return;
+    const latest = await get("prompt", { id: card.prompt.id }).catch(() => card.prompt);
+    if (latest.state !== "pending") card.end(latest);
   }
 
   /** @param {Prompt} [changed] */
@@ -48,7 +57,11 @@ export class Inbox {
       if (this.#linked?.prompt.id === changed.id) this.#linked.end(changed);
       const card = this.#cards.get(changed.id);
       if (card) this.#retire(card, changed);
-    }
+    } else if (changed) {
+      for (const card of [this.#cards.get(changed.id), this.#linked]) {
+        if (card?.prompt.id === changed.id) steadily(card.amend.bind(card, changed));
+      }
+    } else void this.#confirmLinked();
     if (this.#isScheduled) return;
     this.#isScheduled = true;
     setTimeout(() => {

@@ -141,7 +141,7 @@ export interface RequestApprovalRequest {
   why: string;
   /** Waits even when no reviewer can be reached. */
   waitForReviewer: boolean;
-  /** How long the prompt stays open: 15 minutes by default. */
+  /** How long a new prompt stays open: 15 minutes by default. One that is joined keeps its deadline. */
   timeout: Duration | undefined;
 }
 
@@ -157,6 +157,8 @@ export interface RequestApprovalResponse {
   comment: string;
   /** The decision log's entries for the approval. */
   markdown: string;
+  /** Whether the approval can still be spent. A repeated request may find it used, lapsed or revoked. */
+  usable: boolean;
 }
 
 /** A question for the user. */
@@ -1176,7 +1178,7 @@ export const RequestApprovalRequest: MessageFns<RequestApprovalRequest> = {
 };
 
 function createBaseRequestApprovalResponse(): RequestApprovalResponse {
-  return { promptId: "", state: 0, reason: "", comment: "", markdown: "" };
+  return { promptId: "", state: 0, reason: "", comment: "", markdown: "", usable: false };
 }
 
 export const RequestApprovalResponse: MessageFns<RequestApprovalResponse> = {
@@ -1195,6 +1197,9 @@ export const RequestApprovalResponse: MessageFns<RequestApprovalResponse> = {
     }
     if (message.markdown !== "") {
       writer.uint32(42).string(message.markdown);
+    }
+    if (message.usable !== false) {
+      writer.uint32(48).bool(message.usable);
     }
     return writer;
   },
@@ -1252,6 +1257,14 @@ export const RequestApprovalResponse: MessageFns<RequestApprovalResponse> = {
             message.markdown = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.usable = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1275,6 +1288,7 @@ export const RequestApprovalResponse: MessageFns<RequestApprovalResponse> = {
       reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
       comment: isSet(object.comment) ? globalThis.String(object.comment) : "",
       markdown: isSet(object.markdown) ? globalThis.String(object.markdown) : "",
+      usable: isSet(object.usable) ? globalThis.Boolean(object.usable) : false,
     };
   },
 
@@ -1295,6 +1309,9 @@ export const RequestApprovalResponse: MessageFns<RequestApprovalResponse> = {
     if (message.markdown !== "") {
       obj.markdown = message.markdown;
     }
+    if (message.usable !== false) {
+      obj.usable = message.usable;
+    }
     return obj;
   },
 
@@ -1308,6 +1325,7 @@ export const RequestApprovalResponse: MessageFns<RequestApprovalResponse> = {
     message.reason = object.reason ?? "";
     message.comment = object.comment ?? "";
     message.markdown = object.markdown ?? "";
+    message.usable = object.usable ?? false;
     return message;
   },
 };

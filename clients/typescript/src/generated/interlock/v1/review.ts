@@ -1782,7 +1782,7 @@ export const ListSessionsResponse: MessageFns<ListSessionsResponse> = {
 export type ReviewServiceService = typeof ReviewServiceService;
 export const ReviewServiceService = {
   /**
-   * Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+   * Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
    * While this is open a reviewer counts as attached.
    */
   watchPrompts: {
@@ -1856,7 +1856,7 @@ export const ReviewServiceService = {
 
 export interface ReviewServiceServer extends UntypedServiceImplementation {
   /**
-   * Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+   * Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
    * While this is open a reviewer counts as attached.
    */
   watchPrompts: handleServerStreamingCall<WatchPromptsRequest, WatchPromptsResponse>;
@@ -1874,7 +1874,7 @@ export interface ReviewServiceServer extends UntypedServiceImplementation {
 
 export interface ReviewServiceClient extends Client {
   /**
-   * Sends every pending prompt, then each prompt that appears or ends, with heartbeats between.
+   * Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
    * While this is open a reviewer counts as attached.
    */
   watchPrompts(

@@ -325,7 +325,7 @@ export interface Departure {
 export interface Approval {
   /** The prompt that granted it. */
   promptId: string;
-  /** The command, with secrets masked. */
+  /** The command, with secrets masked. Past 1,000 characters it is cut, and says so. */
   command: string;
   /** The folder in which it may run. */
   cwd: string;
