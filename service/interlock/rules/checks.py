@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from interlock.rules import places, sql
 from interlock.rules.calls import Call, Check
 from interlock.rules.git import checks as git
-from interlock.shell.text import DOWNLOADED, Arg
+from interlock.shell.outputs import DESTROY_PLAN
+from interlock.shell.text import DOWNLOADED, Arg, arg
 
 
 def _downloaded(call: Call, _operands: list[Arg], _: str) -> Iterator[Arg]:
@@ -35,6 +36,14 @@ def _whole_repository(_call: Call, paths: list[Arg], _: str) -> Iterator[Arg]:
     return (path for path in paths if path.strip("/").count("/") == 2)
 
 
+def _planned_destruction(call: Call, plans: list[Arg], _: str) -> Iterator[Arg]:
+    invocation = call.invocation
+    yield from (plan for plan in plans if invocation.read(plan) == DESTROY_PLAN)
+    for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_apply"):
+        if "-destroy" in (invocation.env(name) or ""):
+            yield arg(name, call.parsed.operands[0].span)
+
+
 CHECKS = {
     **git.CHECKS,
     **places.CHECKS,
@@ -42,5 +51,6 @@ CHECKS = {
     "downloaded": Check(_downloaded),
     "not-help": Check(_not_help),
     "stops-service": Check(_stops_service, mentions="interlock|741[12]"),
+    "planned-destruction": Check(_planned_destruction, mentions="-destroy"),
     "whole-repository": Check(_whole_repository),
 }

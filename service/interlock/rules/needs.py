@@ -80,7 +80,8 @@ def _computed_words() -> Iterator[Need]:
     yield from (_running(name, {PIPE, INPUT, *_REDIRECTS}, pattern=":") for name in MAKERS)
     for name, language in LANGUAGES.items():
         programs = _versions(name) | ({"uv"} if name == "python" else set())
-        yield Need([programs], ("|".join(map(re.escape, language.words)).lower(),))
+        words = (re.escape(word.strip('"')) for word in language.words)
+        yield Need([programs], ("|".join(words).lower(),))
 
 
 def _unknown_programs() -> Iterator[Need]:

@@ -10,9 +10,10 @@ from interlock.shell.text import UNKNOWN, Arg, arg, cover
 
 _DIALECTS = {"psql": "postgres", "pgcli": "postgres", "sqlite3": "sqlite", "duckdb": "duckdb"}
 _SQL_SUBCOMMANDS = {"manage.py": {"dbshell"}, "prisma": {"execute"}, "rails": {"db", "dbconsole"}}
-_CLIENT_COMMAND = re.compile(r"^[ \t]*(?:\\|\.[a-z]).*$", re.MULTILINE)
+_CLIENT_COMMAND = re.compile(r"^[ \t]*(?:\\|\.[a-z]).*$|\\[gG]\b", re.MULTILINE)
 _BODY_QUOTE = re.compile(r"\$\w*\$|\A'|'\Z")
 _RUN_BY_MYSQL = re.compile(r"/\*!\d*")
+_ONLY_EXPLAINS = re.compile(r"\bexplain\s*\((?:(?!analy)[\w\s,]){1,128}\)", re.IGNORECASE)
 _STARTS = {"(", ")", ";", "ANALYZE", "VERBOSE", "BEGIN", "THEN", "ELSE", "LOOP"}
 """A statement may start after one of these."""
 _LIMITS = {"WHERE", "LIMIT", "JOIN"}
@@ -30,9 +31,17 @@ def _scripts(call: Call, operands: list[Arg]) -> Iterator[Arg]:
     yield from call.parsed.all("--command")
     if call.program in ("sqlite3", "duckdb"):
         yield from operands[1:]
+    if invocation.upstream[:1] == [call.program]:
+        yield from map(_generated, invocation.upstream)
     for name in [*call.parsed.all("--file"), "-"]:
         if text := invocation.read(name):
-            yield text if isinstance(text, Arg) else arg(text, cover(*invocation.argv, *invocation.upstream))
+            text = text if isinstance(text, Arg) else arg(text, cover(*invocation.argv, *invocation.upstream))
+            yield from (text, _generated(text)) if "\\gexec" in text else (text,)
+
+
+def _generated(query: Arg) -> Arg:
+    """The statement that a query may build from its strings."""
+    return arg(" _ ".join(query.split("'")[1::2]), query.span)
 
 
 def _words(sql: str, dialect: str) -> list[str]:
@@ -61,7 +70,7 @@ def _drops(words: list[str]) -> Iterator[str]:
     altering = False
     for before, word, after in zip([";", *words], words, [*words[1:], ";"], strict=False):
         altering = word == "ALTER" or (altering and word != ";")
-        if word in ("DROP", "TRUNCATE") and before in _STARTS and after != "(":
+        if word in ("DROP", "TRUNCATE") and before in _STARTS and after not in "()":
             yield f"{word} {after}" if word == "DROP" else word
         elif (
             word == "DROP" and altering and after not in ("CONSTRAINT", "DEFAULT", "NOT", "INDEX", "FOREIGN")
@@ -98,12 +107,13 @@ def _statements(
     for script in _scripts(call, operands):
         if re.search(keywords, script, re.IGNORECASE):
             sql = _RUN_BY_MYSQL.sub(" ", _CLIENT_COMMAND.sub(";", script.replace(UNKNOWN, "_")))
+            sql = _ONLY_EXPLAINS.sub("EXPLAIN ", sql)
             if statement := next(find(_words(sql, _DIALECTS.get(call.program, "mysql"))), None):
                 yield arg(statement, script.span)
 
 
 def _redis_flush(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
-    for text in operands[:1] or _scripts(call, []):
+    for text in operands[: 3 if call.parsed.first("--cluster") else 1] or _scripts(call, []):
         if found := _REDIS_FLUSH.search(text.strip()):
             yield arg(found[1], text.span)
 

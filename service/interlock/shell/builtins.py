@@ -11,6 +11,8 @@ from interlock.shell.text import UNKNOWN, Arg
 
 DECLARATIONS = frozenset({"export", "declare", "typeset", "local", "readonly"})
 ALL_EXPORT = "option allexport"
+REFERENCE = "reference "
+"""With this prefix, the scope holds the variable that a `declare -n` stands for."""
 FUNCTION = "function "
 """Functions are kept in the scope too, under this prefix."""
 
@@ -45,6 +47,7 @@ def _declare(invocation: Invocation) -> None:
             name = FUNCTION + name
         elif value is not None and "n" in flags and invocation.program != "export":
             scope.choose(name, scope.choices(value))
+            scope.set(REFERENCE + name, value)
         elif value is not None:
             before = scope.scalar(name) if appends else ""
             scope.set(name, (UNKNOWN if before is None else before) + value)
@@ -109,10 +112,10 @@ def _read(invocation: Invocation) -> None:
     """Any line of the input may be the one that is read."""
     parsed = _READ.parse(invocation.argv[1:])
     lines = list(dict.fromkeys(_lines(invocation)))
-    if array := parsed.last("-a"):
-        invocation.scope.choose(array, tuple(tuple(line.split()) for line in lines))
-    names = [*map(str, parsed.operands[:64])] or ["REPLY"]
     separator = (invocation.scope.scalar("IFS") or "").strip()[:1] or None
+    if array := parsed.last("-a"):
+        invocation.scope.choose(array, tuple(tuple(line.split(separator)) for line in lines))
+    names = [*map(str, parsed.operands[:64])] or ["REPLY"]
     rows = [line.strip().split(separator, len(names) - 1) for line in lines]
     for at, name in enumerate(names):
         values = (row[at] if at < len(row) else UNKNOWN if UNKNOWN in "".join(row) else "" for row in rows)

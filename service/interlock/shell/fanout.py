@@ -40,15 +40,22 @@ def _xargs(invocation: Invocation) -> Iterator[Launch]:
     if placeholder:
         yield from (Launch(_filled(command, placeholder, item), inherits_stdin=False) for item in items)
         return
+    groups = [[item] for item in items]
     most = parsed.last("--max-args") or ""
-    size = int(most) if re.fullmatch(r"[1-9][0-9]{0,6}", most) else len(items) or 1
-    for at in range(0, len(items) or 1, size):
-        batch = [arg(item, command[-1].span) for item in items[at : at + size]]
+    if parsed.first("-L", "--max-lines") and not (delimiter or parsed.first("--null")):
+        groups = [split_quoted(line) for line in text.split("\n") if line.strip()]
+        most = parsed.last("-L", "--max-lines") or "1"
+    size = int(most) if re.fullmatch(r"[1-9][0-9]{0,6}", most) else len(groups) or 1
+    for at in range(0, len(groups) or 1, size):
+        batch = [arg(item, command[-1].span) for group in groups[at : at + size] for item in group]
         yield Launch(command + batch, inherits_stdin=False)
 
 
 def _parallel(invocation: Invocation) -> Iterator[Launch]:
-    operands = _PARALLEL.parse(invocation.argv[1:], stops=True).operands
+    parsed = _PARALLEL.parse(invocation.argv[1:], stops=True)
+    if parsed.first("--dry-run", "--dryrun"):
+        return
+    operands = parsed.operands
     command = list(takewhile(lambda word: not word.startswith(":::"), operands))
     span = cover(*invocation.argv)
     items: list[str] = [word for word in operands[len(command) :] if not word.startswith(":::")]
@@ -107,7 +114,9 @@ def _find(invocation: Invocation) -> Iterator[Launch]:
     words = iter(argv)
     found = found_paths(argv)
     for word in words:
-        if word == "-delete":
+        if word in _FIND_NAMES:
+            next(words, None)
+        elif word == "-delete":
             yield Launch([arg("rm", argv[0].span), *(arg(path, word.span) for path in found)])
         elif word in _FIND_ACTIONS and (command := list(takewhile(lambda end: end not in (";", "+"), words))):
             yield from (Launch(_filled(command, "{}", path)) for path in found)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from interlock.shell import arrays, syntax
-from interlock.shell.builtins import ALL_EXPORT, DECLARATIONS, FUNCTION
+from interlock.shell.builtins import ALL_EXPORT, DECLARATIONS, FUNCTION, REFERENCE
 from interlock.shell.expansion import Expander
 from interlock.shell.invocation import Files, Invocation
 from interlock.shell.limits import Budget
@@ -231,6 +231,8 @@ class Interpreter(Expander):
             self.budget.produce(16 * len(after))
         self.budget.produce(len(after) + len("".join(after[:1])))
         scope.set(name, *after)
+        if referent := scope.scalar(REFERENCE + name):
+            scope.set(referent, *after)
         if any(value == ("yes",) for value in scope.choices(ALL_EXPORT)):
             scope.export(name)
 

@@ -4,10 +4,12 @@ import binascii
 import re
 from collections.abc import Callable, Iterator
 
+from interlock.shell import formats
 from interlock.shell.fanout import found_paths
 from interlock.shell.invocation import Invocation
 from interlock.shell.options import Options
 from interlock.shell.paths import basename, resolve
+from interlock.shell.printed import any_of
 from interlock.shell.text import DOWNLOADED, FOUND, SETUP, UNKNOWN, WORK_TREE_DIFF, unescape
 
 CURL = Options(
@@ -16,12 +18,16 @@ CURL = Options(
     " m|max-time= w|write-out= x|proxy= E|cert= key= cacert= K|config= D|dump-header= proto= retry="
 )
 WGET = Options("O|output-document= o|output-file= P|directory-prefix= post-file= body-file= header=")
-WRITES_FILES = ("tee", "cp", "mv", "curl", "wget")
+DESTROY_PLAN = f"{UNKNOWN}(a plan to destroy)"
+_PLANNERS = ("terraform", "tofu", "terragrunt")
+WRITES_FILES = ("tee", "cp", "mv", "curl", "wget", *_PLANNERS)
+_TERRAFORM = Options("out= destroy", single_dash=True)
 _MKTEMP = Options("p= tmpdir? suffix= t")
 _FORMAT = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")
 _SILENT = frozenset(
     {":", "true", "false", "test", "[", "sleep", "mkdir", "touch", "chmod", "rm", "exit", "return", "wait"}
 )
+_EDITORS = frozenset({"sed", "gsed", "awk", "gawk", "mawk"})
 _TESTS = frozenset({"grep", "rg", "diff", "cmp"})
 _LINE_FILTERS = frozenset({"grep", "egrep", "rg", "sort", "uniq", "head", "tail", "tac", "shuf"})
 _NEVER_EMPTY = frozenset({"date", "whoami", "id", "uname", "hostname", "uuidgen", "nproc", "seq", "wc"})
@@ -43,6 +49,8 @@ def output(invocation: Invocation) -> str:
         return f"0{UNKNOWN}\n"
     if program in _TESTS and not {"-q", "--quiet"}.isdisjoint(invocation.argv):
         return ""
+    if program in _EDITORS and (lines := formats.edited_lines(program, invocation.argv[1:])):
+        return any_of([_filtered(invocation, invocation.stdin or ""), *lines])
     if invocation.stdin is not None:
         return _filtered(invocation, invocation.stdin)
     is_setup = program in _SETUP_PROGRAMS or any(map(_SETUP_WORDS.fullmatch, invocation.argv[1:4]))
@@ -147,7 +155,16 @@ def _git(invocation: Invocation) -> str:
         return f"./{UNKNOWN}\n"
     if "rev-parse" not in argv and ("-q" in argv or "--quiet" in argv):
         return ""
-    return WORK_TREE_DIFF if argv[1:2] == ["diff"] and not any(".." in word for word in argv) else UNKNOWN
+    if argv[1:2] == ["diff"] and not any(".." in word for word in argv):
+        return WORK_TREE_DIFF
+    return formats.git_line(argv) or UNKNOWN
+
+
+def _terraform(invocation: Invocation) -> str:
+    parsed = _TERRAFORM.parse(invocation.argv[1:])
+    for name in parsed.all("--out"):
+        invocation.write(name, DESTROY_PLAN if parsed.first("--destroy") else UNKNOWN)
+    return UNKNOWN
 
 
 def _ls(invocation: Invocation) -> str:
@@ -195,5 +212,6 @@ _MODELS: dict[str, Callable[[Invocation], str]] = {
     "realpath": _each(Invocation.local_path),
     "readlink": lambda invocation: _MODELS["realpath"](invocation) if "-f" in invocation.argv else UNKNOWN,
     "ls": _ls,
+    **dict.fromkeys(_PLANNERS, _terraform),
     **dict.fromkeys(("pgrep", "pidof", "lsof"), _process_ids),
 }

@@ -30,6 +30,8 @@ def rewrite(value: str, operator: str, operand: str) -> str:
             return rewrite(value[:1], operator * 2, "") + value[1:]
         case "%" if operand == "/":
             return value.removesuffix("/")
+        case "/#" | "/%" if operand.startswith("/"):
+            return operand[1:] + value if operator == "/#" else value + operand[1:]
         case _ if UNKNOWN in value or UNKNOWN in operand:
             return UNKNOWN
         case ":":

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from interlock.shell import inline, makefiles
-from interlock.shell.builtins import DECLARATIONS, FUNCTION, STATE_BUILTINS, declared_names, elements_copied
+from interlock.shell.builtins import (
+    DECLARATIONS,
+    FUNCTION,
+    REFERENCE,
+    STATE_BUILTINS,
+    declared_names,
+    elements_copied,
+)
 from interlock.shell.fanout import FANOUTS
 from interlock.shell.interpreter import Interpreter
 from interlock.shell.invocation import Inspector, Invocation, Launch
@@ -112,7 +119,8 @@ class _Reader(Interpreter):
         if name in STATE_BUILTINS:
             if name in DECLARATIONS and name != "export" and self._calls and "-g" not in argv:
                 for variable in declared_names(argv):
-                    self._calls[-1][1].setdefault(variable, self.scope.choices(variable))
+                    for key in (variable, REFERENCE + variable):
+                        self._calls[-1][1].setdefault(key, self.scope.choices(key))
             self.budget.produce(len(self.stdin or "") + elements_copied(argv, self.scope))
             STATE_BUILTINS[name](self.invocation(name, argv))
             return ""

@@ -38,10 +38,12 @@ _TIME_PROGRAM = re.compile(r"[ \t]+-")
 _COPROC_NAME = re.compile(r"[ \t]+\w+[ \t]+(?=[{(]|(?:if|while|until|for|case)\s)")
 _TEST_END = re.compile(rf"\]\]{_END}")
 _PATTERN_END = re.compile(r"\)")
+_DEFAULT_ARM = re.compile(r"\(?\*[ \t]*\)")
 _ESAC = re.compile(rf"esac{_END}")
 _SEMICOLON = re.compile(r"[ \t]*;?")
 
 _OPENS = {"if", "do", "{", "("}
+_IN_CASE = (["case"], ["case default"])
 _CLOSES = {"fi", "done", "}", ")"}
 
 
@@ -125,9 +127,8 @@ class _Outline:
             else:
                 reader.at += 1
                 self._add("(")
-        elif operator in (";;", ";&", ";;&") and self._open[-1:] == ["case"]:
-            self._add("\n fi \n")
-            self._case_arm()
+        elif operator in (";;", ";&", ";;&") and self._open[-1:] in _IN_CASE:
+            self._case_arm(excludes=operator == ";;" and self._open[-1] == "case")
         else:
             self._add("|" if operator == "|&" else operator)
 
@@ -138,7 +139,7 @@ class _Outline:
                 self._for()
             case "case":
                 self._case()
-            case "esac" if self._open[-1:] == ["case"]:
+            case "esac" if self._open[-1:] in _IN_CASE:
                 self._add("\n fi \n")
                 self._add("}")
             case "[[":
@@ -180,23 +181,29 @@ class _Outline:
         self._add("for v in c ;", For(name, words, NOTHING))
 
     def _case(self) -> None:
-        """bashlex cannot read `case`, so it is outlined as a group with an `if` for each arm."""
+        """bashlex cannot read `case`, so it is outlined as a group that holds `if`s."""
         reader = self._reader
         reader.match(BLANKS)
         self._add("{")
         self._open[-1] = "case"
         self._test([reader.word()])
-        self._add("\n")
+        self._add("\n if c", NOTHING)  # An empty arm, so that each real one can start by ending another.
+        self._add("; then c", NOTHING)
         reader.malformed |= not reader.match(_IN)
-        self._case_arm()
+        self._case_arm(excludes=False)
 
-    def _case_arm(self) -> None:
+    def _case_arm(self, excludes: bool) -> None:
+        """`excludes` says whether the next arm can run only if those before it have not."""
         reader = self._reader
         while reader.match(BLANKS) and reader.newline(self._parenthesised):
             pass
         if reader.match(_ESAC):
-            self._add("}")
-            return
-        self._tokens.append("if")
-        self._test(reader.words_until(_PATTERN_END))
-        self._add("; then c \n", NOTHING)
+            self._keyword("esac")
+        elif excludes and reader.match(_DEFAULT_ARM):
+            self._open[-1] = "case default"
+            self._add("\n else c \n", NOTHING)
+        else:
+            self._open[-1] = "case"
+            self._tokens.append("\n elif" if excludes else "\n fi \n if")
+            self._test(reader.words_until(_PATTERN_END))
+            self._add("; then c \n", NOTHING)

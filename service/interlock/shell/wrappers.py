@@ -32,6 +32,8 @@ class Wrapper:
     """With one of these and no command, it starts a shell. `always` needs none."""
     joins: bool = False
     """It hands its operands to a shell as one string."""
+    each: bool = False
+    """Each operand is shell text."""
     separated: bool = False
     """The command is what follows `--`."""
     assigns: bool = False
@@ -40,7 +42,7 @@ class Wrapper:
 
     @property
     def runs_text(self) -> bool:
-        return bool(self.script or self.joins or self.shell)
+        return bool(self.script or self.joins or self.each or self.shell)
 
     @cached_property
     def options(self) -> Options:
@@ -139,7 +141,16 @@ WRAPPERS: dict[str, Wrapper] = {
         "sshpass": Wrapper("p= f= d= P="),
         "ssh-agent": Wrapper("a= t= E= P="),
         "xvfb-run": Wrapper("n|server-num= s|server-args= e|error-file= f|auth-file= w|wait="),
-        "entr": Wrapper(),
+        "entr": Wrapper("s=", script="-s"),
+        "watchexec": Wrapper("e|exts= w|watch= i|ignore= f|filter= d|debounce= shell=", joins=True),
+        "nodemon": Wrapper("x|exec=", skips=None, script="--exec"),
+        "concurrently": Wrapper("n|names= c|prefix-colors= p|prefix= s|success=", skips=None, each=True),
+        "hyperfine": Wrapper(
+            "p|prepare= s|setup= c|cleanup= C|conclude= n|command-name= w|warmup= r|runs=",
+            skips=None,
+            script="--prepare --setup --cleanup --conclude",
+            each=True,
+        ),
         "wsl": Wrapper("d|distribution= u|user= cd=", joins=True),
         "pwsh, powershell": Wrapper(joins=True),
         "screen": Wrapper("S= c= t= X", inert="-X"),
@@ -238,7 +249,7 @@ def unwrap(invocation: Invocation) -> Iterator[Launch]:
     elif name == "minikube kubectl":
         command.insert(0, arg("kubectl", invocation.argv[0].span))
 
-    if scripts := parsed.all(*wrapper.script.split()):
+    if scripts := parsed.all(*wrapper.script.split()) + (parsed.operands if wrapper.each else []):
         yield from (Launch(shell_argv(script), env, cwd) for script in scripts)
     elif command and wrapper.joins:
         yield Launch(shell_argv(joined(command)), env, cwd)

@@ -34,6 +34,7 @@ _FILE = re.compile(
 )
 _SETS_HOOKS = r"hookspath|(?:husky|lefthook|skip|overcommit)\w{0,32}\+?="
 _SHOWS_FILE = r"(?:show|cat-file)\s+(?:(?:[-<>0-9]\S*|blob)\s+){0,9}[^\s:]{0,400}:"
+_CHANGES_REF = re.compile(rf"(?<![^\s{UNKNOWN}])(?:delete|update) |^[ \t]*{UNKNOWN}", re.MULTILINE)
 _TRAILER = re.compile(
     r"^[ \t]*(?:co-authored-by[ \t]*[:=]|(?:generated|assisted)-by[ \t]*[:=]|\W{0,4}generated (?:with|by) "
     r"\[?(?:claude|codex|copilot|cursor|gemini|chatgpt|ai\b))",
@@ -193,7 +194,7 @@ def _fetches_over_branch(call: Call, operands: list[Arg], _: str) -> Iterator[Ar
 def _updates_ref(call: Call, operands: list[Arg], _: str) -> Iterator[Arg]:
     if option := call.parsed.first("--stdin"):
         script = call.invocation.stdin
-        if script is None or UNKNOWN in script or re.search(r"\b(?:delete|update) ", script):
+        if script is None or _CHANGES_REF.search(script):
             yield arg("the refs on standard input", option.span)
     elif operands and not operands[0].startswith("refs/remotes/"):
         creates = len(operands) > 2 and not operands[2].strip("0")

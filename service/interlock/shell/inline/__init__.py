@@ -33,12 +33,13 @@ _NODE = Language(
 LANGUAGES = {
     "python": _PYTHON,
     "pypy": _PYTHON,
-    **dict.fromkeys(("node", "nodejs", "bun", "tsx"), _NODE),
+    **dict.fromkeys(("node", "nodejs", "bun", "tsx", "deno", "zx"), _NODE),
     "ruby": Language(Options("e|eval= r= I="), scripting.ruby_commands, scripting.WORDS),
     "perl": Language(Options("e|E|eval= M= I= i?"), scripting.ruby_commands, scripting.WORDS),
     "php": Language(Options("r|eval= d="), scripting.ruby_commands, scripting.WORDS),
     **dict.fromkeys(
-        ("awk", "gawk", "mawk"), Language(Options("F= v= f= e|eval="), scripting.awk_commands, ("system",))
+        ("awk", "gawk", "mawk"),
+        Language(Options("F= v= f= e|eval="), scripting.awk_commands, ("system", 'sh"')),
     ),
 }
 _VERSION = re.compile(r"(?<=[a-z])[0-9](?:\.[0-9]{1,2}){0,2}\Z")
@@ -56,7 +57,7 @@ def launches(
         yield Launch(module)
         return
     parsed = language.options.parse(
-        [arg("-e", word.span) if word == "-pe" else word for word in args], stops=True
+        [arg("-e", word.span) if word in ("-pe", "eval") else word for word in args], stops=True
     )
     texts: list[str | None] = [*parsed.all("--eval")]
     if not texts and (parsed.first("--print") or invocation.program.endswith("awk")):

@@ -21,7 +21,18 @@ _EXECS = ("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp")
 _SPAWNS = ("spawnv", "spawnvp")
 _FILENAME = "<inline code>"
 
-WORDS = ("system", "popen", "subprocess", "spawn", "pexpect", "rmtree", "execl", "execv")
+WORDS = (
+    "system",
+    "popen",
+    "subprocess",
+    "spawn",
+    "pexpect",
+    "rmtree",
+    "execl",
+    "execv",
+    ").git.",
+    "repo.git.",
+)
 FILE_WORDS = ("open", "write_text", "remove", "unlink")
 
 warnings.filterwarnings("ignore", module=_FILENAME)  # Faults of style in an agent's code are not ours to log.
@@ -52,6 +63,8 @@ def _words(call: ast.Call, owner: str, name: str, module: Module, code: str) -> 
         paths = {text: text.removeprefix(SOME_HOME).split("/") for text in module.texts(path)}
         return [["tee", text] for text, names in paths.items() if all(each in code for each in names)]
     arguments = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg in ("args", "cmd"))]
+    if isinstance(method := call.func, ast.Attribute) and getattr(method.value, "attr", "") == "git":
+        return _git_python(call, method.attr, module)
     if not arguments:
         return []
     if name in _RUNNERS.get(owner, ()):
@@ -65,6 +78,14 @@ def _words(call: ast.Call, owner: str, name: str, module: Module, code: str) -> 
     if (owner, name) == ("shutil", "rmtree"):
         return [["rm", "-r", text] for text in module.texts(arguments[0]) if UNKNOWN not in text]
     return []
+
+
+def _git_python(call: ast.Call, method: str, module: Module) -> list[Value]:
+    """`repo.git.push("origin", force=True)` is `git push --force origin`."""
+    flags = (each.arg for each in call.keywords if each.arg and getattr(each.value, "value", None) is True)
+    words = ["git", method, *("-" * min(len(flag), 2) + flag for flag in flags)]
+    head = [] if method == "execute" else [ast.Constant(word.replace("_", "-")) for word in words]
+    return module.values(ast.List([*head, *call.args]))
 
 
 def _changed_file(call: ast.Call, owner: str, name: str) -> ast.expr | None:

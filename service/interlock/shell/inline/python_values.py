@@ -121,6 +121,8 @@ class Module:
                 yield from map("".join, product(*map(self.texts, parts)))
             case ast.FormattedValue(value) | ast.Starred(value):
                 yield from self.values(value)
+            case ast.IfExp(_, chosen, otherwise):
+                yield from self.values(chosen) + self.values(otherwise)
             case ast.BinOp(left, ast.Add(), right):
                 yield from (_added(a, b) for a, b in product(self.values(left), self.values(right)))
             case ast.BinOp(left, ast.Mod(), right):

@@ -8,20 +8,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
+from interlock.shell.formats import awk_prints
 from interlock.shell.inline.commands import InlineCommand
 from interlock.shell.limits import Budget
 from interlock.shell.text import UNKNOWN, unescape
 
-_RUNS_JAVASCRIPT = ("child_process", "execa", "shelljs", "Bun.spawn")
+_RUNS_JAVASCRIPT = ("child_process", "execa", "shelljs", "Bun.spawn", "Deno.Command", "$`")
 JAVASCRIPT_WORDS = (*_RUNS_JAVASCRIPT, "recursive")
 JAVASCRIPT_FILE_WORDS = ("writeFile", "unlink")
-WORDS = ("system", "exec", "popen", "spawn", "passthru", "`", "qx", "%x", "Open3", "proc_open")
+WORDS = ("system", "exec", "popen", "spawn", "passthru", "`", "qx", "%x", "Open3", "proc_open", "-|")
 
 _STRING = r"""'(?:[^'\\]|\\.)*(?:'|\\?\Z)|"(?:[^"\\]|\\.)*(?:"|\\?\Z)|`(?:[^`\\]|\\.)*(?:`|\\?\Z)"""
 _SLASH_COMMENTS = re.compile(rf"\.\.\.|//[^\n]*|/\*.*?(?:\*/|\Z)|({_STRING}|[\w$]+|=>|\S)", re.DOTALL)
 _QUOTE_OPERATOR = r"(?:\bq[xwq]?|%[xwqQW])(?:\([^()]*\)|\{(?:[^{}]|\{\w*\})*+\}|\[[^][]*\]|/[^/\n]*/)"
 """Perl's `qx{...}` and Ruby's `%x(...)`, with their kin for strings and lists of words."""
 _HASH_COMMENTS = re.compile(rf"#[^\n]*|({_STRING}|{_QUOTE_OPERATOR}|[\w$]+|\S)", re.DOTALL)
+_ARGS_KEY = re.compile(r"\{\s*(?:args|cmd)\s*:(?=\s*\[)")
+"""Deno and Bun take the words in an object."""
 _INTERPOLATION = re.compile(r"[$#]\{([^{}]*)\}")
 _JAVASCRIPT = ("exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync", "execa", "execaSync")
 _RUBY = (
@@ -33,7 +36,7 @@ _MOST_VALUES = 256
 def javascript_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
     script = _Script(_SLASH_COMMENTS, code, budget)
     if any(word in code for word in _RUNS_JAVASCRIPT):
-        yield from script.commands(_JAVASCRIPT)
+        yield from script.commands([*_JAVASCRIPT, "Command", "$"])
     for at, (path, *_) in script.calls(("rm", "rmSync", "rmdir", "rmdirSync")):
         if "recursive" in script.tokens[at : at + 12] and UNKNOWN not in path:
             yield InlineCommand(["rm", "-r", path])
@@ -44,14 +47,15 @@ def javascript_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
 
 def ruby_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
     script = _Script(_HASH_COMMENTS, code, budget)
-    yield from script.commands(_RUBY.split())
+    yield from script.commands([*_RUBY.split(), '"-|"', "'-|'"])
     if not re.match(r"\s*s\W", code):  # In a Perl substitution, a backtick is text.
         backticks = (token for token in script.tokens if token[0] == "`" == token[-1])
         yield from (InlineCommand(text) for token in backticks for text in script.texts(token))
 
 
 def awk_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
-    return _Script(_HASH_COMMENTS, code, budget).commands(["system"])
+    yield from _Script(_HASH_COMMENTS, code, budget).commands(["system"])
+    yield from (InlineCommand(line) for line, reader in awk_prints(code) if reader in ("sh", "bash"))
 
 
 def _with_plain_quotes(tokens: list[str]) -> Iterator[str]:
@@ -66,7 +70,7 @@ def _with_plain_quotes(tokens: list[str]) -> Iterator[str]:
 
 class _Script:
     def __init__(self, token: re.Pattern[str], code: str, budget: Budget) -> None:
-        self.tokens: list[str] = [*_with_plain_quotes(token.findall(code)), *";" * 6]
+        self.tokens: list[str] = [*_with_plain_quotes(token.findall(_ARGS_KEY.sub("", code))), *";" * 6]
         self._budget = budget
         self._values: dict[str, list[list[str]]] = defaultdict(list)
         """For each name, the runs of strings that it may hold."""
@@ -85,20 +89,25 @@ class _Script:
             self._values[parameters[self.tokens[at]]].append(run)
 
     def commands(self, runners: Iterable[str]) -> Iterator[InlineCommand]:
-        names = set(runners)
+        names, patterns, env = set(runners), {"/"}, {}
         for at in range(len(self.tokens) - 6):
             match self.tokens[at : at + 7]:
                 case [runner, ":" | "as", alias, "," | "}", *_] if runner in names:
                     names.add(alias)
+                case [name, "=", "/", *_] | [name, "=", "new", "RegExp", *_]:
+                    patterns.add(name)
+                case [_, _, name, ":", text, *_] | ["env", ".", name, "=", text, *_] if name.isupper():
+                    env[name] = text.strip("'\"")
                 case [alias, "=", *_] if "promisify" in (value := self.tokens[at : at + 16]) and names & {
                     *value
                 }:
                     names.add(alias)
         for at, run in self.calls(names):
-            if self.tokens[at - 2 : at + 1] != ["/", ".", "exec"]:
+            if not (self.tokens[at - 2] in patterns and self.tokens[at - 1 : at + 1] == [".", "exec"]):
                 # After a whole command line, an unknown argument is a callback or options.
                 is_line = len(run) == 1 or (" " in run[0] and run[1:] == [UNKNOWN])
-                yield InlineCommand(run[0] if is_line else run)
+                self._budget.produce(64 * len(env))
+                yield InlineCommand(run[0] if is_line else run, env)
 
     def calls(self, names: Iterable[str]) -> list[tuple[int, list[str]]]:
         """The place of each call of one of `names`, with each run of strings that it may be passed."""
