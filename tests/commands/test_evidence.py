@@ -53,6 +53,12 @@ CHANGED = ["It would lose what is in 2 changed files:", "· a.txt", "· staged.t
         ),
         ("git stash drop", ["The stash holds 1 change, newest first:", "· WIP on main: ours"]),
         ("git reset --hard origin/main", CHANGED),
+        ("git restore $(git diff --name-only)", [CHANGED[0].replace("would", "may"), *CHANGED[1:]]),
+        ("git restore :/", [CHANGED[0].replace("would", "may"), *CHANGED[1:]]),
+        ("git clean -f out/big", ["It would lose what is in 1 untracked file:", "· out/"]),
+        ("git --work-tree=../other reset --hard", []),
+        ("git switch topic && git restore b.txt", []),
+        ("git fetch && git push -f", [*THEIRS, "An earlier part of the command may change that."]),
         ("git checkout .", CHANGED),
         ("git restore a.txt b.txt", ["It would lose what is in 1 changed file:", "· a.txt"]),
         ("git restore b.txt", ["No changed file is in its way."]),
@@ -63,6 +69,34 @@ CHANGED = ["It would lose what is in 2 changed files:", "· a.txt", "· staged.t
 )
 def test_a_prompt_says_what_would_be_lost(pristine, command, expected):
     assert evidence(command, pristine / "work") == expected
+
+
+@pytest.mark.parametrize(
+    ("setup", "command", "expected"),
+    [
+        ("git branch -D topic", "git reset --hard v1", "It leaves behind 1 commit that no other branch has:"),
+        ("git branch twin topic", "git branch -D twin topic", "The branch twin has 1 commit that no other"),
+        (
+            "git stash -q; git rm -q a.txt; git commit -qm x; echo new >a.txt",
+            "git checkout -f topic",
+            "· a.txt",
+        ),
+        ("git switch -qc stale; git branch -qu origin/main", "git push -f", "origin/stale has 1 commit"),
+        (
+            "git switch -qc x; git branch -qu origin/stale; git config push.default upstream",
+            "git push -f",
+            "origin/stale has",
+        ),
+        (
+            "git remote add fork ../remote.git; git fetch -q fork; git config remote.pushDefault fork",
+            "git push -f",
+            "fork/main has 1 commit",
+        ),
+    ],
+)
+def test_evidence_follows_the_repositorys_state_and_settings(work, setup, command, expected):
+    repository.shell(setup, work.parent)
+    assert expected in "\n".join(evidence(command, work))
 
 
 def test_a_folder_is_measured_without_following_links(tmp_path):
@@ -114,6 +148,9 @@ def test_a_folder_that_cannot_be_seen_has_no_evidence(tmp_path):
         ("git ship", "work/out", True),
         ("git -C work SHIP", ".", True),
         ("cd tree && git outer", ".", True),
+        ("mkdir new && cd new && git ship", "work", True),
+        ("git --git-dir=work/.git ship", ".", True),
+        ("git -C remote.git ship", ".", True),
         ("git ship --dry-run", "work", False),
         ("git ship", ".", False),
         ("git -c alias.ship=status ship", "work", False),
@@ -123,6 +160,8 @@ def test_aliases_come_from_the_repository_in_which_git_runs(work, command, cwd, 
     os.mkfifo(work / ".git/pipe")
     setup = """git worktree add -q ../tree; git config -f .git/more alias.ship 'push -f'
         git config alias.outer '!git ship'; git config include.path more
+        git -C ../remote.git config alias.ship 'push -f'
+        git config -f .git/other alias.ship status; git config includeIf.onbranch:other.path other
         git config --add include.path pipe"""
     repository.shell(setup, work.parent)
     cwd = str(work.parent / cwd)

@@ -8,7 +8,7 @@ from dulwich.objectspec import parse_commit, parse_object
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
-from interlock.evidence.wording import counted, listing
+from interlock.evidence.wording import Reassurance, counted, listing
 from interlock.rules.model import Subject
 
 _MOST_COMMITS = 1_000
@@ -28,8 +28,11 @@ def at_stake(repo: Repo, gate: str, subject: Subject) -> Iterator[str]:
             tip = history.commit(subject.operands[1] if subject.operands[1:] else "HEAD")
             yield from history.rewritten(history.between(bases, [tip.id]))
         case "git.drop-ref", "git branch" if {"-D", "--delete"}.intersection(subject.options):
+            deleted = [_HEADS + name for name in subject.operands]
             for name in subject.operands:
-                yield from history.only_on(_HEADS + name, f"The branch {name}")
+                yield from history.only_on(_HEADS + name, f"The branch {name}", deleted)
+        case "git.destructive-reset", "git reset" if subject.operands:
+            yield from history.left_behind(subject.operands[0])
         case "git.drop-ref", "git stash":
             entries = [os.fsdecode(entry.message) for entry in repo.read_reflog(Ref(b"refs/stash"))][::-1]
             yield from listing(f"The stash holds {counted(len(entries), 'change')}, newest first:", entries)
@@ -38,7 +41,7 @@ def at_stake(repo: Repo, gate: str, subject: Subject) -> Iterator[str]:
 class _History:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._config = repo.get_config()
+        self._config = repo.get_config_stack()
         self._refs = {os.fsdecode(name): sha for name, sha in repo.refs.as_dict().items()}
         self._branch = os.fsdecode(repo.refs.follow(Ref(b"HEAD"))[0][-1]).removeprefix(_HEADS)
 
@@ -50,32 +53,37 @@ class _History:
         return [entry.commit for entry in walker]
 
     def upstream(self) -> str:
-        return f"{_REMOTES}{self._setting('remote', 'origin')}/{self._upstream_branch()}"
+        remote = self._setting("origin", "branch", self._branch, "remote")
+        return f"{_REMOTES}{remote}/{self._upstream_branch(self._branch)}"
 
     def pushed_over(self, subject: Subject, deletes: bool) -> Iterator[str]:
-        remote, *refspecs = subject.operands or [self._setting("remote", "origin")]
+        remote, *refspecs = subject.operands or [self._push_remote()]
+        mode = self._setting("simple", "push", "default")
+        if not refspecs and (mode == "matching" or self._setting("", "remote", remote, "push")):
+            return
         if {"--all", "--mirror"}.intersection(subject.options):
             prefix = f"{_REMOTES}{remote}/"
             names = [ref.removeprefix(prefix) for ref in self._refs if ref.startswith(prefix)]
             refspecs = [
                 name if _HEADS + name in self._refs else f":{name}" for name in names if name != "HEAD"
             ]
-        for refspec in refspecs or [
-            f"HEAD:{self._upstream_branch() if not subject.operands else self._branch}"
-        ]:
+        targets = [_REMOTES + f"{remote}/{each.rpartition(':')[2].removeprefix(_HEADS)}" for each in refspecs]
+        for refspec in refspecs or ["HEAD"]:
             source, _, target = refspec.removeprefix("+").partition(":")
+            if mode in ("upstream", "tracking") and not (target or deletes):
+                target = self._upstream_branch(self._branch if source == "HEAD" else source)
             target = (target or source).removeprefix(_HEADS)
             name = f"{remote}/{self._branch if target == 'HEAD' else target}"
             if _REMOTES + name not in self._refs or deletes != (not source or "--delete" in subject.options):
                 continue
             if deletes:
-                yield from self.only_on(_REMOTES + name, f"As last fetched, {name}")
+                yield from self.only_on(_REMOTES + name, f"As last fetched, {name}", targets)
             elif dropped := self.between([self.commit(source).id], [self._refs[_REMOTES + name]]):
                 yield from _listed(
                     f"As last fetched, {name} has {_count(dropped)} that this would drop:", dropped
                 )
             else:
-                yield f"As last fetched, {name} has no commit that this would drop."
+                yield Reassurance(f"As last fetched, {name} has no commit that this would drop.")
 
     def rewritten(self, commits: list[Commit]) -> Iterator[str]:
         if not commits:
@@ -85,24 +93,37 @@ class _History:
         if pushed := [commit for commit in commits if commit.id not in local]:
             yield from _listed(f"It rewrites {_count(commits)}. Already pushed:", pushed)
         else:
-            yield f"It rewrites {_count(commits)}, not pushed to any remote that was fetched."
+            yield Reassurance(f"It rewrites {_count(commits)}, not pushed to any remote that was fetched.")
 
-    def only_on(self, ref: str, name: str) -> Iterator[str]:
-        branches = (_HEADS, _REMOTES)
-        others = [sha for other, sha in self._refs.items() if other.startswith(branches) and other != ref]
+    def only_on(self, ref: str, name: str, deleted: list[str]) -> Iterator[str]:
         if ref not in self._refs:
             return
-        if lost := self.between(others, [self._refs[ref]]):
+        if lost := self.between(self._tips_but([ref, *deleted]), [self._refs[ref]]):
             yield from _listed(f"{name} has {_count(lost)} that no other branch has:", lost)
         else:
-            yield f"{name} has no commit that other branches lack."
+            yield Reassurance(f"{name} has no commit that other branches lack.")
 
-    def _upstream_branch(self) -> str:
-        return self._setting("merge", self._branch).removeprefix(_HEADS)
+    def left_behind(self, revision: str) -> Iterator[str]:
+        kept = [self.commit(revision).id, *self._tips_but([_HEADS + self._branch])]
+        if lost := self.between(kept, [self.commit("HEAD").id]):
+            yield from _listed(f"It leaves behind {_count(lost)} that no other branch has:", lost)
 
-    def _setting(self, key: str, default: str) -> str:
+    def _tips_but(self, refs: list[str]) -> list[ObjectID]:
+        branches = (ref for ref in self._refs.keys() - refs if ref.startswith((_HEADS, _REMOTES)))
+        return [self._refs[ref] for ref in branches if not ref.endswith("/HEAD")]
+
+    def _push_remote(self) -> str:
+        fetched = self._setting("origin", "branch", self._branch, "remote")
+        usual = self._setting(fetched, "remote", "pushDefault")
+        return self._setting(usual, "branch", self._branch, "pushRemote")
+
+    def _upstream_branch(self, branch: str) -> str:
+        return self._setting(branch, "branch", branch, "merge").removeprefix(_HEADS)
+
+    def _setting(self, default: str, *key: str) -> str:
+        *section, name = map(os.fsencode, key)
         try:
-            return os.fsdecode(self._config.get((b"branch", os.fsencode(self._branch)), key.encode()))
+            return os.fsdecode(self._config.get(tuple(section), name))
         except KeyError:
             return default
 

@@ -29,14 +29,14 @@ def what_would_be_lost(policy: Policy, command: str, cwd: str) -> list[str]:
     if not os.path.isabs(cwd) or not os.path.isdir(cwd):
         return []
     matches = policy.rules.matches(command, cwd, git_aliases(policy.alias_folders(command, cwd)))
-    asked = [(match.gate, match.subject) for match in matches if match.subject]
+    asked = [*dict.fromkeys((match.gate, match.subject) for match in matches if match.subject)]
     visible = [(gate, subject) for gate, subject in asked[:_MOST_SUBJECTS] if _is_visible(gate, subject)]
     if not visible:
         return []
     if not _READERS.acquire(timeout=_DEADLINE_SECONDS):
         return [_CUT_SHORT]
     try:
-        lines = list(dict.fromkeys(_ask_reader(visible)))
+        lines = _ask_reader(visible)
     finally:
         _READERS.release()
     return lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], "More is at stake than is listed."]
@@ -49,7 +49,7 @@ def _is_visible(gate: str, subject: Subject) -> bool:
         return any(
             UNKNOWN not in path and (glob.has_magic(path) or os.path.lexists(path)) for path in subject.causes
         )
-    return gate.startswith("git.") and find_git_folder(subject.cwd) is not None
+    return gate.startswith("git.") and os.path.isdir(subject.cwd) and bool(find_git_folder(subject.cwd))
 
 
 def _ask_reader(subjects: list[tuple[str, Subject]]) -> list[str]:

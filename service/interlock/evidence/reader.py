@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 import msgspec
 
 from interlock.evidence import folders
+from interlock.evidence.wording import Reassurance
 from interlock.rules.model import Subject
 
 _LONGEST_LINE = 300
@@ -22,7 +24,13 @@ def _evidence(gate: str, subject: Subject) -> Iterator[str]:
 
     with Repo.discover(subject.cwd) as repo:
         loses_files = gate in ("git.destructive-reset", "git.discard-work")
-        yield from work_tree.at_stake(repo, subject) if loses_files else commits.at_stake(repo, gate, subject)
+        lines = chain(
+            work_tree.at_stake(repo, subject) if loses_files else (), commits.at_stake(repo, gate, subject)
+        )
+        if subject.is_first:
+            yield from lines
+        elif losses := [line for line in lines if not isinstance(line, Reassurance)]:
+            yield from (*losses, "An earlier part of the command may change that.")
 
 
 def main() -> None:

@@ -14,3 +14,7 @@ def listing(heading: str, items: Sequence[str]) -> Iterator[str]:
     yield from (f"· {item}" for item in items[:MOST_LISTED])
     if len(items) > MOST_LISTED:
         yield f"· and {len(items) - MOST_LISTED:,} more"
+
+
+class Reassurance(str):
+    """A line which says that nothing is at stake. It is shown only where that is certain."""

@@ -12,11 +12,12 @@ from fnmatch import fnmatchcase
 from dulwich.ignore import IgnoreFilterManager
 from dulwich.index import Index, IndexEntry, blob_from_path_and_stat
 from dulwich.object_store import iter_tree_contents
-from dulwich.objectspec import parse_commit
+from dulwich.objectspec import parse_commit, parse_object
 from dulwich.repo import Repo
 
-from interlock.evidence.wording import counted, listing
+from interlock.evidence.wording import Reassurance, counted, listing
 from interlock.rules.model import Subject
+from interlock.shell.text import UNKNOWN
 
 _LARGEST_COMPARED = 16 << 20
 _WHOLE_TREE = ("git reset", "git read-tree", "git switch", "git checkout-index", "git apply")
@@ -36,27 +37,44 @@ def at_stake(repo: Repo, subject: Subject) -> Iterator[str]:
         subject.command == "git checkout" and "--force" in subject.options
     )
     pathspecs = [] if whole else subject.operands or ["."]
-    scopes = [
-        os.path.relpath(os.path.join(os.path.realpath(subject.cwd), path), repo.path) for path in pathspecs
-    ]
-    if subject.command == "git clean":
-        files, noun = _untracked(repo, index, subject.options), "untracked file"
-    else:
-        files, noun = _changed(repo, index), "changed file"
-    yield from _report(
-        {file for file in files if not scopes or any(_in(file, each) for each in scopes)}, noun
+    is_vague = any(UNKNOWN in path or path.startswith(":") for path in pathspecs)
+    folder = os.path.realpath(subject.cwd)
+    scopes = (
+        [] if is_vague else [os.path.relpath(os.path.join(folder, path), repo.path) for path in pathspecs]
     )
-
-
-def _report(files: set[str], noun: str) -> Iterator[str]:
-    if files:
-        yield from listing(f"It would lose what is in {counted(len(files), noun)}:", sorted(files))
+    if subject.command == "git clean":
+        options = (*subject.options, "-d") if subject.operands else subject.options  # A path implies it.
+        files, noun = {*_untracked(repo, index, options)}, "untracked file"
     else:
-        yield f"No {noun} is in its way."
+        files, noun = {*_changed(repo, index)}, "changed file"
+        files.update(*(_overwritten(repo, index, revision) for revision in subject.operands[:1]))
+    files = {file for file in files if not scopes or any(_in(file, each) for each in scopes)}
+    yield from _report(files, noun, "may" if is_vague else "would")
+
+
+def _report(files: set[str], noun: str, verb: str = "would") -> Iterator[str]:
+    if files:
+        yield from listing(f"It {verb} lose what is in {counted(len(files), noun)}:", sorted(files))
+    else:
+        yield Reassurance(f"No {noun} is in its way.")
 
 
 def _in(file: str, scope: str) -> bool:
-    return scope == "." or file.startswith(scope + "/") or fnmatchcase(file, scope)
+    """`file` may be a whole untracked folder, which ends in a slash."""
+    holds_scope = file.endswith("/") and scope.startswith(file)
+    return scope == "." or file.startswith(scope + "/") or fnmatchcase(file, scope) or holds_scope
+
+
+def _overwritten(repo: Repo, index: Index, revision: str) -> Iterator[str]:
+    """The untracked files that a revision has too. There are none if it turns out to be a path."""
+    try:
+        tree = parse_commit(repo, parse_object(repo, os.fsencode(revision)).id).tree
+    except (KeyError, ValueError):
+        return
+    for entry in iter_tree_contents(repo.object_store, tree):
+        name = os.fsdecode(entry.path or b"")
+        if entry.path not in index and os.path.isfile(os.path.join(repo.path, name)):
+            yield name
 
 
 def _changed(repo: Repo, index: Index) -> Iterator[str]:

@@ -19,6 +19,8 @@ class Call:
     """The git configuration that the command itself supplies, by key in lower case."""
     folder: str = "."
     """Where it acts, from the invocation's working folder."""
+    is_first: bool = True
+    """Whether nothing before it may have changed or configured its repository."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ def describe(rule: Rule, call: Call, causes: list[Arg], command: str) -> Match:
         tuple(map(str, parsed.operands[len(verb) :])),
         tuple(map(str, causes)),
         is_remote=bool(invocation.env(ELSEWHERE)),
+        is_first=call.is_first,
     )
     reason = rule.reason.replace("{}", _quoted(causes[-1], command))
     reason = f"on another host or in a container, {reason}" if subject.is_remote else reason

@@ -73,6 +73,8 @@ class Subject:
     causes: tuple[str, ...]
     is_remote: bool
     """Whether it runs on another host or in a container."""
+    is_first: bool = True
+    """Whether no git command or setting comes before it, so that it meets the repository as it is."""
 
 
 @dataclass(frozen=True, slots=True)

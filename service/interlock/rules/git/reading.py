@@ -1,5 +1,6 @@
 """Reading a git command line as git does: global options, configuration, aliases, then the subcommand."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -17,7 +18,9 @@ Aliases = Mapping[str, Mapping[str, str]]
 """The aliases that git has on disk: by folder, then by name in lower case."""
 
 _OTHER = Options("h|help")
-_RELEVANT_KEY = re.compile(r"(?:alias|core|remote|clean|gc|help|sequence|pager|diff|credential)\.")
+_RELEVANT_KEY = re.compile(
+    r"(?:alias|core|remote|push|branch|url|clean|gc|help|sequence|pager|diff|credential)\."
+)
 _COMMAND_KEY = re.compile(
     r"core\.(?:editor|pager|sshcommand|fsmonitor|askpass)|sequence\.editor|diff\.external|pager\..*"
 )
@@ -62,6 +65,7 @@ class Git:
     def __init__(self, aliases: Aliases) -> None:
         self._aliases = aliases
         self._written: Config = {}
+        self._has_acted = False
         self.alias_folders: set[str] = set()
         """Where git was given a subcommand that only an alias on disk could explain."""
 
@@ -83,6 +87,8 @@ class Git:
             args = [arg(invocation.program[4:], invocation.argv[0].span), *args]
         config = self._environment(invocation)
         folder = "."
+        git_dir: str | None = invocation.env("GIT_DIR")
+        has_work_tree = bool(invocation.env("GIT_WORK_TREE"))
         expanded: set[str] = set()
         while True:
             if args and args[0].startswith("-"):
@@ -97,6 +103,8 @@ class Git:
                     _add(config, key, arg(_or_unknown(invocation.env(name)), word.span))
                 for step in parsed.all("-C"):
                     folder = step if step.startswith("/") else f"{folder}/{step}"
+                git_dir = parsed.last("--git-dir") or git_dir
+                has_work_tree |= "--work-tree" in parsed.given
                 args = parsed.operands
             if not args or args[0].startswith("-"):
                 return None, []
@@ -107,7 +115,7 @@ class Git:
             if (
                 verb in BUILTINS
                 or verb in expanded
-                or not (alias := self._alias(verb, config, invocation, folder))
+                or not (alias := self._alias(verb, config, invocation, posixpath.join(folder, git_dir or "")))
             ):
                 break
             if alias.startswith("!"):
@@ -120,7 +128,9 @@ class Git:
 
         options = SUBCOMMANDS.get(verb, _OTHER)
         parsed = options.parse(args)
-        call = Call("git", options, parsed, invocation, config, folder)
+        acts_in = UNKNOWN if git_dir or has_work_tree else folder
+        call = Call("git", options, parsed, invocation, config, acts_in, not (self._has_acted or config))
+        self._has_acted |= verb in SUBCOMMANDS
         if written := setting(call):
             _add(self._written, *written)
         return call, [Launch(argv, _passed_on(config), folder) for argv in _commands(call, args)]
