@@ -86,10 +86,30 @@ def test_other_tools_and_events_get_no_opinion(agent, change, hook, session_id):
 
 
 @pytest.mark.parametrize(
+    ("agent", "change", "shown"),
+    [
+        (
+            "gemini",
+            {"tool_input": {"command": "rm -r taxes", "dir_path": "/my docs"}},
+            "cd '/my docs'\nrm -r taxes",
+        ),
+        ("gemini", {"tool_input": {"command": "rm -r objects", "dir_path": ".git"}}, "rm -r objects"),
+        ("cursor", {"cwd": "/other", "command": "rm -r src"}, "cd /other\nrm -r src"),
+    ],
+)
+def test_a_calls_own_folder_is_not_taken_for_the_project(
+    agent, change, shown, hook, shared_server, session_id
+):
+    running = hook(agent, shell_event(agent, session_id, "") | change)
+    prompt = calls.answer(shared_server, held(shared_server, session_id), "decline")
+    assert prompt.approval.command == shown
+    assert "fs.recursive-delete" in running.denial(agent)
+
+
+@pytest.mark.parametrize(
     ("agent", "change", "cwd"),
     [
         ("gemini", {"tool_input": {"command": FORCE_PUSH, "dir_path": "a/../sub"}}, "/project/sub"),
-        ("gemini", {"tool_input": {"command": FORCE_PUSH, "dir_path": "/other"}}, "/other"),
         ("copilot", {"toolArgs": {"command": FORCE_PUSH}}, "/project"),
         ("cursor", {"cwd": ""}, "/project"),
         ("codex", {"tool_input": {"command": FORCE_PUSH.split()}}, "/project"),

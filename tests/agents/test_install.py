@@ -195,6 +195,21 @@ def test_a_moved_settings_folder_is_followed(agent, variable, expected, home, mo
     assert set(files(home)) == {home / "moved" / name for name in expected}
 
 
+@pytest.mark.parametrize(
+    ("command", "is_removed"),
+    [
+        ("INTERLOCK_HTTP=host:1 interlock-hook cursor 2>&1 || exit 2", True),
+        ("interlock-hook cursor; ./notify.sh", False),
+    ],
+)
+def test_an_entry_written_by_hand_goes_unless_it_runs_something_else(command, is_removed, home):
+    file = home / ".cursor/hooks.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps({"hooks": {"beforeShellExecution": [{"command": command}]}}))
+    run("uninstall", "cursor", status=0 if is_removed else 1)
+    assert (command not in file.read_text()) == is_removed
+
+
 def test_pi_is_pointed_to_its_page(home):
     assert "docs/pi.md" in run("install", "pi", status=1)
 

@@ -83,8 +83,12 @@ def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(
     (laptop.home / "mine.toml").write_text("[packs]\ncommit-hygiene = true\n")
     laptop.run("serve", "--detach", "--policy", "mine.toml")
     assert "already running" in laptop.run("serve", "--detach", "--policy", "mine.toml")
-    assert "other settings" in laptop.run("serve", "--detach", status=1)
+    assert "other settings" in laptop.run("serve", "--detach", "--heartbeat=5", status=1)
+    laptop.run("stop")
+    assert re.search(r"Policy +mine.toml", laptop.run("serve", "--detach"))
     laptop.run("install", "claude")
+    laptop.env["INTERLOCK_POLICY"] = "other.toml"
+    assert "another policy" in laptop.run("install", "claude", status=1)
 
     os.kill(int((laptop.state / "server.pid").read_text()), signal.SIGKILL)
     until(lambda: not Daemon(laptop.state).is_running)
@@ -96,6 +100,8 @@ def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(
 
     laptop.start_session().finish()
     assert "commit.rationale" in laptop.shell(COMMIT).denial("claude")
+    (laptop.home / "mine.toml").write_text("[packs]\nnonsense = true\n")
+    assert "no such pack" in laptop.run("doctor", status=1)
 
 
 def test_a_server_that_cannot_start_says_why_and_nothing_is_installed(laptop):
@@ -128,11 +134,27 @@ def test_doctor_names_the_broken_link(laptop, shared_server):
         path = laptop.home / file
         path.write_text(path.read_text().replace(old, new, 1 if "codex" in file else -1))
     broken = re.findall(r"BROKEN +(\w+).*\n +(.*)", laptop.run("doctor", status=1))
-    causes = ("turn hooks off", "/gone/python", "would give up", "matcher", "no MCP server")
+    causes = ("turns hooks off", "/gone/python", "would give up", "matcher", "no MCP server")
     assert [name for name, _ in broken] == ["Claude", "Codex", "Gemini", "Copilot", "Cursor"]
     assert all(cause in problem for cause, (_, problem) in zip(causes, broken, strict=True))
     gone = laptop.entry("PreToolUse", ".codex/hooks.json")
     Hook(laptop.bare, gone, shell_event("codex", "s", "ls")).failure()
+
+
+def test_doctor_sees_a_dead_tool_address_a_lost_start_and_a_project_that_turns_hooks_off(
+    laptop, shared_server
+):
+    laptop.env |= {"INTERLOCK_HTTP": shared_server.http, "INTERLOCK_ADDRESS": shared_server.address}
+    laptop.run("install", "claude", "--no-server")
+    for file, old, new, cause in (
+        (".claude.json", shared_server.address, f"unix:{laptop.home}/none", "none"),
+        (".claude/settings.json", "SessionStart", "Stop", "no SessionStart entry"),
+    ):
+        path = laptop.home / file
+        path.write_text(path.read_text().replace(old, new))
+        assert cause in laptop.run("doctor", status=1)
+    (laptop.home / ".claude/settings.local.json").write_text('{"disableAllHooks": true}')
+    assert "settings.local.json turns hooks off" in laptop.run("doctor", status=1)
 
 
 def test_doctor_does_not_run_a_command_that_a_repository_supplies(laptop, shared_server):

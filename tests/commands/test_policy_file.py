@@ -146,6 +146,31 @@ def test_a_mistake_is_named_with_its_place_and_fix(before, after, problem):
     assert problem in str(error.value)
 
 
+@pytest.mark.parametrize(
+    ("command", "lifted"),
+    [
+        ("kubectl -n dev delete pod a", True),
+        ("kubectl -n dev delete pod a --context=local", True),
+        ("kubectl -n dev delete pod a -n prod", False),
+        ("kubectl -n dev delete pod a --context=prod", False),
+        ("git -c push.default=upstream push --force-with-lease origin agent/x", False),
+    ],
+)
+def test_an_exception_is_not_stretched_by_another_value_or_setting(command, lifted):
+    exception = """
+    [[exceptions]]
+    gate = "infra.cluster-delete"
+    program = "kubectl"
+    subcommand = "delete"
+    options = ["--namespace=dev"]
+    optional = ["--context=local"]
+    operands = ["pod", "*"]
+    matches = ["kubectl -n dev delete pod a"]
+    ignores = ["kubectl delete pod a"]
+    """
+    assert (not gates(command, policy=load_policy(TEAM + exception))) == lifted
+
+
 def test_every_mistake_of_form_is_reported_at_once():
     with pytest.raises(PolicyError) as error:
         load_policy(TEAM.replace("unless", "unles").replace('"soft"', "1").replace("60", "-1"))

@@ -86,6 +86,8 @@ def classify(command: str, *, cwd: str = "") -> Call[policy.ClassifyCommandRespo
 
 def classify_many(commands: Iterable[str], *, cwd: str = "") -> Call[list[policy.ClassifyCommandResponse]]:
     """Classify many commands in one call, in order."""
+    if isinstance(commands, str):
+        raise TypeError("`commands` is one string, whose every character would be classified; pass a list")
     requests = [policy.ClassifyCommandRequest(command=command, cwd=cwd) for command in commands]
     return Call(policy.ClassifyCommandsRequest(requests=requests), lambda reply: list(reply.responses))
 

@@ -13,10 +13,12 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 
 import click
 import msgspec
+from click.core import ParameterSource
 from filelock import FileLock, Timeout
 
 from interlock.cli.files import replace_file
@@ -56,10 +58,29 @@ class Daemon:
         except (OSError, msgspec.DecodeError):
             return None
 
+    def repeated(self, launch: Launch) -> Launch:
+        """The last launch, if there was one, with the variables of this one."""
+        earlier = self.last_launch
+        return (
+            msgspec.structs.replace(earlier, settings=earlier.settings | launch.settings)
+            if earlier
+            else launch
+        )
+
     @property
     def is_running(self) -> bool:
         with self._control():
             return self._pid() is not None
+
+    @property
+    def policy_file(self) -> Path | None:
+        """The one that the last launch named."""
+        if not (launch := self.last_launch):
+            return None
+        words = [piece for word in launch.args for piece in word.split("=", 1)]
+        named = [value for flag, value in pairwise(words) if flag == "--policy"]
+        name = named[-1] if named else launch.settings.get("INTERLOCK_POLICY")
+        return Path(launch.cwd, name) if name else None
 
     def start(self, launch: Launch) -> str | None:
         """Return the server's greeting, or None if it is running already.
@@ -148,8 +169,13 @@ def detach(args: Sequence[str]) -> None:
     """Run `interlock serve ARGS` in the background, and print its greeting once it is listening."""
     from interlock.cli.commands.serve import command
 
-    daemon = Daemon(command.make_context("serve", list(args)).params["state_dir"])
-    launch = Launch.here(args)
+    context = command.make_context("serve", list(args))
+    daemon, launch = Daemon(context.params["state_dir"]), Launch.here(args)
+    flags = {
+        name for name in context.params if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    }
+    if flags <= {"state_dir"}:  # As the hook advises, which must not drop the policy.
+        launch = daemon.repeated(launch)
     if greeting := daemon.start(launch):
         click.echo(f"{greeting}\nIt runs in the background until `interlock stop`, and logs to {daemon.log}")
     elif (running := daemon.last_launch) and (running.args, running.settings) == (

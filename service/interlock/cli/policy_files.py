@@ -63,5 +63,7 @@ def _text(file: Path) -> str:
         with click.open_file(str(file), encoding="utf-8-sig") as stream:
             text: str = stream.read()
             return text
+    except OSError as error:
+        raise BadFileError(f"{file}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise BadFileError(f"{file}: the file is not UTF-8; save it as UTF-8") from None

@@ -26,7 +26,9 @@ _PREFIXES = "|".join(
     )
 )
 
-_HINT = re.compile(r"token|secret|pass|key|auth|credential|cookie|_pwd|_pat|://|curl|mysql|bearer")
+_HINT = re.compile(
+    r"token|secret|pass|key|auth|credential|cookie|_pwd|_pat|://|curl|sql|-cli|mongo|login|bearer"
+)
 _SHAPE = re.compile(
     rf"(?:(?:{_PREFIXES})[\w-]{{16,}}+(?:\.[\w-]{{8,}}+){{0,2}}|A[KS]IA[A-Z0-9]{{16}}\b)", re.ASCII
 )
@@ -57,6 +59,9 @@ _NEXT_COOKIE = re.compile(rf";[ ]?[\w.-]{{1,64}}=(?P<value>{_INERT}*+)")
 _LOGIN = re.compile(
     rf"""(?:\bcurl\b[^\n;|&]{{0,256}}?[ ](?:-u|--user)[ =]?['"]?[\w.@-]{{0,64}}:"""
     r"""|(?:(?<![\w/.-])|(?<=/bin/))mysql\w{0,8}[^\n;|&]{0,256}?[ ]-p['"]?"""
+    r"""|(?:^|(?<=[\n;|&(])|(?<=[;|&][ ]))"""
+    r"""(?:(?:redis|valkey)-cli[^\n;|&]{0,256}?[ ]-a|sqlcmd[^\n;|&]{0,256}?[ ]-P"""
+    r"""|(?:mongosh|mongo|docker[ ]login)[ ](?:[^\n;|&]{0,256}?[ ])?(?:-p|--password))[ ]['"]?(?!-)"""
     rf"""|\bsshpass[ ]-p[ ]?['"])(?P<value>{_INERT}*+)"""
 )
 _INERT_RUN = re.compile(rf"\$\{{?\w+|(?P<value>{_INERT}+)")

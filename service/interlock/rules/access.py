@@ -113,8 +113,8 @@ class PathPatterns:
         """`path` is absolute. Its last name may be a glob, which matches if it could name a listed file."""
         includes, excludes, holds_listed = self._finders
         path = _from_home(path.replace(FOUND, ""))
-        paths = [path]
         folder, _, glob = path.rpartition("/")
+        paths = [path, f"{folder}/{glob.strip('*')}"] if "*" in glob else [path]
         if _GLOB.search(glob) and len(glob) < 256 and holds_listed(folder):
             names = (name for *_, name in self._in_folders if glob[0] == "." or name[:1] != ".")
             paths += (f"{folder}/{name}" for name in names if fnmatchcase(name, glob))

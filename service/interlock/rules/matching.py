@@ -12,6 +12,8 @@ from interlock.rules.model import Entry, Exemption, Rule, listed
 from interlock.shell.text import UNKNOWN, Arg, arg
 
 _SWITCHED_OFF = ("false", "none", "no", "0")
+_REDIRECTING = ("remote.", "push.", "branch.", "url.")
+"""Git settings that may send a push somewhere other than its operands say."""
 
 
 @cache
@@ -36,6 +38,12 @@ def _option(call: Call, pattern: str) -> Arg | None:
         elif not (values and "=" in word and values[-1].lower() in _SWITCHED_OFF):
             return word
     return None
+
+
+def _excuses(call: Call, pattern: str) -> bool:
+    """Whether such an option is given, and not undone by a `--no-` form that no table knows."""
+    word = _option(call, pattern)
+    return word is not None and f"--no-{word[2:]}" not in call.parsed.given
 
 
 class _Shape:
@@ -111,7 +119,7 @@ class RuleMatcher:
             causes = list(self.check.causes(call, selected, project))
         else:
             causes = selected if rule.operands or self.paths else words or call.invocation.argv[:1]
-        return [] if causes and any(_option(call, pattern) for pattern in rule.unless) else causes
+        return [] if causes and any(_excuses(call, pattern) for pattern in rule.unless) else causes
 
     def _accessed(self, call: Call) -> Iterator[Arg]:
         for patterns, accessed, programs in self.paths:
@@ -129,13 +137,18 @@ class ExemptionMatcher:
         exemption = self.exemption
         if gate != exemption.gate or call.program not in listed(exemption.program):
             return False
-        if any(key.startswith("remote.") for key in call.config):  # It may redirect what the operands name.
+        if any(key.startswith(_REDIRECTING) for key in call.config):
             return False
         if (found := self._shape.match(call)) is None:
             return False
         named = (pattern.partition("=")[0].split("|") for pattern in exemption.options + exemption.optional)
         if not call.parsed.given.keys() <= {call.options.name(name) for names in named for name in names}:
             return False
+        for pattern in exemption.options + exemption.optional:
+            spellings, equals, wanted = pattern.partition("=")
+            values = call.parsed.all(*map(call.options.name, spellings.split("|"))) if equals else ()
+            if not all(_is_exactly(value.lower(), wanted.lower()) for value in values):
+                return False
         operands, patterns = found[1], exemption.operands
         if len(operands) < len(patterns) or (operands and not patterns):
             return False

@@ -47,7 +47,10 @@ def is_expendable(path: str, project: str) -> bool:
         return False
     is_project = not (_SYSTEM.fullmatch(project) or _TEMP.fullmatch(project) or project == home_of(project))
     if is_project and is_within(folder, project):
-        return not _reaches_repository(names[project.count("/") + 1 :])
+        is_search = FOUND in path and not path.endswith(".lock")
+        searches_repository = is_search and ".git" in path.partition(FOUND)[0].split("/")
+        start = names.index(".git") if "/.git/" in project + "/" else project.count("/") + 1
+        return not (searches_repository or _reaches_repository(names[start:]))
     return bool(_PACKAGE_LISTS.fullmatch(folder) or (_TEMP.match(folder) and not _TEMP.fullmatch(folder)))
 
 

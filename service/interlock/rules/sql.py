@@ -20,7 +20,7 @@ _LIMITS = {"WHERE", "LIMIT", "JOIN"}
 _ALWAYS = (["TRUE"], ["1"], ["1", "=", "1"])
 _REDIS_FLUSH = re.compile(r"^[ \t]*(flushall|flushdb)\b", re.IGNORECASE | re.MULTILINE)
 _MONGO_STRING_OR_DROP = re.compile(
-    r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.(dropDatabase|drop|(?:(?:delete|update)Many|remove)(?=\(\s*\{\s*\}))\s*\("""
+    r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.(dropDatabase|drop|(?:(?:delete|update)Many|remove)(?=\(\s*(?:\{\s*\}|\))))\s*\("""
     r"|Command\(\s*\{\s*(drop\w*)"
 )
 

@@ -98,6 +98,7 @@ def _summary(
         *(("gRPC", str(address)) for address in addresses),
         ("HTTP", str(http)),
         ("Database", str(store.database.file or store.database.url.set(query={}))),
+        ("Policy", str(settings.policy or "the defaults")),
         ("Prompts", str(backend)),
     ]
     if webhook := settings.webhook:

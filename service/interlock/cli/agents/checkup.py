@@ -4,15 +4,19 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from interlock.cli.agents import probe
-from interlock.cli.agents.catalog import HOOK, HOOK_COMMAND, Agent, Entry, Target
+from interlock.cli.agents.catalog import HOOK, HOOK_COMMAND, Agent, Entry, Target, project_root
 from interlock.cli.agents.documents import JsonDocument, TomlDocument
 from interlock.cli.agents.jsontext import Keys
+from interlock.cli.daemon import Daemon
+from interlock.cli.policy_files import read_policy
 from interlock.cli.remote import as_agent
 from interlock_hook import AGENT_TIMEOUTS, MARGIN
 
@@ -26,13 +30,23 @@ class Check(NamedTuple):
 
 def check_server(target: Target) -> Iterator[Check]:
     yield Check(f"the server decides hook events at {target.http}", probe.server_problem(target.http))
+    yield Check(f"the server answers gRPC at {target.grpc}", _grpc_problem(target.grpc))
+    if file := Daemon(target.state_dir).policy_file:
+        try:
+            read_policy(file)
+            problem = None
+        except click.ClickException as error:
+            problem = f"the server cannot start again with it: {error.message}"
+        yield Check(f"the policy in {file} loads", problem)
+
+
+def _grpc_problem(address: str) -> str | None:
     try:
-        with as_agent(target.grpc) as client:
+        with as_agent(address) as client:
             client.list_gates()
-        problem = None
     except click.ClickException as error:
-        problem = error.message
-    yield Check(f"the server answers gRPC at {target.grpc}", problem)
+        return error.message
+    return None
 
 
 def check_agent(agent: Agent, project: Path | None) -> Iterator[Check]:
@@ -50,9 +64,12 @@ def check_agent(agent: Agent, project: Path | None) -> Iterator[Check]:
         return
     settings = hooks.read()
     gates = [(keys, handler) for keys, handler in handlers if keys[1] == agent.gate]
-    problem = None if gates else f"it has no {agent.gate} entry; {again}"
-    if _hooks_are_off(settings):
-        problem = "the agent's settings turn hooks off"
+    missing = sorted({agent.gate, agent.start} - {keys[1] for keys, _ in handlers})
+    problem = f"it has no {' or '.join(missing)} entry; {again}" if missing else None
+    in_project = agent.files(project_root())[0]
+    for file in (hooks_file, in_project, in_project.with_name("settings.local.json")):
+        with suppress(click.ClickException):
+            problem = f"{file} turns hooks off" if _hooks_are_off(JsonDocument(file, []).read()) else problem
     yield Check(f"{agent.title} has the hook in {hooks_file}", problem)
     for keys, handler in gates:
         matcher = settings["hooks"][agent.gate][keys[2]].get("matcher")
@@ -118,14 +135,16 @@ def _entry_problem(agent: Agent, handler: Entry, matcher: object) -> str | None:
 def _mcp_problem(file: Path) -> str | None:
     try:
         settings = (TomlDocument if file.suffix == ".toml" else JsonDocument)(file, []).read()
-        program = str(
-            settings["mcp_servers" if file.suffix == ".toml" else "mcpServers"]["interlock"]["command"]
-        )
+        entry = settings["mcp_servers" if file.suffix == ".toml" else "mcpServers"]["interlock"]
+        program, args = str(entry["command"]), list(entry.get("args", ()))
     except click.ClickException as error:
         return _reason(error)
     except (KeyError, TypeError):
         return "no MCP server is named `interlock`"
-    return None if shutil.which(program) else f"its program, {program}, is missing"
+    if not shutil.which(program):
+        return f"its program, {program}, is missing"
+    addresses = (str(value) for flag, value in pairwise(args) if flag == "--address")
+    return next(map(_grpc_problem, addresses), None)
 
 
 def _reason(error: click.ClickException) -> str:

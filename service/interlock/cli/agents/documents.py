@@ -2,9 +2,11 @@
 
 import codecs
 import json
+import re
 import shlex
 from collections.abc import Iterator
 from functools import reduce
+from itertools import dropwhile, groupby
 from operator import getitem
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from interlock.cli.agents.jsontext import Keys
 from interlock.cli.files import replace_file
 
 _SERVER = "interlock"
+_LEADS_IN = re.compile(r"env|exec|\w+=.*")
 
 
 class Document:
@@ -91,8 +94,10 @@ class JsonDocument(Document):
     def set_hooks(self, agent: Agent, entries: dict[str, Entry]) -> None:
         """Make these Interlock's only hook entries. One that is already there stays in its place."""
         missing = dict(entries)
-        for keys, _ in reversed(list(self.handlers(agent))):
+        for keys, handler in reversed(list(self.handlers(agent))):
             event = str(keys[1])
+            if len(_programs(handler, agent)) > 1:
+                raise self._refusal(f"a {event} entry runs more than {HOOK.name}; take the hook out of it")
             if self._at(keys[:3]) == missing.get(event):
                 del missing[event]
             else:
@@ -189,10 +194,23 @@ class TomlDocument(Document):
 
 def _is_ours(handler: object, agent: Agent) -> bool:
     """Whether a handler runs Interlock's hook, as installed or as written by hand."""
+    return HOOK.name in _programs(handler, agent)
+
+
+def _programs(handler: object, agent: Agent) -> set[str]:
     command = handler.get(agent.command_key) if isinstance(handler, dict) else None
+    lexer = shlex.shlex(command if isinstance(command, str) else "", posix=True, punctuation_chars=";&|\n")
+    lexer.whitespace, lexer.whitespace_split = " \t\r", True
     try:
-        words = shlex.split(command) if isinstance(command, str) else []
+        commands = [list(words) for is_break, words in groupby(lexer, _is_separator) if not is_break]
     except ValueError:
-        return False
-    program = words[2:3] if words[1:2] == ["-IS"] else words[:1]
-    return any(Path(word).name == HOOK.name for word in program)
+        return set()
+    programs = set()
+    for words in commands:
+        words = list(dropwhile(_LEADS_IN.fullmatch, words))
+        programs |= {Path(word).name for word in (words[2:3] if words[1:2] == ["-IS"] else words[:1])}
+    return programs - {"exit", "1", "2"}  # The digits are left by `2>&1`.
+
+
+def _is_separator(word: str) -> bool:
+    return not word.strip(";&|\n")

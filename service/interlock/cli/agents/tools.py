@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from pathlib import PurePath
 from typing import Annotated, Literal
 from uuid import uuid4
 
@@ -17,6 +16,7 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 import interlock_link
+from interlock.shell.paths import resolve
 from interlock_client import AckOption, AsyncClient, InterlockError, Settings
 from interlock_client.v1 import gates_pb2, prompts_pb2, sessions_pb2
 
@@ -89,7 +89,7 @@ class Tools:
     ) -> Result:
         """Ask the user to approve one use of one shell command. If the state is `approved`, run it."""
         session, folder = self._session(session_id)
-        cwd = str(PurePath(folder, cwd)) if cwd else folder
+        cwd = resolve(folder, cwd) if cwd else folder
         gate = gate or await self._gate_of(command, cwd)
 
         async def attach(wait: _Wait) -> Result:
@@ -175,7 +175,7 @@ class Tools:
         for finding in findings:
             if finding.tier == gates_pb2.TIER_HARD:
                 return finding.gate
-        raise ToolError("this command raises no hard gate; run it, or name the `gate` to ask under")
+        raise ToolError("no hard gate is seen in this command; run it, and the hook will ask if it must")
 
     async def _follow(self, question: str, attach: Callable[[_Wait], Awaitable[Result]]) -> Result:
         """The same question, asked again while it is open, goes on waiting for the same prompt."""

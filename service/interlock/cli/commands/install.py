@@ -46,8 +46,6 @@ def _with_server(target: "Target", database: str | None) -> "Target":
     import os
     from dataclasses import replace
 
-    import msgspec
-
     from interlock.cli.agents.probe import server_problem
     from interlock.cli.daemon import Daemon, Launch
     from interlock.policy.interaction import is_loopback
@@ -55,6 +53,9 @@ def _with_server(target: "Target", database: str | None) -> "Target":
     daemon = Daemon(target.state_dir)
     problem = server_problem(target.http)
     if problem is None:
+        wanted = os.environ.get("INTERLOCK_POLICY")
+        if wanted and daemon.is_running and daemon.policy_file != Path(wanted).absolute():
+            raise click.ClickException("Interlock is running with another policy; run `interlock stop` first")
         click.echo(f"A server is already running at {target.http}. `interlock inbox` signs you in to it.")
         if daemon.is_running:
             return target
@@ -64,9 +65,7 @@ def _with_server(target: "Target", database: str | None) -> "Target":
     is_here = target.http.startswith("unix:") or is_loopback(target.http.rpartition(":")[0])
     if not (is_here and problem.startswith("cannot reach")):
         raise click.ClickException(f"{problem}. To install without trying it, add --no-server")
-    launch = Launch.here([])
-    if earlier := daemon.last_launch:
-        launch = msgspec.structs.replace(earlier, settings=earlier.settings | launch.settings)
+    launch = daemon.repeated(Launch.here([]))
     if "INTERLOCK_ADDRESS" in os.environ:
         launch.settings["INTERLOCK_LISTEN"] = os.environ.get("INTERLOCK_LISTEN") or target.grpc
     if database:

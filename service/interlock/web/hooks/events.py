@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from interlock.policy import fields
+from interlock.shell.paths import is_within
 from interlock_hook import guards
 
 
@@ -51,7 +52,9 @@ def read_event(agent: str, body: bytes) -> Event:
     payload = _object(body, "the event")
     sender, kind = _sender(agent, payload), _kind(payload)
     roots = payload.get("workspace_roots")
-    cwd = _text(payload, "cwd") or (str(roots[0]) if roots and isinstance(roots, list) else "")
+    roots = list(map(str, roots)) if isinstance(roots, list) else []
+    cwd = _text(payload, "cwd") or "".join(roots[:1])
+    projects = [posixpath.normpath(path) for path in roots or [cwd] if path]
     session_id = _text(payload, "conversation_id", "session_id", "sessionId")
     if kind is not Kind.COMMAND:
         return Event(
@@ -64,13 +67,18 @@ def read_event(agent: str, body: bytes) -> Event:
         )
     arguments = _object(payload.get("tool_input", payload.get("toolArgs", payload)), "the tool's input")
     folder = _text(arguments, _FOLDER_ARGUMENT.get(sender, ""))
+    command = _command(arguments)
+    command_cwd = posixpath.normpath(posixpath.join(cwd, folder)) if folder else cwd
+    if projects and not any(is_within(command_cwd, project) for project in projects):
+        # A request's folder counts as the project, which this one is not.
+        command, command_cwd = f"cd {shlex.quote(command_cwd)}\n{command}", projects[0]
     return Event(
         sender=sender,
         kind=kind,
-        command=_command(arguments),
+        command=command,
         session_id=fields.session_id(session_id),
         cwd=cwd,
-        command_cwd=posixpath.normpath(posixpath.join(cwd, folder)) if folder else cwd,
+        command_cwd=command_cwd,
         call_id=_text(payload, "tool_use_id"),
         timestamp=str(payload.get("timestamp") or ""),
         is_probe=payload.get("interlock_probe") is True,
