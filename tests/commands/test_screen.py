@@ -19,6 +19,15 @@ SAMPLES += [
     each for name in ("core", *PACKS) for rule in pack(name).rules for each in rule.matches + rule.ignores
 ]
 SAMPLES += ["echo x > /srv/guard/state/a", "cp a ~/guard.db", "rm ../guard.db-wal", "cat .env"]
+SAMPLES += [
+    "find ~/.aws | xargs cat",
+    "cd ~/.ssh; ls | xargs -n 1 head -3",
+    "echo -n gi > s.sh; echo t push -f >> s.sh; ./s.sh",
+    "echo 'ls\\ngit push -f' > s; . s",
+    "echo git push -f > s.sh; ./s.sh",
+    "git checkout -b x -- a.txt",
+    "/usr/bin/gi* 2>/dev/null push -f | cat",
+]
 NOISE = [
     "''",
     '""',

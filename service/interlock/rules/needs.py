@@ -15,12 +15,16 @@ from interlock.shell.options import Options
 from interlock.shell.reader import EVALUATORS, SHELLS
 from interlock.shell.wrappers import WRAPPERS
 
-GLOB, PIPE, OUTPUT, INPUT, QUOTED_EXPANSION = PUNCTUATION = ("*", "|", ">", "<", "$")
+GLOB, PIPE, OUTPUT, INPUT, ESCAPE, QUOTED_EXPANSION = PUNCTUATION = ("*", "|", ">", "<", "\\", "$")
 """Stand-ins for punctuation, which count as words."""
 
 _ATTACHED = r"-(?<![\w-]-)[a-z]*{}\S"
 _REDIRECTS = {OUTPUT, "tee"}
 _DOT_COMMAND = r"[.](?<![^\s;&|(][.])\s"
+_GLOB_WITH_ARGUMENTS = (
+    r"/(?<![\w.:/<]/)[^\s*?[]{0,256}[*?[(](?![\w./*-]{0,256}(?: 2>/dev/null)?(?: [|] | && |; ))"
+)
+_ONLY_READ = "grep|rg|cat|head|tail|wc|ls|basename"
 _DOWNLOADERS = {"curl", "wget"}
 _GIT = {"git", "hub"}
 _GIT_VERB = r"(?:git|hub)(?:[.]exe)?(?:[-\s]+(?:{}|for-each-repo)|\s*[^a-z\s.-]|\s+-)|alias"
@@ -71,10 +75,14 @@ def reader_needs() -> list[Need]:
 
 def _computed_words() -> Iterator[Need]:
     """Programs whose output, or whose effect on a command, the reader works out."""
-    yield Need([{"xargs", "parallel"}])
+    yield Need([{"parallel"}])
+    yield Need([{"xargs"}], (rf"xargs(?!(?: -[0r]| -n ?[0-9]+)* (?:{_ONLY_READ}) )",))
+    yield Need([{"xargs"}, {"echo", "printf", "base64"}])
     yield Need([{"find"}, {"exec", "execdir", "ok", "okdir", "delete"}])
     yield Need([{"fd"}, {"x", "exec"}])
-    yield Need([{"echo", "printf", "base64"}, _REDIRECTS])
+    yield Need([{"printf", "base64"}, _REDIRECTS])
+    yield Need([{"echo"}, _REDIRECTS, {ESCAPE}])
+    yield Need([{"echo"}, _REDIRECTS], (r"\s-[ne]+\s",))
     yield Need([{"docker", "podman", "nerdctl"}, {"run"}])
     yield Need([_GIT, {"alias"}])
     yield from (_running(name, {PIPE, INPUT, *_REDIRECTS}, pattern=":") for name in MAKERS)
@@ -87,7 +95,7 @@ def _computed_words() -> Iterator[Need]:
 def _unknown_programs() -> Iterator[Need]:
     """A program named by a glob, or a script that is downloaded or piped in."""
     interpreters = {word for name in LANGUAGES for word in _versions(name)}
-    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (r"/(?<![\w.:/<]/)[^\s*?[]{0,256}[*?[(]",))
+    yield Need([{"rf", "fr", *_clause(*SUBCOMMANDS)}, {GLOB}], (_GLOB_WITH_ARGUMENTS,))
     yield Need([_DOWNLOADERS, {*SHELLS, *interpreters, "source", "uv", "chmod"}])
     yield Need([_DOWNLOADERS], (_DOT_COMMAND,))
     yield Need([{"stdin", "fd"}, {PIPE}], ("/stdin|/fd/",))
@@ -125,9 +133,9 @@ def _running(name: str, *clauses: set[str], pattern: str = "") -> Need:
 def _path_need(programs: set[str], path: str) -> Need:
     *folders, name = path.lower().lstrip("~").split("/")
     names, patterns = _clause(name), [*map(_longest_literal, folders), _longest_literal(name)]
-    if any(folders):  # In a folder that the pattern names, a glob or a removal reaches the file too.
-        names |= {GLOB, *REMOVERS}
-        patterns[-1] += rf"|[*?[]|[@!+]\(|\b(?:{'|'.join(sorted(REMOVERS))})\b"
+    if any(folders):  # In a folder that it names, a glob, a listing or a removal reaches the file too.
+        names |= {GLOB, "xargs", *REMOVERS}
+        patterns[-1] += rf"|[*?[]|[@!+]\(|\b(?:xargs|{'|'.join(sorted(REMOVERS))})\b"
     if top := re.match(r"/([a-z0-9]+)/", path.lower()):
         patterns[1] += rf"(?<![a-z0-9]/{top[1]})(?!/null)"
     scripted = {

@@ -113,7 +113,7 @@ class Screen:
         bits, table = self._starting_bits(cwd), self._bits
         for word in self._vocabulary.intersection(words):
             bits |= table[word]
-        glob, pipe, output, input_, expansion = self._punctuation
+        glob, pipe, output, input_, escape, expansion = self._punctuation
         if has_expansion:
             bits |= expansion
         if "*" in text or "?" in text or "[" in text or "(" in text:
@@ -124,6 +124,8 @@ class Screen:
             bits |= output
         if "<" in text:
             bits |= input_
+        if "\\" in text:
+            bits |= escape
         bits &= bits >> (2 * self._width)
         bits &= bits >> self._width
         if not bits:

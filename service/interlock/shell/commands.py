@@ -109,6 +109,10 @@ class CommandReader(WordReader):
         text, start = self.text, self.at
         lines: list[str] = []
         end = len(text)
+        # The lines before the first that has the delimiter are all body.
+        skipped = text.rfind("\n", start, text.find(delimiter, start)) if quoted and not strips_tabs else -1
+        if skipped >= 0:
+            lines, self.at = [text[start:skipped]], skipped + 1
         while self.at < len(text):
             line_start = self.at
             line = self._line(joins=not quoted)

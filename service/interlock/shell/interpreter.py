@@ -17,7 +17,7 @@ from interlock.shell.text import UNKNOWN, Arg, arg
 from interlock.shell.words import literal
 
 _MOST_TURNS = 4
-"""A `while` body is followed until its variables stop changing, or this many times."""
+"""A `while` body is followed until the variables that it reads stop changing, or this many times."""
 _N = TypeVar("_N")
 
 
@@ -176,11 +176,11 @@ class Interpreter(Expander):
         printed = []
         with self.budget:
             for _ in range(_MOST_TURNS):
-                scope = Scope(self.scope)
+                scope, inputs = self.scope.watched()
                 printed.append(self.run_in(scope, loop.body))
-                before = [len(self.scope.choices(name)) for name in scope.values]
+                before = {name: len(self.scope.choices(name)) for name in inputs.intersection(scope.values)}
                 self.budget.produce(16 * self.scope.merge_partial(scope))
-                if before == [len(self.scope.choices(name)) for name in scope.values]:
+                if all(len(self.scope.choices(name)) == count for name, count in before.items()):
                     break
         return "".join(dict.fromkeys(printed))
 

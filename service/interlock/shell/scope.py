@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Iterable
 
 Value = tuple[str, ...] | None
@@ -18,6 +19,14 @@ class AmbiguousError(Exception):
     def __init__(self, name: str, choices: Choices) -> None:
         self.name = name
         self.choices = choices
+
+
+class _Watcher(dict[str, Choices]):
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+
+    def get(self, name: str, /) -> None:  # type: ignore[override]  # as `Scope.choices` calls it
+        self.names.add(name)
 
 
 class Scope:
@@ -72,6 +81,12 @@ class Scope:
     def saved(self, name: str) -> dict[str, Choices]:
         """What `values` must be updated with to undo assigning and exporting `name`."""
         return {key: self.choices(key) for key in (name, _EXPORTED + name)}
+
+    def watched(self) -> tuple[Scope, builtins.set[str]]:
+        """A new layer, and the names that it comes to look up beneath itself."""
+        between, watcher = Scope(self), _Watcher()
+        between.values = watcher
+        return Scope(between), watcher.names
 
     def merge(self, branches: list[Scope]) -> int:
         """Take on the state after exactly one of `branches` ran. Returns the count of values handled."""

@@ -10,10 +10,12 @@ from interlock.shell.text import Arg, Span, arg, unescape
 
 # Runs of characters that mean nothing special, in each context.
 _BARE = re.compile(r"[^ \t\n;&|<>()'\"\\$`]+")
-_IN_QUOTES = re.compile(r'[^"\\$`]+')
-_IN_HEREDOC = re.compile(r"[^\\$`]+")
+_IN_QUOTES = re.compile(r'(?:[^"\\$`]++|\\[^\n])++')
+_IN_HEREDOC = re.compile(r"(?:[^\\$`]++|\\[^\n])++")
 _IN_BRACKETS = re.compile(r"[^][(){}<>'\"\\$`]+")
 
+_ESCAPE = re.compile(r"\\([$`\\])")
+_ESCAPE_IN_QUOTES = re.compile(r'\\([$`\\"])')
 _ANSI_C = re.compile(r"'((?:[^'\\]|\\.)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w*(?:\\\n\w+)*|[0-9@*#?$!-]", re.ASCII)
@@ -67,6 +69,8 @@ class WordReader(ABC):
         parts: list[Part] = []
         while self.at < len(text):
             character = text[self.at]
+            if character in " \t\n;&|)":
+                break
             if run := self.match(_BARE):
                 parts.append(Text(run[0], quoted=False))
             elif character == "(" and self.at > start and text[self.at - 1] in "?*+@!":
@@ -92,16 +96,13 @@ class WordReader(ABC):
     def quoted(self, closer: str = '"') -> list[Part]:
         """Read the inside of double quotes or, with no closer, a heredoc's body."""
         text = self.text
-        plain = _IN_QUOTES if closer else _IN_HEREDOC
+        plain, escape = (_IN_QUOTES, _ESCAPE_IN_QUOTES) if closer else (_IN_HEREDOC, _ESCAPE)
         parts: list[Part] = []
         while self.at < len(text):
             if run := self.match(plain):
-                parts.append(Text(run[0], quoted=True))
+                parts.append(Text("".join(escape.split(run[0])) if "\\" in run[0] else run[0], quoted=True))
             elif closer and self.take(closer):
                 return parts or [Text("", quoted=True)]
-            elif text[self.at] == "\\" and text[self.at + 1 : self.at + 2] not in "$`\\\n" + closer:
-                parts.append(Text("\\", quoted=True))
-                self.at += 1
             else:
                 self._special(parts, quoted=True, in_quotes=bool(closer))
         self.malformed |= bool(closer)
@@ -157,7 +158,8 @@ class WordReader(ABC):
             self.at = min(at + 2, len(text))
         elif character == "$":
             self.at += 1
-            self.match(_CONTINUATIONS)
+            if text.startswith("\\", at + 1):
+                self.match(_CONTINUATIONS)
             parts.append(self._dollar(quoted))
         elif character == "`":
             parts.append(self._backticks(quoted, in_quotes))
@@ -202,7 +204,7 @@ class WordReader(ABC):
         if not (found := self.match(_BACKTICKS)):
             self.malformed, self.at = True, start
             return Text("`", quoted=True)
-        body = re.sub(r'\\([$`\\"])' if in_quotes else r"\\([$`\\])", r"\1", found[1])
+        body = "".join((_ESCAPE_IN_QUOTES if in_quotes else _ESCAPE).split(found[1]))
         return self._substitution(body, start, quoted)
 
     def _substitution(self, body: str, start: int, quoted: bool) -> Substitution:

@@ -258,7 +258,7 @@ CHECKS = {
     "hooks-removed": Check(_hooks_removed),
     "reset-hard": _reset_mode("--hard"),
     "reset-merge": _reset_mode("--merge"),
-    "checked-out-paths": Check(_checked_out_paths),
+    "checked-out-paths": Check(_checked_out_paths, mentions=r"checkout(?! -b )|\s-(?:-|[a-z0-9]*p)"),
     "restored-paths": Check(_restored_paths),
     "cleans": Check(_cleans),
     "reverses-diff": Check(_reverses_diff),
