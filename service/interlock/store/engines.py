@@ -36,7 +36,8 @@ _POSTGRES_SETUP = f"""
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
 
-Rows = Sequence[tuple[object, ...]]
+Row = tuple[object, ...]
+Rows = Sequence[Row]
 
 log = logging.getLogger(__name__)
 
@@ -74,8 +75,9 @@ class Database:
     def lock_schema(self, connection: Connection) -> None:
         """Keep other processes from migrating until this transaction ends."""
 
-    def announce(self, connection: Connection) -> None:
-        """Tell other processes, once this transaction commits, that a prompt has changed."""
+    def update(self, connection: Connection, table: Table, values: Row, announces: bool) -> None:
+        """Set all but the key in a table's one row. If it `announces`, others hear of the commit."""
+        raise NotImplementedError
 
     async def listen(self, heard: Callable[[], None]) -> None:
         """Call `heard` at others' announcements, until cancelled. Polling makes up for any missed."""
@@ -112,6 +114,9 @@ class _Sqlite(Database):
         source = f"VALUES ({', '.join('?' * len(table.columns))})"
         connection.exec_driver_sql(_insert_sql(table, source, or_update), list(rows))
 
+    def update(self, connection: Connection, table: Table, values: Row, announces: bool) -> None:
+        connection.exec_driver_sql(_update_sql(table, "?"), values)
+
 
 class _Postgres(Database):
     def __init__(self, url: URL) -> None:
@@ -131,8 +136,9 @@ class _Postgres(Database):
         connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
 
-    def announce(self, connection: Connection) -> None:
-        connection.exec_driver_sql(f"NOTIFY {CHANNEL}, '{self._signature}'")
+    def update(self, connection: Connection, table: Table, values: Row, announces: bool) -> None:
+        notify = f" RETURNING pg_notify('{CHANNEL}', '{self._signature}')" if announces else ""
+        connection.exec_driver_sql(_update_sql(table, "%s") + notify, values).close()
 
     async def listen(self, heard: Callable[[], None]) -> None:
         import psycopg
@@ -157,6 +163,12 @@ def _insert_sql(table: Table, source: str, or_update: str) -> str:
     key = ", ".join(column.name for column in table.primary_key)
     upsert = f" ON CONFLICT ({key}) DO UPDATE SET {or_update} = excluded.{or_update}" if or_update else ""
     return f"INSERT INTO {table.name} ({names}) {source}{upsert}"
+
+
+@cache
+def _update_sql(table: Table, placeholder: str) -> str:
+    settings = (f'"{column.name}" = {placeholder}' for column in table.columns if not column.primary_key)
+    return f"UPDATE {table.name} SET {', '.join(settings)}"
 
 
 @cache

@@ -159,8 +159,6 @@ class Store:
                     for step in steps:
                         _run(tx, step)
                     tx.finish()
-                    if tx.changed_prompts:
-                        self.database.announce(connection)
                 return tx.changed_prompts
             except _SpoiledError as spoiled:
                 steps = [step for step in steps if step is not spoiled.step]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Executable, Table, select, update
+from sqlalchemy import Connection, Executable, Table, select
 
 from interlock.policy.prompts import Prompt
 from interlock.store.engines import Database
@@ -14,14 +14,15 @@ from interlock.store.tables import head
 # INVARIANT: every write starts with this, so writes on all replicas happen one after another.
 # SQLite has no FOR UPDATE, and its BEGIN IMMEDIATE has the same effect.
 _LOCK_HEAD = select(head).with_for_update()
-_SAVE_HEAD = update(head)
 
 
 class Head(msgspec.Struct):
+    """In the order of its columns."""
+
     position: int
-    hash: str
     prompt_version: int
     token_version: int
+    hash: str
     reviewer_seen_at: float
 
 
@@ -36,7 +37,7 @@ class Transaction:
     def __init__(self, database: Database, connection: Connection) -> None:
         self._database = database
         self.connection = connection
-        self._before = msgspec.convert(connection.execute(_LOCK_HEAD).one(), Head, from_attributes=True)
+        self._before = Head(*connection.execute(_LOCK_HEAD).one()[1:])
         self.head = msgspec.structs.replace(self._before)
         self.now = clock()
         self.writes = 0
@@ -58,4 +59,5 @@ class Transaction:
 
     def finish(self) -> None:
         if self.head != self._before:
-            self.write(_SAVE_HEAD, msgspec.structs.asdict(self.head))
+            values = msgspec.structs.astuple(self.head)
+            self._database.update(self.connection, head, values, announces=bool(self.changed_prompts))
