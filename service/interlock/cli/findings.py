@@ -7,7 +7,6 @@ from dataclasses import replace
 import click
 from rich.cells import cell_len
 
-from interlock.policy.masking import mask_command
 from interlock.policy.verdicts import Classification, Finding, Verdict
 from interlock.policy.visible import visible
 
@@ -26,10 +25,15 @@ def verdict_text(verdict: Verdict) -> str:
 
 
 def explained(command: str, result: Classification) -> Iterator[str]:
-    masked = mask_command(command, [finding.span for finding in result.findings])
-    for finding, span in zip(result.findings, masked.spans, strict=True):
-        yield from _explained(masked.text, replace(finding, span=span, reason=masked.mask(finding.reason)))
-        yield ""
+    if result.findings:
+        from interlock.policy.masking import mask_command  # Its patterns take 10 ms to compile.
+
+        masked = mask_command(command, [finding.span for finding in result.findings])
+        for finding, span in zip(result.findings, masked.spans, strict=True):
+            yield from _explained(
+                masked.text, replace(finding, span=span, reason=masked.mask(finding.reason))
+            )
+            yield ""
     yield verdict_text(result.verdict)
 
 

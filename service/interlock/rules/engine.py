@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 
 from interlock.rules.calls import Call
@@ -42,10 +43,8 @@ class RuleSet:
 
     def __init__(self, rules: Iterable[Rule], exemptions: Iterable[Exemption], tables: Mapping[str, Options]):
         matchers = [RuleMatcher(rule) for rule in rules]
-        needs = {matcher: list(rule_needs(matcher, tables)) for matcher in matchers}
-        self.screen = Screen([*reader_needs(), *chain(*needs.values())])
-        self.rule_screen = Screen([*chain(*needs.values())])
-        self.path_screen = Screen([*chain(*(needs[matcher] for matcher in matchers if matcher.paths))])
+        self._needs = {matcher: list(rule_needs(matcher, tables)) for matcher in matchers}
+        self.screen = Screen([*reader_needs(), *chain(*self._needs.values())])
         self.tables = tables
         self.exemptions = [ExemptionMatcher(exemption) for exemption in exemptions]
         index: dict[str, dict[str, list[RuleMatcher]]] = defaultdict(lambda: defaultdict(list))
@@ -65,6 +64,14 @@ class RuleSet:
             name for each in matchers if not each.paths for name in each.programs
         }
         """Those, such as `cat`, whose rules are all about certain files."""
+
+    @cached_property
+    def rule_screen(self) -> Screen:
+        return Screen([*chain(*self._needs.values())])
+
+    @cached_property
+    def path_screen(self) -> Screen:
+        return Screen([*chain(*(needs for matcher, needs in self._needs.items() if matcher.paths))])
 
     def matches(
         self, command: str, cwd: str = "", aliases: Aliases | None = None, quick: bool = False
