@@ -59,6 +59,8 @@ class Scripts:
 
     def simple(self):
         random, word, v = self.random, self.word, f"v{next(self.numbers)}"
+        # Not `$'...'`: in a default that is itself within `"${...}"`, bash 5.2 drops those quotes.
+        default = shlex.quote(random.choice(WORDS))
         setup, argument = random.choice(
             [
                 *[("", word())] * 6,
@@ -71,7 +73,7 @@ class Scripts:
                 ("", f'"$(echo {word()})"'),
                 ("", f"$(printf '%s ' {word()} {word()})"),
                 (f"{v}={word()}; ", random.choice([f"${v}", f'"${v}"', f"x${{{v}}}y", f'"${{{v}:-d}}"'])),
-                (f"{v}=; ", random.choice([f"${{{v}:-{word()}}}", f"${{{v}-x}}", f'"${{{v}+y}}"', f"${v}"])),
+                (f"{v}=; ", random.choice([f"${{{v}:-{default}}}", f"${{{v}-x}}", f'"${{{v}+y}}"', f"${v}"])),
                 (
                     f"{v}=({word()} {word()}); ",
                     random.choice([f'"${{{v}[@]}}"', f"${{{v}[*]}}", f'"${{{v}[1]}}"']),

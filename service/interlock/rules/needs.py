@@ -18,7 +18,7 @@ from interlock.shell.wrappers import WRAPPERS
 GLOB, PIPE, OUTPUT, INPUT, ESCAPE, QUOTED_EXPANSION = PUNCTUATION = ("*", "|", ">", "<", "\\", "$")
 """Stand-ins for punctuation, which count as words."""
 
-_ATTACHED = r"-(?<![\w-]-)[a-z]*{}\S"
+_ATTACHED = r"-(?<![\w-]-)[a-z0-9]*{}\S"
 _REDIRECTS = {OUTPUT, "tee"}
 _DOT_COMMAND = r"[.](?<![^\s;&|(][.])\s"
 _GLOB_WITH_ARGUMENTS = (

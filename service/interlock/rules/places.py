@@ -121,7 +121,7 @@ def _live_settings(_: Call, paths: list[Arg], project: str) -> Iterator[Arg]:
 
 
 CHECKS = {
-    "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z]*r|rimraf|find|[*(]"),
+    "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z0-9]*r|rimraf|find|[*(]"),
     "precious-destination": Check(_destination),
     "live-settings": Check(_live_settings),
     "device": Check(

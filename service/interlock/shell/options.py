@@ -1,5 +1,6 @@
 """Command-line options, read from a table as getopt and git read them."""
 
+import string
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,8 @@ from functools import cached_property
 from itertools import takewhile
 
 from interlock.shell.text import Arg, arg
+
+_OPTION_LETTERS = frozenset(string.ascii_letters + string.digits)
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +142,7 @@ class Options:
             spelling = "-" + word[at]
             option = self.spellings.get(spelling)
             # No option is named by a mark, so the program refuses the rest.
-            if (option and option.value) or word[at + 1 : at + 2] == "=" or not word[at].isalnum():
+            if (option and option.value) or word[at + 1 : at + 2] == "=" or word[at] not in _OPTION_LETTERS:
                 return [*cluster, (spelling, option, word[at + 1 :].removeprefix("=") or None)]
             cluster.append((spelling, option, None))
         return cluster

@@ -19,7 +19,7 @@ from interlock.shell.invocation import Inspector, Invocation, Launch
 from interlock.shell.limits import MAX_COMMAND_LENGTH, Budget, LimitError
 from interlock.shell.options import Options
 from interlock.shell.outputs import WRITES_FILES, formatted, output
-from interlock.shell.paths import basename, home_of, project_of
+from interlock.shell.paths import home_of, project_of
 from interlock.shell.scanner import Scanner
 from interlock.shell.scope import Choices, Scope
 from interlock.shell.syntax import Command, Node
@@ -138,7 +138,7 @@ class _Reader(Interpreter):
     def _program(self, argv: list[Arg]) -> str:
         program = argv[0].lower().removesuffix(".exe")
         if "/" in program:
-            program = basename(program)
+            program = program.rpartition("/")[2]
             if _GLOBBED_PATH.match(argv[0]) and re.search(r"[*?[]", program):
                 program = UNKNOWN
         invocation = self.invocation(program, argv)

@@ -112,7 +112,9 @@ class _Script:
     def calls(self, names: Iterable[str]) -> list[tuple[int, list[str]]]:
         """The place of each call of one of `names`, with each run of strings that it may be passed."""
         wanted, tokens = set(names), self.tokens
-        places = (at for at, token in enumerate(tokens) if token in wanted and tokens[at - 1] != "function")
+        places = (
+            at for at in range(len(tokens) - 6) if tokens[at] in wanted and tokens[at - 1] != "function"
+        )
         return [(at, run) for at in places for run in self._runs(at + 1 + (tokens[at + 1] == "("))]
 
     def texts(self, token: str) -> list[str]:
