@@ -25,6 +25,8 @@ SAMPLES += [
     "echo -n gi > s.sh; echo t push -f >> s.sh; ./s.sh",
     "echo 'ls\\ngit push -f' > s; . s",
     "echo git push -f > s.sh; ./s.sh",
+    "git difftool -x'git push -f'",
+    "ls >&1/../interlock.toml",
     "git checkout -b x -- a.txt",
     "/usr/bin/gi* 2>/dev/null push -f | cat",
 ]

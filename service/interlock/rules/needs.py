@@ -54,7 +54,9 @@ def rule_needs(matcher: RuleMatcher, tables: Mapping[str, Options]) -> Iterator[
         return
     operands = [_argument_clause(*rule.operands)] if rule.operands else []
     operands += [set(matcher.check.words)] if matcher.check and matcher.check.words else []
-    mentions = (matcher.check.mentions,) if matcher.check and matcher.check.mentions else ()
+    mentions = [matcher.check.mentions] if matcher.check and matcher.check.mentions else []
+    if not all(program.isalnum() for program in matcher.programs):
+        mentions.append("|".join(_longest_literal(program.lower()) for program in matcher.programs))
     for words in matcher.shape.subcommands or [[]]:
         grammars = [tables.get(program, Options()) for program in matcher.programs if program != "git"]
         order: tuple[str, ...] = ()
@@ -75,7 +77,7 @@ def reader_needs() -> list[Need]:
 
 def _computed_words() -> Iterator[Need]:
     """Programs whose output, or whose effect on a command, the reader works out."""
-    yield Need([{"parallel"}])
+    yield _running("parallel")
     yield Need([{"xargs"}], (rf"xargs(?!(?: -[0r]| -n ?[0-9]+)* (?:{_ONLY_READ}) )",))
     yield Need([{"xargs"}, {"echo", "printf", "base64"}])
     yield Need([{"find"}, {"exec", "execdir", "ok", "okdir", "delete"}])
@@ -105,7 +107,7 @@ def _unknown_programs() -> Iterator[Need]:
 
 def _attached_scripts() -> Iterator[Need]:
     """A script, module or path attached to a short option, which hides its first word."""
-    yield Need([_GIT, {"rebase", "difftool"}])
+    yield Need([_GIT, {"rebase", "difftool"}], (_ATTACHED.format("x"),))
     yield Need([_DOWNLOADERS], (_ATTACHED.format("[to]"),))
     yield Need([_versions("python") | _versions("pypy")], (_ATTACHED.format("m"),))
     for name, wrapper in WRAPPERS.items():
@@ -126,7 +128,7 @@ def _second_readings() -> Iterator[Need]:
 def _running(name: str, *clauses: set[str], pattern: str = "") -> Need:
     """`name` stands as a program, and not as part of a file's name."""
     words = name.split()
-    alone = rf"{words[0]}(?<![\w.-]{words[0]})(?![\w/-])"
+    alone = rf"{words[0]}(?<![\w.-]{words[0]})(?![\w/-]|[.](?!exe))"
     return Need([*map(_clause, words), *clauses], (alone, pattern))
 
 

@@ -44,6 +44,7 @@ _TAKES_MESSAGE = re.compile(
 _READS_CODE = re.compile("|".join(LANGUAGES))
 _CONTINUED_WORD = re.compile(r"""\\(?<![ \t]\\)['"]*\n""")
 """It may join two words or, as in a comment, not."""
+_WRITES_FILE = re.compile(r">(?!(?:&1|/dev/null)(?![^ \t\n;&|)]))")
 _GIT_FOLDER = re.compile(r"git -C ([\w/.~-]+) ")
 _NO_QUOTES = dict.fromkeys(_QUOTES)
 _GIT_VERBS = re.compile(r"(?:git|hub(?<!github))(?:[.]exe)?(?![\w/.-])\s*([\w-]*)")
@@ -120,7 +121,7 @@ class Screen:
             bits |= glob
         if "|" in text:
             bits |= pipe
-        if ">" in text and text.count(">") > text.count(">&1") + text.count(">/dev/null"):
+        if ">" in text and _WRITES_FILE.search(text):
             bits |= output
         if "<" in text:
             bits |= input_

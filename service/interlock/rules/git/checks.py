@@ -250,7 +250,7 @@ CHECKS = {
     "forced-refspec": Check(_forced_refspecs, mentions=r"\+"),
     "deleting-refspec": Check(_deleting_refspecs, mentions=r":(?<![a-z0-9]:)"),
     "mirror": Check(_mirrors, mentions="--m|mirror"),
-    "stored-force": Check(_stored_force, mentions="push|mirror|--m"),
+    "stored-force": Check(_stored_force, mentions=r"\.push\b|mirror|--m"),
     "stored-hook-path": Check(_stored_hook_path, mentions="hookspath"),
     "hooks-disabled": Check(
         _hooks_disabled, words=("hookspath", "husky", "lefthook", "skip", "overcommit"), mentions=_SETS_HOOKS
