@@ -199,6 +199,7 @@ def test_a_moved_settings_folder_is_followed(agent, variable, expected, home, mo
     ("command", "is_removed"),
     [
         ("INTERLOCK_HTTP=host:1 interlock-hook cursor 2>&1 || exit 2", True),
+        ("timeout 900 uvx --from interlock interlock-hook cursor &> /dev/null", True),
         ("interlock-hook cursor; ./notify.sh", False),
     ],
 )

@@ -104,6 +104,15 @@ def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(
     assert "no such pack" in laptop.run("doctor", status=1)
 
 
+def test_a_variable_overrides_the_flag_of_the_start_that_is_repeated(laptop):
+    for name in ("old", "new"):
+        (laptop.home / f"{name}.toml").touch()
+    laptop.run("serve", "--detach", "--policy", "old.toml")
+    laptop.run("stop")
+    laptop.env["INTERLOCK_POLICY"] = "new.toml"
+    assert f"{laptop.home}/new.toml" in laptop.run("serve", "--detach")
+
+
 def test_a_server_that_cannot_start_says_why_and_nothing_is_installed(laptop):
     (laptop.home / "broken.toml").write_text("[packs]\nnonsense = true\n")
     laptop.env["INTERLOCK_POLICY"] = "broken.toml"

@@ -58,6 +58,8 @@ CHANGED = ["It would lose what is in 2 changed files:", "· a.txt", "· staged.t
         ("git clean -f out/big", ["It would lose what is in 1 untracked file:", "· out/"]),
         ("git --work-tree=../other reset --hard", []),
         ("git switch topic && git restore b.txt", []),
+        ("git clean -fdX", []),
+        ("git push -f --tags origin origin/main:main", []),
         ("git fetch && git push -f", [*THEIRS, "An earlier part of the command may change that."]),
         ("git checkout .", CHANGED),
         ("git restore a.txt b.txt", ["It would lose what is in 1 changed file:", "· a.txt"]),
@@ -75,6 +77,9 @@ def test_a_prompt_says_what_would_be_lost(pristine, command, expected):
     ("setup", "command", "expected"),
     [
         ("git branch -D topic", "git reset --hard v1", "It leaves behind 1 commit that no other branch has:"),
+        ("git branch -D topic", "git reset --hard @~1", "It leaves behind 1 commit"),
+        ("git branch -D topic", "git reset --hard @{u}", "It leaves behind 1 commit"),
+        ("true", "for b in merged topic; do git branch -D $b; done", "The branch topic has 1 commit"),
         ("git branch twin topic", "git branch -D twin topic", "The branch twin has 1 commit that no other"),
         (
             "git stash -q; git rm -q a.txt; git commit -qm x; echo new >a.txt",

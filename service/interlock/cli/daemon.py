@@ -25,6 +25,7 @@ from interlock.cli.files import replace_file
 
 _PATIENCE = 60
 _POLL_SECONDS = 0.02
+_FILES = {f"INTERLOCK_{name}" for name in ("POLICY", "TLS_CERT", "TLS_KEY", "TLS_CLIENT_CA")}
 _TOKENS = ("INTERLOCK_AGENT_TOKEN", "INTERLOCK_REVIEWER_TOKEN")
 
 
@@ -59,13 +60,19 @@ class Daemon:
             return None
 
     def repeated(self, launch: Launch) -> Launch:
-        """The last launch, if there was one, with the variables of this one."""
-        earlier = self.last_launch
-        return (
-            msgspec.structs.replace(earlier, settings=earlier.settings | launch.settings)
-            if earlier
-            else launch
-        )
+        """The last launch, if there was one, but for what this one's variables change."""
+        if not (earlier := self.last_launch):
+            return launch
+        changed = dict(launch.settings.items() - earlier.settings.items())
+        for name in changed.keys() & _FILES:
+            changed[name] = changed[name] and os.path.join(launch.cwd, changed[name])
+        flags = {name.replace("INTERLOCK_", "--").replace("_", "-").lower() for name in changed}
+        args = [
+            word
+            for before, word in pairwise(["", *earlier.args])
+            if before not in flags and word.partition("=")[0] not in flags
+        ]
+        return msgspec.structs.replace(earlier, args=args, settings=earlier.settings | changed)
 
     @property
     def is_running(self) -> bool:

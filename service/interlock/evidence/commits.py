@@ -1,6 +1,7 @@
 """Which commits a push, a rewrite or a deletion would drop."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from dulwich.objects import Commit, ObjectID
@@ -46,6 +47,8 @@ class _History:
         self._branch = os.fsdecode(repo.refs.follow(Ref(b"HEAD"))[0][-1]).removeprefix(_HEADS)
 
     def commit(self, revision: str) -> Commit:
+        revision = re.sub(r"^@\{u(?:pstream)?\}", lambda _: self.upstream(), revision)
+        revision = re.sub(r"^@(?!\{)", "HEAD", revision)
         return parse_commit(self._repo, parse_object(self._repo, os.fsencode(revision)).id)
 
     def between(self, bases: list[ObjectID], tips: list[ObjectID]) -> list[Commit]:
@@ -61,7 +64,7 @@ class _History:
         mode = self._setting("simple", "push", "default")
         if not refspecs and (mode == "matching" or self._setting("", "remote", remote, "push")):
             return
-        if {"--all", "--mirror"}.intersection(subject.options):
+        if {"--all", "--branches", "--mirror"}.intersection(subject.options):
             prefix = f"{_REMOTES}{remote}/"
             names = [ref.removeprefix(prefix) for ref in self._refs if ref.startswith(prefix)]
             refspecs = [

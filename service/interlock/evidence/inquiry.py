@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import msgspec
 
@@ -29,7 +30,8 @@ def what_would_be_lost(policy: Policy, command: str, cwd: str) -> list[str]:
     if not os.path.isabs(cwd) or not os.path.isdir(cwd):
         return []
     matches = policy.rules.matches(command, cwd, git_aliases(policy.alias_folders(command, cwd)))
-    asked = [*dict.fromkeys((match.gate, match.subject) for match in matches if match.subject)]
+    asked = [*dict.fromkeys((match.gate, subject) for match in matches for subject in match.subjects)]
+    asked = [(gate, replace(subject, is_alone=len(asked) == 1)) for gate, subject in asked]
     visible = [(gate, subject) for gate, subject in asked[:_MOST_SUBJECTS] if _is_visible(gate, subject)]
     if not visible:
         return []
@@ -39,7 +41,8 @@ def what_would_be_lost(policy: Policy, command: str, cwd: str) -> list[str]:
         lines = _ask_reader(visible)
     finally:
         _READERS.release()
-    return lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], "More is at stake than is listed."]
+    is_whole = len(lines) <= _MOST_LINES and len(asked) <= _MOST_SUBJECTS
+    return lines if is_whole else [*lines[:_MOST_LINES], "More may be at stake than is listed."]
 
 
 def _is_visible(gate: str, subject: Subject) -> bool:

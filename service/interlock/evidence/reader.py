@@ -10,8 +10,12 @@ import msgspec
 from interlock.evidence import folders
 from interlock.evidence.wording import Reassurance
 from interlock.rules.model import Subject
+from interlock.shell.text import UNKNOWN
 
 _LONGEST_LINE = 300
+_NOT_LOOKED_INTO = frozenset(
+    {"-X", "--recurse-submodules", "--tags", "--follow-tags", "--pathspec-from-file"}
+)
 
 
 def _evidence(gate: str, subject: Subject) -> Iterator[str]:
@@ -27,10 +31,23 @@ def _evidence(gate: str, subject: Subject) -> Iterator[str]:
         lines = chain(
             work_tree.at_stake(repo, subject) if loses_files else (), commits.at_stake(repo, gate, subject)
         )
-        if subject.is_first:
-            yield from lines
-        elif losses := [line for line in lines if not isinstance(line, Reassurance)]:
-            yield from (*losses, "An earlier part of the command may change that.")
+        reassurances, loses = [], False
+        for line in lines:
+            if isinstance(line, Reassurance):
+                reassurances.append(line)
+            else:
+                loses = True
+                yield line
+    if loses and not subject.is_first:
+        yield "An earlier part of the command may change that."
+    elif not loses and _is_understood(subject):
+        yield from reassurances
+
+
+def _is_understood(subject: Subject) -> bool:
+    """Whether all that it could lose has been looked at."""
+    is_known = _NOT_LOOKED_INTO.isdisjoint(subject.options) and UNKNOWN not in "".join(subject.operands)
+    return subject.is_first and subject.is_alone and is_known
 
 
 def main() -> None:

@@ -56,7 +56,7 @@ def mask(text: str) -> str:
     # Nothing in prose runs, so a value goes on through the shell's operators, up to any punctuation.
     whole = (
         (start, start + len(text[start : _end_of_value(text, end)].rstrip(".,;:)]}")))
-        for start, end in (*values, *forms.logins(text))
+        for start, end in (*values, *forms.logins(text), *forms.labelled(text))
         if start < end
     )
     passwords = (span for span in forms.passwords_in_urls(text) if text[span[0]] != "$")
@@ -73,13 +73,9 @@ def mask_command(command: str, offending: Sequence[Span] = (), *, opaque: bool =
         quotes = [*_quotes(command)]
         if not (opaque or may_read_again(command)):
             literal = [(start, end) for start, end, _ in quotes]
-            # A program that is not known may run `'TOKEN=a;reboot'`, but not `--token='a;reboot'`.
-            assigned += (
-                (start, end)
-                for start, end in _whole_values(command, assigned, literal)
-                if command[start - 1] in "'\"" or not re.search("[;&|<>]", command[start:end])
-            )
-            certain += _whole_values(command, [*forms.logins(command)], literal)
+            assigned += _whole_values(command, assigned, literal)
+            certain += _whole_values(command, [*forms.labelled(command)], literal)
+            certain += _whole_values(command, [*forms.logins(command)], literal, are_words=True)
             passwords = forms.passwords_in_urls(command)
             certain += (span for span in passwords if _within(literal, span[0]))
         value_starts = {start for start, _ in assigned}
@@ -112,16 +108,26 @@ def _quotes(command: str) -> Iterator[tuple[int, int, bool]]:
             may_assign = True
         elif word := token["word"]:
             name, equals, value = word.partition("=")
-            may_assign &= word in ("export", "env") or bool(equals and name.isidentifier())
+            may_assign &= word in ("export", "env", "sudo") or bool(equals and name.isidentifier())
             for quote in _QUOTED.finditer(command, *token.span()):
                 if quote[0][0] == "'" or "$" not in quote[0]:
                     is_value = may_assign and quote[0] == value and "\n" not in value
                     yield quote.start() + 1, quote.end() - 1, is_value
 
 
-def _whole_values(command: str, values: list[Span], literal: list[Span]) -> list[Span]:
-    """In quotes that no shell reads again, a value goes on through the shell's operators."""
-    return [(start, _end_of_value(command, end)) for start, end in values if _within(literal, start)]
+def _whole_values(
+    command: str, values: list[Span], literal: list[Span], are_words: bool = False
+) -> list[Span]:
+    """In quotes that no shell reads again, a value goes on through the shell's operators.
+
+    A program that is not known may run `'TOKEN=a;reboot'` or `'token=f(1)'`, but not `--token='a;reboot'`.
+    """
+    whole = ((start, _end_of_value(command, end)) for start, end in values if _within(literal, start))
+    return [
+        (start, end)
+        for start, end in whole
+        if are_words or command[start - 1] in "'\"" or not re.search("[;&|<>(]", command[start:end])
+    ]
 
 
 def _end_of_value(text: str, start: int) -> int:

@@ -7,12 +7,13 @@ Span = tuple[int, int]
 
 _INERT = r"""[^\s'"`$\\;&|<>(){}\[\]*?]"""
 # `--key` and `--secret` are left out: they name the object that a command acts on.
-_SURE_NAME = r"[a-z0-9]{0,32}(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)-?key)"
+_SURE_NAME = r"[a-z0-9]{0,32}(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)[-_]?key)"
 _NAME = (
     r"(?<![a-z0-9])(?!(?<=--)secret[= ])"
     rf"(?:{_SURE_NAME}|pass|auth|credentials?|(?<=_)(?:pwd|pat|key(?:_base)?))"
 )
 _QUALIFIED_NAME = rf"(?<![a-z0-9]){_SURE_NAME}(?P<qualifier>[0-9]{{1,4}}|(?:_[a-z0-9]{{1,16}}){{1,3}})"
+_ENDS_IN_NAME = re.compile(rf"{_NAME}\Z", re.IGNORECASE)
 _NAMES_NO_SECRET = re.compile(
     r"_(?:command|cmd|bin|program|script|helper|file|path|dir|ur[il]|name|id|arn|ttl|limit|count)\Z"
 )
@@ -39,17 +40,23 @@ _USER_INFO = re.compile(r"""://([^\s/@'"`|<>]{1,2048}+(?:@[^\s/@'"`|<>]{1,256}+(
 _HOST_THEN_MORE = re.compile(r"(?:(?P<info>[^#?\\]*)@[^#?\\@]*|[^#?\\:]*(?::[0-9]*)?)[#?\\]")
 """What looks like user-info may end early at a host, as in `https://evil.test#@good.test`."""
 _ASSIGNMENT = re.compile(
-    rf"""(?P<name>{_NAME}|{_QUALIFIED_NAME})=(?:[\\$]?['"])?(?P<value>{_INERT}*+)""", re.IGNORECASE
+    rf"""(?P<name>{_NAME}|{_QUALIFIED_NAME})=(?:[\\$]?['"])?"""
+    rf"(?P<value>(?:(?!,[\w.-]{{1,64}}=){_INERT})*+)",
+    re.IGNORECASE,
 )
-_IN_PATH = re.compile(r"/[\w.-]*\Z")
+_NAMES_DATA = re.compile(
+    r"""(?:/[\w.-]*|[ ](?:-l|--selector)[ =]['"]?(?:\S*,)?[\w./-]*"""
+    r"|\b(?:sort|partition|primary|foreign|tenant|cache|range|row|object|group|shard|routing)_)\Z"
+)
+"""What comes before a name that is part of a path or a selector, or is a key in the sense of an index."""
 _IN_ALIAS = re.compile(r"\balias\.[\w-]*\Z")
 # In these a space may come before the value, so it might be a word in its own right.
 # A bare `auth:main` is none of them: it is a refspec or an image tag.
 _SCHEME = rf"(?:(?:[a-z-]{{1,16}}|aws4-hmac-sha256)[ ](?={_INERT})|(?:bearer|basic|token)[ ])?"
 _LABELLED = re.compile(
     rf"""(?:(?P<header>authorization|cookie):[ ]{{1,4}}{_SCHEME}"""
-    rf"""|(?P<sent>-H|--header)[ =]?(?P<quote>['"])?[a-z-]{{0,32}}?(?:authorization|cookie|{_NAME}):(?![ ])"""
-    rf"(?(quote){_SCHEME})"
+    rf"""|(?P<sent>-H|--header)[ =]?(?P<quote>['"])?[a-z-]{{0,32}}?(?:authorization|cookie|{_NAME}):"""
+    rf"(?(quote)[ ]{{0,4}}{_SCHEME}|(?![ ]))"
     rf"""|(?P<json>authorization|{_NAME})\\?['"]:[ ]{{0,4}}\\?['"](?:(?:bearer|basic|token)[ ])?"""
     rf"""|{_NAME}(?::|[ ]=)[ ]{{1,4}}['"]?|\bbearer[ ]|--(?:[a-z]{{1,16}}-){{0,3}}{_NAME}[ ]['"]?)"""
     rf"(?P<value>{_INERT}*+)",
@@ -57,8 +64,8 @@ _LABELLED = re.compile(
 )
 _NEXT_COOKIE = re.compile(rf";[ ]?[\w.-]{{1,64}}=(?P<value>{_INERT}*+)")
 _LOGIN = re.compile(
-    rf"""(?:\bcurl\b[^\n;|&]{{0,256}}?[ ](?:-u|--user)[ =]?['"]?[\w.@-]{{0,64}}:"""
-    r"""|(?:(?<![\w/.-])|(?<=/bin/))mysql\w{0,8}[^\n;|&]{0,256}?[ ]-p['"]?"""
+    rf"""(?:\bcurl\b[^\n;|&]{{0,256}}?[ ](?:-[sSfLkiv]{{0,6}}u|--user)[ =]?['"]?[\w.@-]{{0,64}}:"""
+    r"""|(?:(?<![\w/.-])(?<!-[lu][ ])|(?<=/bin/))mysql\w{0,8}[^\n;|&]{0,256}?[ ]-p['"]?"""
     r"""|(?:^|(?<=[\n;|&(])|(?<=[;|&][ ]))"""
     r"""(?:(?:redis|valkey)-cli[^\n;|&]{0,256}?[ ]-a|sqlcmd[^\n;|&]{0,256}?[ ]-P"""
     r"""|(?:mongosh|mongo|docker[ ]login)[ ](?:[^\n;|&]{0,256}?[ ])?(?:-p|--password))[ ]['"]?(?!-)"""
@@ -76,7 +83,8 @@ def certain(text: str) -> Iterator[Span]:
     for match in _SHAPE.finditer(text):
         start = match.start()
         is_slug = match[0].startswith(_WORDLIKE_PREFIXES) and not _GENERATED.search(match[0])
-        if not is_slug and not text[start - 1 : start].isalnum():
+        is_target = text.endswith(("--access-key-id ", "--access-key-id="), 0, start)
+        if not (is_slug or is_target or text[start - 1 : start].isalnum()):
             yield match.span()
     for block in _PRIVATE_KEY.finditer(text):
         lines = _KEY_LINE.finditer(text, *block.span())
@@ -85,6 +93,11 @@ def certain(text: str) -> Iterator[Span]:
         if not re.search(r"\$\(|[;&]", text[start:end]):
             yield from (run.span() for run in _INERT_RUN.finditer(text, start, end) if run["value"])
     yield from logins(text)
+    yield from labelled(text)
+
+
+def labelled(text: str) -> Iterator[Span]:
+    """The values of headers, JSON fields and options."""
     for match in _LABELLED.finditer(text):
         opens_quote = text[match.start() - 1 : match.start()] in ("'", '"')
         is_header = match["sent"] or (match["header"] and opens_quote)
@@ -117,10 +130,10 @@ def assigned(text: str) -> Iterator[Span]:
         before = text[max(match.start() - 64, 0) : match.start()]
         if "../" in value or _IN_ALIAS.search(before) or (value and _SETTING.fullmatch(value)):
             continue
-        if match["qualifier"]:
+        if match["qualifier"] and not _ENDS_IN_NAME.search(name):
             is_secret = looks_random(value) and not _NAMES_NO_SECRET.search(name.lower())
-        else:  # `sort_key=name` and `lake/token=v2` are data, and may be what the command acts on.
-            is_secret = (name != "key" and not _IN_PATH.search(before)) or bool(_GENERATED.search(value))
+        else:
+            is_secret = not _NAMES_DATA.search(before) or bool(_GENERATED.search(value))
         if is_secret:
             yield match.span("value")
 

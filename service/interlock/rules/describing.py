@@ -34,7 +34,7 @@ def describe(rule: Rule, call: Call, causes: list[Arg], command: str) -> Match:
     )
     reason = rule.reason.replace("{}", _quoted(causes[-1], command))
     reason = f"on another host or in a container, {reason}" if subject.is_remote else reason
-    return Match(rule.gate, span, reason, alternatives[key], subject)
+    return Match(rule.gate, span, reason, alternatives[key], (subject,))
 
 
 def _quoted(cause: Arg, command: str) -> str:

@@ -25,6 +25,7 @@ from interlock.shell.text import SETUP, UNKNOWN, Arg, Span, Unresolved, arg, cov
 
 UNREADABLE = "shell.unreadable"
 
+_MOST_SUBJECTS = 16
 _NO_TABLE = Options()
 _SHORT_NAMES = {"tf": "terraform", "kube": "kubectl"} | dict.fromkeys(
     ("docker_compose", "compose", "dc"), "docker-compose"
@@ -144,7 +145,9 @@ class _Reading:
             return self._unknown_program(invocation)
         matches, launches = self._match(invocation)
         for match in matches:
-            self._matches.setdefault((match.gate, match.span[0]), match)
+            first = self._matches.setdefault(place := (match.gate, match.span[0]), match)
+            if first is not match and len(first.subjects) < _MOST_SUBJECTS:
+                self._matches[place] = replace(first, subjects=first.subjects + match.subjects)
         # A wrapper that no table knows still shows itself by putting git straight after its own options.
         if "git" in argv[1:] and not (
             program in _TAKES_TEXT or program in self._rules.index or is_modelled(program)

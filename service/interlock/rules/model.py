@@ -75,6 +75,8 @@ class Subject:
     """Whether it runs on another host or in a container."""
     is_first: bool = True
     """Whether no git command or setting comes before it, so that it meets the repository as it is."""
+    is_alone: bool = True
+    """Whether the command does nothing else that is gated."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,4 +85,5 @@ class Match:
     span: Span
     reason: str
     alternative: str
-    subject: Subject | None = None
+    subjects: tuple[Subject, ...] = ()
+    """In a loop, one for each of the first turns."""

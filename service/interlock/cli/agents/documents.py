@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from functools import reduce
-from itertools import dropwhile, groupby
+from itertools import groupby, pairwise
 from operator import getitem
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,11 @@ from interlock.cli.agents import jsontext
 from interlock.cli.agents.catalog import HOOK, Agent, Entry
 from interlock.cli.agents.jsontext import Keys
 from interlock.cli.files import replace_file
+from interlock.shell.wrappers import WRAPPERS
 
 _SERVER = "interlock"
-_LEADS_IN = re.compile(r"env|exec|\w+=.*")
+_NOT_A_PROGRAM = re.compile(r"\w+=|[0-9]*[<>]|[0-9]+\Z")
+"""An assignment, or a piece of a redirect."""
 
 
 class Document:
@@ -205,11 +207,14 @@ def _programs(handler: object, agent: Agent) -> set[str]:
         commands = [list(words) for is_break, words in groupby(lexer, _is_separator) if not is_break]
     except ValueError:
         return set()
-    programs = set()
-    for words in commands:
-        words = list(dropwhile(_LEADS_IN.fullmatch, words))
-        programs |= {Path(word).name for word in (words[2:3] if words[1:2] == ["-IS"] else words[:1])}
-    return programs - {"exit", "1", "2"}  # The digits are left by `2>&1`.
+    return {_program(words) for words in commands} - {"", "exit"}
+
+
+def _program(words: list[str]) -> str:
+    words = [word for before, word in pairwise(["", *words]) if not before.endswith(">")]
+    names = [Path(word).name for word in words if not _NOT_A_PROGRAM.match(word)] or [""]
+    is_wrapped = names[0] in WRAPPERS or "-IS" in names
+    return HOOK.name if is_wrapped and HOOK.name in names else names[0]
 
 
 def _is_separator(word: str) -> bool:

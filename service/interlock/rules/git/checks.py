@@ -158,7 +158,7 @@ def _overwrites_with_commit(call: Call, operands: list[Arg], _: str) -> Iterator
     source = call.invocation.upstream
     if source[:1] == ["git"] and source[1:2] in (["show"], ["cat-file"]) and call.invocation.argv[0] != ">>":
         objects = [word for word in source[2:] if word[:1] != "-" and word != "blob"][:1]
-        shown = (word.partition(":")[2] for word in objects if ":" in word[:100])
+        shown = (word.partition(":")[2] for word in objects if re.match(r"[^\s:]{0,99}:", word))
         if call.invocation.path(operands[0]) in map(call.invocation.path, shown):
             yield operands[0]
 
