@@ -14,8 +14,9 @@ from typing import Any
 
 import click
 
-from interlock.policy.policy_file import load_policy
-from interlock.policy.visible import abridged, visible
+from interlock.model.visible import abridged, visible
+from interlock.policy.evaluate import classify
+from interlock.policy.loader import load_policy
 
 CWD = "/home/dev/project"
 GATES_OF_EFFECT = {
@@ -37,7 +38,8 @@ def classified(file: Path) -> list[Row]:
     policy = load_policy()
     rows = [json.loads(line) for line in file.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
     return [
-        row | {"gates": {each.gate for each in policy.classify(row["command"], CWD).findings}} for row in rows
+        row | {"gates": {each.gate for each in classify(policy, row["command"], CWD).findings}}
+        for row in rows
     ]
 
 

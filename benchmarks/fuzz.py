@@ -12,18 +12,22 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["interlock"]):
-    from interlock.policy.policy_file import load_policy
-    from interlock.rules.git.options import SUBCOMMANDS
-    from interlock.shell.text import arg
+    from interlock.model.requests import Command, Request
+    from interlock.model.text import arg
+    from interlock.policy.examiner import examine
+    from interlock.policy.loader import load_policy
+    from interlock.readers.programs.git.options import SUBCOMMANDS
 
-RULES = load_policy().rules
+POLICY = load_policy()
+RULES = POLICY.rules
 CWD = "/home/dev/project"
 
 
 def try_one(data: bytes) -> None:
     text = data.decode(errors="replace").replace("\0", "")
     SUBCOMMANDS["commit"].parse([arg(word, (0, 0)) for word in text.split(" ")])
-    matches = RULES.matches(text, CWD)
+    acts = examine(RULES, POLICY.gates, Request(Command(text), CWD), None).acts
+    matches = [finding for act in acts for finding in act.findings]
     for match in matches:
         assert not match.reason.startswith("reading it failed"), (text, match.reason)
         assert 0 <= match.span[0] <= match.span[1] <= len(text), match.span
@@ -32,7 +36,7 @@ def try_one(data: bytes) -> None:
 
 
 def main() -> None:
-    cases = Path(__file__).parent.parent / "tests/commands/cases"
+    cases = Path(__file__).parent.parent / "tests/policy/cases"
     lines = (line for file in cases.glob("*.txt") for line in file.read_text(encoding="utf-8").split("\n"))
     with tempfile.TemporaryDirectory() as corpus:
         for number, line in enumerate(lines):

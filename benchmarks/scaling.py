@@ -5,7 +5,8 @@ import tracemalloc
 from collections.abc import Callable
 from functools import partial
 
-from interlock.policy.policy_file import load_policy
+from interlock.policy.evaluate import classify
+from interlock.policy.loader import load_policy
 
 USUAL = 10
 SHAPES: dict[str, Callable[[int], str]] = {
@@ -24,11 +25,11 @@ def main() -> None:
     for name, shape in SHAPES.items():
         cells = []
         for factor in (1, 10, 100, 1000):
-            classify = partial(policy.classify, shape(USUAL * factor) + "git push -f")
-            assert [finding.gate for finding in classify().findings] == ["git.force-push"], "read to the end"
-            seconds = min(timeit.repeat(classify, number=1, repeat=5))
+            read = partial(classify, policy, shape(USUAL * factor) + "git push -f")
+            assert [finding.gate for finding in read().findings] == ["git.force-push"], "read to the end"
+            seconds = min(timeit.repeat(read, number=1, repeat=5))
             tracemalloc.start()
-            classify()
+            read()
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             cells.append(f"{seconds * 1000:.2f} ms {peak / 1e6:5.2f} MB")

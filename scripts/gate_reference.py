@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from interlock.policy.policy_file import PACKS, pack
-from interlock.policy.policy_schema import GateEntry
-from interlock.rules.model import Rule
+from interlock.policy.loader import PACKS, pack
+from interlock.policy.rules import Rule
+from interlock.policy.schema import GateEntry
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/gates.md"
 INTRODUCTION = """\
 # Gates
 
-<!-- Generated from service/interlock/rules/packs by `python3 dev.py generate`. -->
+<!-- Generated from service/interlock/policy/packs by `python3 dev.py generate`. -->
 
 A **hard** gate needs a human's single-use approval, a **soft** one needs a departure that the agent
 records itself, and nothing passes a **deny**. A [policy file](policy.md) changes tiers and switches packs.

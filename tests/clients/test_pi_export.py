@@ -1,8 +1,8 @@
 """The Pi extension and `interlock log export` write to the same files."""
 
 from tests.clients.builds import run
-from tests.reviewing.agents import HOSTILE
 from tests.support import calls
+from tests.support.agents import HOSTILE
 
 SETTLE = """
 import { DecisionLog } from "./node_modules/interlock-client/dist/pi/decision-log.js";

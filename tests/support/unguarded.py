@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from interlock.app.service import Interlock
 from interlock.cli import main
-from interlock.policy.prompts import Prompt
+from interlock.model.prompts import Prompt
 from interlock.store import engines, transaction
 from interlock.store.tables import head
 

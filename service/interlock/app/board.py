@@ -7,8 +7,8 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from interlock.policy.errors import InterlockError, Reason
-from interlock.policy.prompts import Prompt, PromptState
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.prompts import Prompt, PromptState
 from interlock.store import prompts
 from interlock.store.store import Store
 

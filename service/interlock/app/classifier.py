@@ -1,21 +1,21 @@
 """Classifying commands so that no caller holds up another. What is quick to read is read on the spot."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from time import perf_counter
-from typing import TypeVar
 
-from interlock import evidence
 from interlock.app.context import Context
 from interlock.app.helpers import LONG_TEXT, classify_each
-from interlock.policy import fields
-from interlock.policy.errors import InterlockError
+from interlock.disk import facts as evidence
+from interlock.model import fields
+from interlock.model.errors import InterlockError
+from interlock.model.evaluation import ORDINARY, Evaluation
+from interlock.model.facts import Answer, Facts, Question
+from interlock.model.requests import Command, Request
+from interlock.policy.evaluate import classify, evaluate
 from interlock.policy.policy import Policy
-from interlock.policy.verdicts import ORDINARY, Classification
-from interlock.shell.limits import MAX_COMMAND_LENGTH, NotQuickError
-
-R = TypeVar("R")
+from interlock.readers.limits import MAX_COMMAND_LENGTH, NotQuickError
 
 _TURN_SECONDS = 0.001
 """How long batches may keep the event loop before other callers get a turn."""
@@ -30,16 +30,14 @@ class Classifier:
         self._batch_turn = asyncio.Lock()
         self._turn_left = _TURN_SECONDS
 
-    async def classify(self, command: str, cwd: str = "") -> Classification:
+    async def classify(self, command: str, cwd: str = "") -> Evaluation:
         context = self._context
         policy = context.policy
-        found = at_once(policy, command, cwd) or await context.helpers.run(
-            Policy.classify, policy, command, cwd
-        )
+        found = at_once(policy, command, cwd) or await context.helpers.run(classify, policy, command, cwd)
         context.metrics.count(found)
         return found
 
-    async def classify_all(self, commands: Sequence[tuple[str, str]]) -> list[Classification]:
+    async def classify_all(self, commands: Sequence[tuple[str, str]]) -> list[Evaluation]:
         """Classify each command and folder, all under one policy."""
         context = self._context
         policy, results, slow = context.policy, [ORDINARY] * len(commands), list[int]()
@@ -67,18 +65,19 @@ class Classifier:
                     self._turn_left = _TURN_SECONDS
                     await _let_others_run()
 
-    async def classify_in_place(self, policy: Policy, command: str, cwd: str) -> Classification:
+    async def classify_in_place(self, policy: Policy, command: str, cwd: str) -> Evaluation:
         """With the git aliases of the repositories in which the command would run."""
         check_command(command, cwd)
-        folders = await self._read(Policy.alias_folders, policy, command, cwd)
-        aliases = await asyncio.to_thread(evidence.git_aliases, folders) if folders else None
-        return await self._read(Policy.classify, policy, command, cwd, aliases)
+        request, facts = Request(Command(command), cwd), dict[Question, Answer]()
+        while (evaluation := await self._evaluate(policy, request, facts, len(command))).questions:
+            facts |= await asyncio.to_thread(evidence.answer, evaluation.questions)
+        return evaluation
 
-    async def _read(self, work: Callable[..., R], policy: Policy, command: str, *more: object) -> R:
-        if len(command) <= LONG_TEXT:
+    async def _evaluate(self, policy: Policy, request: Request, facts: Facts, length: int) -> Evaluation:
+        if length <= LONG_TEXT:
             with suppress(NotQuickError):
-                return work(policy, command, *more, quick=True)
-        return await self._context.helpers.run(work, policy, command, *more)
+                return evaluate(policy, request, facts, quick=True)
+        return await self._context.helpers.run(evaluate, policy, request, facts)
 
 
 async def _let_others_run() -> None:
@@ -93,7 +92,7 @@ async def _let_others_run() -> None:
 
 
 def _quick_results(
-    policy: Policy, commands: Sequence[tuple[str, str]], results: list[Classification], slow: list[int]
+    policy: Policy, commands: Sequence[tuple[str, str]], results: list[Evaluation], slow: list[int]
 ) -> Iterator[None]:
     """Fill in `results`, or else add to `slow`, a step at a time. Screening all first keeps caches warm."""
     for cwd in {cwd for _, cwd in commands}:
@@ -116,15 +115,15 @@ def _quick_results(
         yield
 
 
-def at_once(policy: Policy, command: str, cwd: str) -> Classification | None:
+def at_once(policy: Policy, command: str, cwd: str) -> Evaluation | None:
     """The classification, unless it would take long."""
     check_command(command, cwd)
     return ORDINARY if policy.rules.screen.is_ordinary(command, cwd) else _read_at_once(policy, command, cwd)
 
 
-def _read_at_once(policy: Policy, command: str, cwd: str) -> Classification | None:
+def _read_at_once(policy: Policy, command: str, cwd: str) -> Evaluation | None:
     try:
-        return policy.read(command, cwd, quick=True) if len(command) <= LONG_TEXT else None
+        return classify(policy, command, cwd, quick=True) if len(command) <= LONG_TEXT else None
     except NotQuickError:
         return None
 

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from interlock.policy import fields
-from interlock.policy.errors import InterlockError, Reason
+from interlock.model import fields
+from interlock.model.errors import InterlockError, Reason
+from interlock.present.quoting import quoted
 from interlock.store import tokens
 from interlock.store.store import Store
 from interlock.store.tokens import Role, Token
@@ -103,9 +104,7 @@ class Credentials:
 async def create_token(store: Store, name: str, role: Role) -> str:
     """A revoked token's name may be used again, and the new token takes over its sessions."""
     if not _TOKEN_NAME.fullmatch(name):
-        raise fields.invalid(
-            f"{fields.quoted(name)} cannot name a token; use up to 64 letters, digits and ._@-"
-        )
+        raise fields.invalid(f"{quoted(name)} cannot name a token; use up to 64 letters, digits and ._@-")
     return await store.write(_create, name, role)
 
 
@@ -115,7 +114,7 @@ async def list_tokens(store: Store) -> list[Token]:
 
 async def revoke_token(store: Store, name: str) -> None:
     if not await store.write(tokens.revoke, fields.required("name", name)):
-        message = f"no live token is named {fields.quoted(name)}; see `interlock token list`"
+        message = f"no live token is named {quoted(name)}; see `interlock token list`"
         raise InterlockError(Reason.NOT_FOUND, message)
 
 

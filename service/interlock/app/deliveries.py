@@ -13,11 +13,11 @@ from interlock.app import sessions
 from interlock.app.credentials import Principal
 from interlock.app.guard import CommandRequest
 from interlock.app.service import Interlock
-from interlock.policy import fields
-from interlock.policy.prompts import command_digest
-from interlock.policy.verdicts import Verdict
+from interlock.model import fields
+from interlock.model.evaluation import Verdict
+from interlock.model.prompts import command_digest
 from interlock.store import prompts
-from interlock.store.prompts import Call
+from interlock.store.prompts import Receipt
 from interlock.store.transaction import Transaction
 
 _MADE_UP = "hook-"
@@ -51,7 +51,7 @@ async def call_id(service: Interlock, agent: Principal, request: CommandRequest,
 def _identify(tx: Transaction, agent: Principal, request: CommandRequest, command: str, one: Delivery) -> str:
     sessions.claim(tx, agent, request.session_id)
     delivered = fields.digest("delivered", command, one.entry, one.id)
-    if earlier := prompts.get_call(tx.connection, delivered):
+    if earlier := prompts.get_receipt(tx.connection, delivered):
         return earlier.subject_id
 
     def passed(call: str) -> str:
@@ -59,10 +59,10 @@ def _identify(tx: Transaction, agent: Principal, request: CommandRequest, comman
 
     newest = fields.digest("newest", command)
     call = request.call_id or _MADE_UP + delivered[:24]
-    if latest := prompts.get_call(tx.connection, newest):
+    if latest := prompts.get_receipt(tx.connection, newest):
         may_be_same = not request.call_id or latest.subject_id.startswith(_MADE_UP)
-        if may_be_same and not prompts.get_call(tx.connection, passed(latest.subject_id)):
+        if may_be_same and not prompts.get_receipt(tx.connection, passed(latest.subject_id)):
             call = latest.subject_id
     for key in (delivered, passed(call), newest):
-        prompts.save_call(tx, Call(key, call))
+        prompts.save_receipt(tx, Receipt(key, call))
     return call

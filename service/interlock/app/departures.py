@@ -1,5 +1,6 @@
 """Recording, using and closing departures."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -7,14 +8,17 @@ import msgspec
 from interlock.app import sessions as session_cases
 from interlock.app.context import REPLAY_SECONDS, Context
 from interlock.app.credentials import Principal
-from interlock.policy import departures, fields
-from interlock.policy.decisions import Approver, Decision, DecisionKind, Scope
-from interlock.policy.departures import DepartureRequest
-from interlock.policy.errors import InterlockError, Reason
-from interlock.policy.gates import Tier
-from interlock.policy.sessions import Session
+from interlock.app.gates import gate_of_tier
+from interlock.model import departures, fields
+from interlock.model.decisions import Approver, Decision, DecisionKind, Scope
+from interlock.model.departures import DepartureRequest
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.gates import Gate, Tier
+from interlock.model.sessions import Session
+from interlock.present.masking import mask
+from interlock.present.quoting import id_reused, quoted
 from interlock.store import decisions, prompts, sessions
-from interlock.store.prompts import Call
+from interlock.store.prompts import Receipt
 from interlock.store.transaction import Transaction
 
 MAX_OPEN_BYTES = 3 << 20
@@ -34,7 +38,7 @@ class Departures:
 
     async def record(self, agent: Principal, request: DepartureRequest) -> Decision:
         policy = self._context.policy
-        entry = departures.departure_entry(request, policy.gates, policy.revision, agent.name)
+        entry = departure_entry(request, policy.gates, policy.revision, agent.name)
         if request.request_id:
             key = fields.digest(request.session_id, request.request_id)[:32]
             draft = _Draft(entry, key, fields.digest(request)[:32], request.request_id)
@@ -45,7 +49,7 @@ class Departures:
     async def use(self, agent: Principal, session_id: str, gate: str, tool_call_id: str) -> Decision | None:
         """The departure that covers a soft gate, if any. One for a single use is spent."""
         fields.session_id(session_id)
-        fields.gate_of_tier(self._context.policy.gates, gate, Tier.SOFT)
+        gate_of_tier(self._context.policy.gates, gate, Tier.SOFT)
         fields.optional("tool_call_id", tool_call_id, fields.MAX_CALL_ID)
         key = tool_call_id and fields.digest("use", session_id, tool_call_id, gate)
         return await self._context.store.write(_use, agent, session_id, gate, key)
@@ -70,13 +74,11 @@ def _record_all(tx: Transaction, drafts: list[_Draft]) -> list[Decision | Interl
             return session_cases.not_yours(session)
         if draft.key in fresh:
             first = fresh[draft.key]
-            return (
-                first.entry if first.fingerprint == draft.fingerprint else fields.id_reused(draft.request_id)
-            )
+            return first.entry if first.fingerprint == draft.fingerprint else id_reused(draft.request_id)
         if draft.key in earlier:
             fingerprint, departure_id = earlier[draft.key]
             same = fingerprint == draft.fingerprint and sessions.departure(tx.connection, departure_id)
-            return same[0] if same else fields.id_reused(draft.request_id)
+            return same[0] if same else id_reused(draft.request_id)
         if entry.scope is Scope.SLICE:
             if not session.active_slice:
                 message = (
@@ -104,17 +106,17 @@ def _record_all(tx: Transaction, drafts: list[_Draft]) -> list[Decision | Interl
 
 def _use(tx: Transaction, agent: Principal, session_id: str, gate: str, key: str) -> Decision | None:
     session_cases.check_owner(sessions.get(tx.connection, session_id), agent)
-    call = prompts.get_call(tx.connection, key)
+    call = prompts.get_receipt(tx.connection, key)
     if call and is_replay(call, tx.now) and (used := sessions.departure(tx.connection, call.subject_id)):
         return used[0]
     departure = departures.covering(sessions.open_departures(tx.connection, session_id, gate))
     if departure and departure.scope is Scope.ONCE:
         sessions.end_departures(tx, [departure])
-        prompts.save_call(tx, Call(key, departure.subject_id, allowed_at=tx.now))
+        prompts.save_receipt(tx, Receipt(key, departure.subject_id, allowed_at=tx.now))
     return departure
 
 
-def is_replay(call: Call, now: float) -> bool:
+def is_replay(call: Receipt, now: float) -> bool:
     """Whether `call` was allowed so recently that this may be a retry after a lost reply."""
     return call.allowed_at is not None and abs(now - call.allowed_at) <= REPLAY_SECONDS
 
@@ -122,7 +124,7 @@ def is_replay(call: Call, now: float) -> bool:
 def _close(tx: Transaction, reviewer: Principal, departure_id: str, revision: str) -> None:
     found = sessions.departure(tx.connection, departure_id)
     if found is None:
-        message = f"no departure has the id {fields.quoted(departure_id)}; ListSessions shows the open ones"
+        message = f"no departure has the id {quoted(departure_id)}; ListSessions shows the open ones"
         raise InterlockError(Reason.NOT_FOUND, message)
     departure, is_open = found
     if not is_open:
@@ -136,3 +138,29 @@ def _close(tx: Transaction, reviewer: Principal, departure_id: str, revision: st
         policy_revision=revision,
     )
     decisions.append(tx, [closure])
+
+
+def departure_entry(
+    request: DepartureRequest, gates: Mapping[str, Gate], revision: str, actor: str
+) -> Decision:
+    """Check a request, and make the log entry that would record it."""
+    gate = gate_of_tier(gates, request.gate, Tier.SOFT)
+    if request.scope is None:
+        raise fields.invalid("`scope` is unset; choose once, slice or session")
+    fields.optional("request_id", request.request_id, fields.MAX_CALL_ID)
+    return Decision(
+        kind=DecisionKind.DEPARTURE,
+        session_id=fields.session_id(request.session_id),
+        gate=request.gate,
+        tier=gate.tier,
+        default=gate.default,
+        chosen=mask(fields.required("chosen", request.chosen)),
+        why=mask(fields.required("why", request.why)),
+        cost_if_wrong=mask(fields.required("cost_if_wrong", request.cost_if_wrong)),
+        approver=Approver.AGENT,
+        actor=actor,
+        scope=request.scope,
+        tool_call_id=fields.optional("tool_call_id", request.tool_call_id, fields.MAX_CALL_ID),
+        revisit_when=mask(fields.optional("revisit_when", request.revisit_when)),
+        policy_revision=revision,
+    )

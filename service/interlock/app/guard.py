@@ -9,16 +9,19 @@ from interlock.app import lifecycle, spending
 from interlock.app.classifier import Classifier, check_command
 from interlock.app.context import Context
 from interlock.app.credentials import Principal
+from interlock.app.gates import gate_of_tier
 from interlock.app.questions import Questions
 from interlock.app.spending import Attempt, Outcome
 from interlock.app.waiting import next_state
-from interlock.policy import advice, fields
-from interlock.policy.errors import InterlockError, Reason
-from interlock.policy.gates import Tier
+from interlock.model import fields
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.evaluation import ORDINARY, Evaluation, Verdict
+from interlock.model.findings import Finding
+from interlock.model.gates import Tier
+from interlock.model.prompts import Prompt, PromptState, checked_timeout, command_digest
 from interlock.policy.policy import Policy
-from interlock.policy.prompts import Prompt, PromptState, checked_timeout, command_digest
-from interlock.policy.verdicts import ORDINARY, Classification, Finding, Verdict
-from interlock.shell.limits import MAX_COMMAND_LENGTH
+from interlock.present import advice
+from interlock.readers.limits import MAX_COMMAND_LENGTH
 from interlock.store.transaction import Transaction, clock
 
 
@@ -37,7 +40,7 @@ class CommandRequest:
 class Authorization:
     """Progress or, last in its stream, the decision."""
 
-    classification: Classification
+    classification: Evaluation
     allowed: bool = False
     reason: str = ""
     """In words for the model."""
@@ -87,7 +90,7 @@ class Guard:
         """Ask ahead of time. The reviewer is shown, and so approves, every finding of the command."""
         context, policy = self._context, self._context.policy
         _check(request, "request_id")
-        asked = fields.gate_of_tier(policy.gates, gate, Tier.HARD)
+        asked = gate_of_tier(policy.gates, gate, Tier.HARD)
         fields.required("command", request.command, MAX_COMMAND_LENGTH)
         fields.required("why", why)
         found = await self._classifier.classify_in_place(policy, request.command, request.cwd)
@@ -183,7 +186,7 @@ def _check(request: CommandRequest, id_field: str) -> None:
     checked_timeout(request.timeout, 0)
 
 
-def _authorization(found: Classification, outcome: Outcome, request: CommandRequest) -> Authorization:
+def _authorization(found: Evaluation, outcome: Outcome, request: CommandRequest) -> Authorization:
     prompt = outcome.prompt
     if outcome.allowed:
         return Authorization(found, True, advice.allowed(prompt), prompt)

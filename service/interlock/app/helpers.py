@@ -11,10 +11,11 @@ from queue import Empty, LifoQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from interlock.app import child
-from interlock.policy.errors import InterlockError, Reason
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.evaluation import Evaluation
+from interlock.policy.evaluate import classify
+from interlock.policy.loader import load_policy
 from interlock.policy.policy import Policy
-from interlock.policy.policy_file import load_policy
-from interlock.policy.verdicts import Classification
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -71,9 +72,9 @@ class Helpers:
             self._live.discard(helper)
 
 
-def classify_each(policy: Policy, commands: list[tuple[str, str]]) -> list[Classification]:
+def classify_each(policy: Policy, commands: list[tuple[str, str]]) -> list[Evaluation]:
     """Here, because a helper imports the module of its work, and has no use for the whole service."""
-    return [policy.classify(command, cwd) for command, cwd in commands]
+    return [classify(policy, command, cwd) for command, cwd in commands]
 
 
 @lru_cache(maxsize=2)

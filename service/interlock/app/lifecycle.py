@@ -3,12 +3,12 @@
 import secrets
 
 from interlock.app.credentials import Principal
-from interlock.policy import fields
-from interlock.policy.decisions import Decision, DecisionKind
-from interlock.policy.errors import InterlockError, Reason
-from interlock.policy.markdown import render_all
-from interlock.policy.policy import Policy
-from interlock.policy.prompts import (
+from interlock.model import fields
+from interlock.model.decisions import Decision, DecisionKind
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.prompts import (
+    APPROVE,
+    DECLINE,
     TIMEOUT,
     AckQuestion,
     ApprovalQuestion,
@@ -16,10 +16,12 @@ from interlock.policy.prompts import (
     Prompt,
     PromptState,
     command_entries,
-    state_after,
 )
+from interlock.policy.policy import Policy
+from interlock.present.markdown import render_all
+from interlock.present.quoting import id_reused, quoted
 from interlock.store import decisions, prompts
-from interlock.store.prompts import Call
+from interlock.store.prompts import Receipt
 from interlock.store.transaction import Transaction
 
 MAX_PENDING = 1_000
@@ -49,28 +51,28 @@ def ask(
     return prompts.add(tx, prompt)
 
 
-def request(session_id: str, request_id: str, *content: object) -> Call:
+def request(session_id: str, request_id: str, *content: object) -> Receipt:
     """A request that makes a prompt. With no id, it cannot be repeated."""
     if not fields.optional("request_id", request_id, fields.MAX_CALL_ID):
-        return Call("")
-    return Call(fields.digest("request", session_id, request_id), fingerprint=fields.digest(*content))
+        return Receipt("")
+    return Receipt(fields.digest("request", session_id, request_id), fingerprint=fields.digest(*content))
 
 
-def asked_before(tx: Transaction, call: Call, request_id: str) -> Prompt | None:
+def asked_before(tx: Transaction, call: Receipt, request_id: str) -> Prompt | None:
     """The prompt to which this request re-attaches, if any."""
-    earlier = prompts.get_call(tx.connection, call.key)
+    earlier = prompts.get_receipt(tx.connection, call.key)
     if earlier and earlier.fingerprint != call.fingerprint:
-        raise fields.id_reused(request_id)
+        raise id_reused(request_id)
     return prompts.get(tx.connection, earlier.subject_id) if earlier else None
 
 
-def remember(tx: Transaction, call: Call, prompt: Prompt) -> None:
-    prompts.save_call(tx, Call(call.key, prompt.id, call.fingerprint))
+def remember(tx: Transaction, call: Receipt, prompt: Prompt) -> None:
+    prompts.save_receipt(tx, Receipt(call.key, prompt.id, call.fingerprint))
 
 
 def found(prompt: Prompt | None, prompt_id: str) -> Prompt:
     if prompt is None:
-        message = f"no prompt has the id {fields.quoted(prompt_id)}; `interlock review` shows those pending"
+        message = f"no prompt has the id {quoted(prompt_id)}; `interlock review` shows those pending"
         raise InterlockError(Reason.NOT_FOUND, message)
     return prompt
 
@@ -144,3 +146,15 @@ def _log(
     )
     decisions.append(tx, entries)
     return entries
+
+
+def state_after(question: ApprovalQuestion | AckQuestion, choice: str) -> PromptState:
+    """The state in which `choice` leaves a prompt."""
+    if isinstance(question, AckQuestion):
+        states = {option.id: PromptState.ANSWERED for option in question.options}
+    else:
+        states = {APPROVE: PromptState.APPROVED, DECLINE: PromptState.DECLINED}
+    if choice not in states:
+        message = f"{quoted(choice)} is not a choice; answer {' or '.join(map(quoted, states))}"
+        raise InterlockError(Reason.INVALID_CHOICE, message)
+    return states[choice]

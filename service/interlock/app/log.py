@@ -6,8 +6,8 @@ from typing import Annotated, cast
 import msgspec
 
 from interlock.app import paging
-from interlock.policy import fields
-from interlock.policy.decisions import Decision
+from interlock.model import fields
+from interlock.model.decisions import Decision
 from interlock.store import decisions
 from interlock.store.decisions import DailyCount, LogFilter, Verification
 from interlock.store.store import Store

@@ -11,7 +11,7 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-from interlock.policy.verdicts import Classification, Verdict
+from interlock.model.evaluation import Evaluation, Verdict
 
 _CALL_BUCKETS = (1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _ANSWER_BUCKETS = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 3_600)
@@ -47,13 +47,13 @@ class Metrics:
             registry=registry,
         )
 
-    def count(self, found: Classification) -> None:
+    def count(self, found: Evaluation) -> None:
         self._verdicts[found.verdict].inc()
         if found.findings:
             for gate in {finding.gate for finding in found.findings}:
                 self._gates.labels(gate, found.verdict).inc()
 
-    def count_all(self, batch: Sequence[Classification]) -> None:
+    def count_all(self, batch: Sequence[Evaluation]) -> None:
         gated = [found for found in batch if found.findings]
         self._verdicts[Verdict.ALLOW].inc(len(batch) - len(gated))
         for found in gated:

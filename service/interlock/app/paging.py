@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import msgspec
 
-from interlock.policy import fields
+from interlock.model import fields
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from interlock.policy.errors import InterlockError
+from interlock.model.errors import InterlockError
 from interlock.store.store import Store
 from interlock.store.transaction import Transaction, clock
 

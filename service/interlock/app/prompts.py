@@ -8,19 +8,19 @@ from interlock.app.context import Context
 from interlock.app.credentials import Principal
 from interlock.app.presence import Presence
 from interlock.app.waiting import next_state
-from interlock.policy import fields
-from interlock.policy.masking import mask
-from interlock.policy.prompts import (
+from interlock.model import fields
+from interlock.model.prompts import (
     AckOption,
     AckQuestion,
     Prompt,
     PromptState,
-    ack_question,
     checked_timeout,
 )
+from interlock.present.masking import mask
+from interlock.present.questions import ack_question
 from interlock.store import prompts
 from interlock.store import sessions as stored_sessions
-from interlock.store.prompts import Call
+from interlock.store.prompts import Receipt
 from interlock.store.transaction import Transaction, clock
 
 
@@ -117,7 +117,7 @@ class Prompts:
         tx: Transaction,
         agent: Principal,
         request: AckRequest,
-        call: Call,
+        call: Receipt,
         question: AckQuestion,
         timeout: float,
     ) -> Prompt:

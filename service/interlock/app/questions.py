@@ -7,10 +7,11 @@ import structlog
 
 from interlock.app.classifier import at_once
 from interlock.app.helpers import LONG_TEXT, Helpers
-from interlock.evidence import what_would_be_lost
+from interlock.disk.facts import what_would_be_lost
+from interlock.model.findings import Finding
+from interlock.model.prompts import ApprovalQuestion
 from interlock.policy.policy import Policy
-from interlock.policy.prompts import ApprovalQuestion, approval_question, with_evidence
-from interlock.policy.verdicts import Finding
+from interlock.present.questions import approval_question, with_evidence
 
 _EVIDENCE_PATIENCE = 7
 

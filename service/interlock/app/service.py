@@ -18,11 +18,11 @@ from interlock.app.log import DecisionLog
 from interlock.app.metrics import Metrics
 from interlock.app.prompts import Prompts
 from interlock.app.sessions import Sessions
-from interlock.policy import fields
-from interlock.policy.errors import InterlockError, Reason
+from interlock.hosts.run_args import RunArgs, RunSpec, build_run_args
+from interlock.model.errors import InterlockError, Reason
 from interlock.policy.policy import Policy
-from interlock.policy.run_args import RunArgs, RunSpec, build_run_args
 from interlock.policy.settings import Model
+from interlock.present.quoting import quoted
 from interlock.store import prompts, run_ids
 from interlock.store.store import Store
 from interlock.store.transaction import clock
@@ -108,9 +108,7 @@ class Interlock:
         step = f"issue `{spec.issue}`, run `{spec.run_id}`, stage `{spec.stage}`"
         holder = await self.store.write(run_ids.claim, args.session_id, step)
         if holder != step:
-            message = (
-                f"session id {fields.quoted(args.session_id)} belongs to {holder}; rename the run or stage"
-            )
+            message = f"session id {quoted(args.session_id)} belongs to {holder}; rename the run or stage"
             raise InterlockError(Reason.ID_REUSED, message)
         return args
 

@@ -6,11 +6,13 @@ from sqlalchemy import Connection
 
 from interlock.app import paging
 from interlock.app.credentials import Principal
-from interlock.policy import fields
-from interlock.policy.decisions import Scope
-from interlock.policy.errors import InterlockError, Reason
-from interlock.policy.masking import mask
-from interlock.policy.sessions import JevStatus, Phase, Session, SessionView, Sizing
+from interlock.model import fields
+from interlock.model.decisions import Scope
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.sessions import JevStatus, Phase, Session, Sizing
+from interlock.present.masking import mask
+from interlock.present.quoting import quoted
+from interlock.present.sessions import SessionView
 from interlock.store import prompts, sessions
 from interlock.store.store import Store
 from interlock.store.tokens import Role
@@ -63,7 +65,7 @@ def check_owner(session: Session | None, caller: Principal) -> None:
 
 
 def not_yours(session: Session) -> InterlockError:
-    message = f"session {fields.quoted(session.id)} belongs to another agent's credential; use your own id"
+    message = f"session {quoted(session.id)} belongs to another agent's credential; use your own id"
     return InterlockError(Reason.NOT_YOUR_SESSION, message)
 
 

@@ -4,8 +4,9 @@ import secrets
 from dataclasses import dataclass, replace
 
 from interlock.app.credentials import Credentials, Principal, Role, list_tokens
-from interlock.policy import fields
-from interlock.policy.errors import InterlockError, Reason
+from interlock.model import fields
+from interlock.model.errors import InterlockError, Reason
+from interlock.present.quoting import quoted
 from interlock.store import sign_ins
 from interlock.store.sign_ins import Kind, SignIn
 from interlock.store.store import Store
@@ -66,7 +67,7 @@ class SignIns:
         for token in await list_tokens(self._store):
             if token.role is Role.REVIEWER and token.revoked_at is None and name in ("", token.name):
                 return Principal(token.name, token.role, token.digest)
-        problem = f"no live reviewer token is named {fields.quoted(name)}" if name else "no reviewer is known"
+        problem = f"no live reviewer token is named {quoted(name)}" if name else "no reviewer is known"
         remedy = "set INTERLOCK_REVIEWER_TOKEN, or run `interlock token new NAME --role reviewer`"
         raise InterlockError(Reason.NOT_FOUND, f"{problem}; {remedy}")
 

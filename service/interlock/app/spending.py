@@ -7,16 +7,16 @@ import msgspec
 from interlock.app import lifecycle, presence, sessions
 from interlock.app.credentials import Principal
 from interlock.app.departures import is_replay
-from interlock.policy import departures, fields
-from interlock.policy.decisions import DecisionKind
-from interlock.policy.errors import InterlockError, Reason
-from interlock.policy.gates import Tier
+from interlock.model import departures, fields
+from interlock.model.decisions import DecisionKind
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.findings import Finding
+from interlock.model.gates import Tier
+from interlock.model.prompts import ApprovalQuestion, Grant, Prompt, PromptState, command_entries
 from interlock.policy.policy import Policy
-from interlock.policy.prompts import ApprovalQuestion, Grant, Prompt, PromptState, command_entries
-from interlock.policy.verdicts import Finding
 from interlock.store import decisions, prompts
 from interlock.store import sessions as stored_sessions
-from interlock.store.prompts import Call
+from interlock.store.prompts import Receipt
 from interlock.store.transaction import Transaction
 
 _UNANSWERED_HOLDS = 15 * 60
@@ -63,7 +63,7 @@ def spend(tx: Transaction, attempt: Attempt, awaited: str = "") -> Outcome | Non
     A call that has `awaited` a prompt is decided by that prompt, and never starts another.
     """
     sessions.claim(tx, attempt.agent, attempt.session_id)
-    call = prompts.get_call(tx.connection, attempt.call_key)
+    call = prompts.get_receipt(tx.connection, attempt.call_key)
     earlier = prompts.get(tx.connection, call.subject_id) if call and call.subject_id else None
     if call and is_replay(call, tx.now):
         return Outcome(earlier, allowed=True)
@@ -79,7 +79,9 @@ def spend(tx: Transaction, attempt: Attempt, awaited: str = "") -> Outcome | Non
     if approval or not (needs_human or missing):
         stored_sessions.spend_departures(tx, filter(None, covers.values()))
         approval = approval and prompts.change(tx, approval, grant=Grant.USED)
-        prompts.save_call(tx, Call(attempt.call_key, approval.id if approval else "", allowed_at=tx.now))
+        prompts.save_receipt(
+            tx, Receipt(attempt.call_key, approval.id if approval else "", allowed_at=tx.now)
+        )
         return Outcome(approval, allowed=True)
 
     if awaited:
@@ -92,11 +94,11 @@ def spend(tx: Transaction, attempt: Attempt, awaited: str = "") -> Outcome | Non
     if prompt is None:
         return None
     if not (earlier and earlier.id == prompt.id):
-        prompts.save_call(tx, Call(attempt.call_key, prompt.id))
+        prompts.save_receipt(tx, Receipt(attempt.call_key, prompt.id))
     return Outcome(prompt, reviewer_is_reachable=presence.is_reachable(tx))
 
 
-def request(tx: Transaction, attempt: Attempt, call: Call) -> Outcome | None:
+def request(tx: Transaction, attempt: Attempt, call: Receipt) -> Outcome | None:
     """Find or start the prompt for a command that is to run later. None is as for `spend`."""
     sessions.claim(tx, attempt.agent, attempt.session_id)
     prompt = lifecycle.asked_before(tx, call, attempt.call_id)
@@ -113,7 +115,7 @@ def request(tx: Transaction, attempt: Attempt, call: Call) -> Outcome | None:
 
 def log_denial(tx: Transaction, attempt: Attempt) -> None:
     sessions.claim(tx, attempt.agent, attempt.session_id)
-    if prompts.get_call(tx.connection, attempt.call_key) is None:
+    if prompts.get_receipt(tx.connection, attempt.call_key) is None:
         entries = command_entries(
             DecisionKind.DENIAL,
             attempt.question,
@@ -122,7 +124,7 @@ def log_denial(tx: Transaction, attempt: Attempt) -> None:
             revision=attempt.policy.revision,
         )
         decisions.append(tx, [entry for entry in entries if entry.tier is Tier.DENY])
-        prompts.save_call(tx, Call(attempt.call_key))
+        prompts.save_receipt(tx, Receipt(attempt.call_key))
 
 
 def _live(tx: Transaction, attempt: Attempt) -> Prompt | None:

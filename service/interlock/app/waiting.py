@@ -4,7 +4,7 @@ from interlock.app import lifecycle
 from interlock.app.board import Listener
 from interlock.app.context import Context
 from interlock.app.credentials import Principal
-from interlock.policy.prompts import Prompt, PromptState
+from interlock.model.prompts import Prompt, PromptState
 from interlock.store import prompts
 from interlock.store.transaction import Transaction, clock
 

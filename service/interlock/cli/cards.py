@@ -7,7 +7,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from interlock.policy.visible import visible
+from interlock.model.visible import visible
 from interlock_client.v1 import prompts_pb2 as pb
 
 _APPROVAL_WORDS = dict.fromkeys(("y", "yes", "approve"), "approve") | dict.fromkeys(

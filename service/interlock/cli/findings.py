@@ -7,8 +7,9 @@ from dataclasses import replace
 import click
 from rich.cells import cell_len
 
-from interlock.policy.verdicts import Classification, Finding, Verdict
-from interlock.policy.visible import visible
+from interlock.model.evaluation import Evaluation, Verdict
+from interlock.model.findings import Finding
+from interlock.model.visible import visible
 
 _COLOURS = {
     Verdict.ALLOW: "green",
@@ -24,9 +25,9 @@ def verdict_text(verdict: Verdict) -> str:
     return click.style(verdict.replace("_", " "), fg=_COLOURS[verdict], bold=True)
 
 
-def explained(command: str, result: Classification) -> Iterator[str]:
+def explained(command: str, result: Evaluation) -> Iterator[str]:
     if result.findings:
-        from interlock.policy.masking import mask_command  # Its patterns take 10 ms to compile.
+        from interlock.present.masking import mask_command  # Its patterns take 10 ms to compile.
 
         masked = mask_command(command, [finding.span for finding in result.findings])
         for finding, span in zip(result.findings, masked.spans, strict=True):

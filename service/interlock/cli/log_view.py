@@ -13,8 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from interlock.cli.records import Records
-from interlock.policy.markdown import timestamp
-from interlock.policy.visible import visible
+from interlock.model.visible import visible
+from interlock.present.markdown import timestamp
 from interlock_client.v1 import review_pb2 as pb
 
 _PAGE = 1_000

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from interlock.policy.markdown import month_heading
+from interlock.present.markdown import month_heading
 
 Entry = tuple[str, ...]
 """The heading, then the lines of the fields."""

@@ -8,9 +8,9 @@ from typing import TypeVar
 import click
 import msgspec
 
+from interlock.model.visible import visible
+from interlock.policy.loader import PolicyError, load_policy
 from interlock.policy.policy import Policy
-from interlock.policy.policy_file import PolicyError, load_policy
-from interlock.policy.visible import visible
 
 FILE = click.Path(dir_okay=False, exists=True, allow_dash=True, path_type=Path)
 _F = TypeVar("_F", bound=Callable[..., object])

@@ -11,7 +11,7 @@ from functools import partial
 from rich.console import Console
 
 from interlock.cli import cards
-from interlock.policy.visible import visible
+from interlock.model.visible import visible
 from interlock_client import InterlockError, Reviewer
 from interlock_client.v1.prompts_pb2 import PROMPT_STATE_PENDING, Prompt, PromptState
 

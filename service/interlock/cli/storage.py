@@ -41,7 +41,7 @@ def with_store(state_dir: Path, database: str | None, work: Callable[["Store"], 
     """Open the database, run `work`, and turn any refusal into the command's error."""
     import asyncio
 
-    from interlock.policy.errors import InterlockError
+    from interlock.model.errors import InterlockError
     from interlock.store.engines import DatabaseError
     from interlock.store.store import Store
 

@@ -9,7 +9,7 @@ import click
 from interlock.app.credentials import Principal, Role
 from interlock.app.log import DecisionLog
 from interlock.app.sessions import Sessions
-from interlock.policy.errors import InterlockError
+from interlock.model.errors import InterlockError
 from interlock.rpc.records import RecordHandlers
 from interlock.store.engines import DatabaseError
 from interlock.store.store import Store

@@ -22,6 +22,11 @@ class Timeouts(Section, frozen=True):
     """How long a finished prompt is kept."""
 
 
+class DiskSettings(Section, frozen=True):
+    clear: bool = True
+    """Whether a gated act passes when the disk shows that it loses nothing."""
+
+
 class Thinking(StrEnum):
     OFF = "off"
     MINIMAL = "minimal"

@@ -8,7 +8,7 @@ from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
 
 from interlock.app.metrics import Metrics
-from interlock.policy.errors import InterlockError, Reason
+from interlock.model.errors import InterlockError, Reason
 
 _CODES = {
     Reason.INVALID_FIELD: StatusCode.INVALID_ARGUMENT,

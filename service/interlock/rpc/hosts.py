@@ -2,7 +2,9 @@
 
 from interlock.app.credentials import Principal
 from interlock.app.service import Interlock
-from interlock.policy import fields, interaction, resume, run_args, settings
+from interlock.hosts import interaction, resume, run_args
+from interlock.model import fields
+from interlock.policy import settings
 from interlock.rpc.scalars import EnumMap
 from interlock_client.v1 import hosts_pb2 as pb
 

@@ -2,14 +2,17 @@
 
 from typing import Any
 
-from interlock.policy import decisions, gates, markdown, prompts, sessions, verdicts
-from interlock.policy.visible import abridged
+from interlock.model import decisions, evaluation, gates, prompts, sessions
+from interlock.model.findings import Finding
+from interlock.model.visible import abridged
+from interlock.present import markdown
+from interlock.present.sessions import SessionView
 from interlock.rpc.scalars import EnumMap, timestamp
 from interlock_client.v1 import gates_pb2, policy_pb2, prompts_pb2, review_pb2, sessions_pb2
 
 TIERS = EnumMap(gates.Tier, gates_pb2.Tier)
-VERDICTS = EnumMap(verdicts.Verdict, gates_pb2.Verdict)
-INTENTS = EnumMap(verdicts.GitIntent, gates_pb2.GitIntent)
+VERDICTS = EnumMap(evaluation.Verdict, gates_pb2.Verdict)
+INTENTS = EnumMap(evaluation.GitIntent, gates_pb2.GitIntent)
 STATES = EnumMap(prompts.PromptState, prompts_pb2.PromptState)
 OPTION_KINDS = EnumMap(prompts.OptionKind, prompts_pb2.OptionKind)
 SCOPES = EnumMap(decisions.Scope, sessions_pb2.Scope)
@@ -25,7 +28,7 @@ def gate(value: gates.Gate) -> gates_pb2.Gate:
     return gates_pb2.Gate(id=value.id, tier=TIERS.number[value.tier], default=value.default)
 
 
-def finding(value: verdicts.Finding) -> gates_pb2.Finding:
+def finding(value: Finding) -> gates_pb2.Finding:
     return gates_pb2.Finding(
         gate=value.gate,
         tier=TIERS.number[value.tier],
@@ -35,7 +38,7 @@ def finding(value: verdicts.Finding) -> gates_pb2.Finding:
     )
 
 
-def classification(value: verdicts.Classification) -> policy_pb2.ClassifyCommandResponse:
+def classification(value: evaluation.Evaluation) -> policy_pb2.ClassifyCommandResponse:
     return policy_pb2.ClassifyCommandResponse(
         verdict=VERDICTS.number[value.verdict],
         intent=INTENTS.number[value.intent],
@@ -77,7 +80,7 @@ def decision(entry: decisions.Decision) -> review_pb2.Decision:
     )
 
 
-def session(view: sessions.SessionView) -> sessions_pb2.Session:
+def session(view: SessionView) -> sessions_pb2.Session:
     value = view.session
     return sessions_pb2.Session(
         session_id=value.id,

@@ -8,10 +8,11 @@ from interlock.app.credentials import Principal
 from interlock.app.guard import UNGATED, Authorization, CommandRequest
 from interlock.app.prompts import AckRequest
 from interlock.app.sessions import SessionChange
-from interlock.policy import fields, markdown
-from interlock.policy.departures import DepartureRequest
-from interlock.policy.prompts import MAX_FINDINGS, AckOption, OptionKind
-from interlock.policy.verdicts import ORDINARY
+from interlock.model import fields
+from interlock.model.departures import DepartureRequest
+from interlock.model.evaluation import ORDINARY
+from interlock.model.prompts import MAX_FINDINGS, AckOption, OptionKind
+from interlock.present import markdown
 from interlock.rpc import messages
 from interlock.rpc.hosts import HostHandlers
 from interlock.rpc.routing import Reply

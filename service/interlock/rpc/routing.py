@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError, Message
 from interlock.app.credentials import Principal, Role
 from interlock.app.metrics import Metrics
 from interlock.app.service import Interlock
-from interlock.policy import fields
+from interlock.model import fields
 from interlock.rpc.errors import abort
 
 Context = grpc.aio.ServicerContext[Any, Any]

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from interlock.policy import fields
+from interlock.model import fields
 
 E = TypeVar("E", bound=Enum)
 

@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import dataclass
 
-from interlock.policy.interaction import DecidingFact, HostFacts, Interaction, resolve_interaction
+from interlock.hosts.interaction import DecidingFact, HostFacts, Interaction, resolve_interaction
 from interlock.server.notify import programs
 from interlock.server.settings import Settings, StartupError
 

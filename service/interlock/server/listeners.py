@@ -12,7 +12,7 @@ import grpc
 from aiohttp import web
 from filelock import FileLock, Timeout
 
-from interlock.policy.interaction import is_loopback
+from interlock.hosts.interaction import is_loopback
 from interlock.server.settings import Address, Settings, StartupError
 
 _SOCKET_MODE = 0o660

@@ -6,8 +6,8 @@ import sys
 import structlog
 from structlog.typing import EventDict, Processor
 
-from interlock.policy.masking import mask
-from interlock.policy.visible import visible
+from interlock.model.visible import visible
+from interlock.present.masking import mask
 
 
 def configure(level: str) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 import structlog
 
 from interlock.app.service import Interlock
+from interlock.policy.loader import PolicyError, load_policy
 from interlock.policy.policy import Policy
-from interlock.policy.policy_file import PolicyError, load_policy
 from interlock.server.settings import StartupError
 
 _CHECK_EVERY = 0.25

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from interlock.app.service import Interlock
 from interlock.app.sign_ins import LINK_MINUTES, SignIns
-from interlock.policy.errors import InterlockError
+from interlock.model.errors import InterlockError
 from interlock.server.interaction import Backend
 from interlock.server.settings import Address, Settings, inbox_url_file
 from interlock.store.store import Store

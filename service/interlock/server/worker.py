@@ -7,8 +7,8 @@ from typing import Any
 
 from interlock.app import child
 from interlock.app.service import Interlock
+from interlock.policy.loader import load_policy
 from interlock.policy.policy import Policy
-from interlock.policy.policy_file import load_policy
 from interlock.server import garbage, runtime
 from interlock.server.listeners import Listeners
 from interlock.server.settings import Address, Settings, StartupError

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Integer, Row, cast, func, select, text
 
-from interlock.policy.decisions import FIRST_HASH, Decision, DecisionKind, base_gate, chain_hash
-from interlock.policy.gates import Tier
+from interlock.model.decisions import FIRST_HASH, Decision, DecisionKind, base_gate, chain_hash
+from interlock.model.gates import Tier
 from interlock.store.tables import decisions, head, tallies
 from interlock.store.transaction import Transaction
 

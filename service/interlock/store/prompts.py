@@ -18,7 +18,7 @@ from sqlalchemy import (
     update,
 )
 
-from interlock.policy.prompts import Grant, Prompt, PromptState
+from interlock.model.prompts import Grant, Prompt, PromptState
 from interlock.store.tables import calls, head, prompts
 from interlock.store.transaction import Transaction
 
@@ -60,7 +60,7 @@ _SAVE_CALL = text(
 )
 
 
-class Call(msgspec.Struct, frozen=True):
+class Receipt(msgspec.Struct, frozen=True):
     key: str
     subject_id: str = ""
     """The prompt or departure that it led to."""
@@ -143,12 +143,12 @@ def end(tx: Transaction, prompt: Prompt, state: PromptState, **values: Any) -> P
     return announce(tx, prompt, state=state, ended_at=tx.now, **values)
 
 
-def get_call(connection: Connection, key: str) -> Call | None:
+def get_receipt(connection: Connection, key: str) -> Receipt | None:
     row = connection.execute(_CALL, {"key": key}).first() if key else None
-    return Call(row.key, row.subject_id, row.fingerprint, row.allowed_at) if row else None
+    return Receipt(row.key, row.subject_id, row.fingerprint, row.allowed_at) if row else None
 
 
-def save_call(tx: Transaction, call: Call) -> None:
+def save_receipt(tx: Transaction, call: Receipt) -> None:
     """A call with no key cannot be repeated, and is not kept."""
     if call.key:
         tx.write(_SAVE_CALL, {**msgspec.structs.asdict(call), "recorded_at": tx.now})

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import msgspec
 from sqlalchemy import Connection, bindparam, select, tuple_, update
 
-from interlock.policy.decisions import Decision, Scope
-from interlock.policy.departures import size
-from interlock.policy.sessions import Session
+from interlock.model.decisions import Decision, Scope
+from interlock.model.departures import size
+from interlock.model.sessions import Session
 from interlock.store import decisions as log
 from interlock.store.tables import decisions, departures, sessions
 from interlock.store.transaction import Transaction

@@ -10,8 +10,8 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from sqlalchemy import Connection, exc
 
-from interlock.policy.errors import InterlockError, Reason
-from interlock.policy.prompts import Prompt
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.prompts import Prompt
 from interlock.store import engines, schema
 from interlock.store.engines import Database, DatabaseError
 from interlock.store.transaction import Transaction

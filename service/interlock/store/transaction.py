@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Executable, Table, select
 
-from interlock.policy.prompts import Prompt
+from interlock.model.prompts import Prompt
 from interlock.store.engines import Database
 from interlock.store.tables import head
 

@@ -17,7 +17,7 @@ from interlock.cli.agents import jsontext
 from interlock.cli.agents.catalog import HOOK, Agent, Entry
 from interlock.cli.agents.jsontext import Keys
 from interlock.cli.files import replace_file
-from interlock.shell.wrappers import WRAPPERS
+from interlock.readers.programs.wrappers import WRAPPERS
 
 _SERVER = "interlock"
 _NOT_A_PROGRAM = re.compile(r"\w+=|[0-9]*[<>]|[0-9]+\Z")

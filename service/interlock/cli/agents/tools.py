@@ -16,7 +16,7 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 import interlock_link
-from interlock.shell.paths import resolve
+from interlock.model.paths import resolve
 from interlock_client import AckOption, AsyncClient, InterlockError, Settings
 from interlock_client.v1 import gates_pb2, prompts_pb2, sessions_pb2
 

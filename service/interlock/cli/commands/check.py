@@ -8,9 +8,10 @@ import click
 import msgspec
 
 from interlock.cli.policy_files import FILE, BadFileError, policy_option, read_commands, read_policy
+from interlock.model.evaluation import ORDINARY, Evaluation, Verdict
+from interlock.model.visible import abridged, visible
+from interlock.policy.evaluate import classify
 from interlock.policy.policy import Policy
-from interlock.policy.verdicts import ORDINARY, Classification, Verdict
-from interlock.policy.visible import abridged, visible
 
 _EXIT_STATUS = {Verdict.ALLOW: 0, Verdict.NEEDS_DEPARTURE: 10, Verdict.NEEDS_APPROVAL: 20, Verdict.DENY: 30}
 
@@ -44,15 +45,15 @@ def command(text: str | None, jsonl: Path | None, cwd: str, as_json: bool, polic
     sys.exit(_EXIT_STATUS[result.verdict])
 
 
-def _classify(policy: Policy, text: str, cwd: str, place: str) -> Classification:
+def _classify(policy: Policy, text: str, cwd: str, place: str) -> Evaluation:
     if "\0" in text or "\0" in cwd:
         raise BadFileError(f"{place}: it holds a NUL character; remove it")
-    return policy.classify(text, cwd)
+    return classify(policy, text, cwd)
 
 
 def _check_file(policy: Policy, file: Path, cwd: str, as_json: bool) -> int:
     from interlock.cli.findings import verdict_text
-    from interlock.policy.masking import mask
+    from interlock.present.masking import mask
 
     rows = read_commands(file)
     with click.progressbar(rows.items(), label="Checking", file=sys.stderr, update_min_steps=100) as progress:
@@ -79,7 +80,7 @@ def _check_file(policy: Policy, file: Path, cwd: str, as_json: bool) -> int:
     return max((_EXIT_STATUS[verdict] for verdict in verdicts), default=0)
 
 
-def _json(result: Classification, **extra: int) -> bytes:
+def _json(result: Evaluation, **extra: int) -> bytes:
     findings = [
         {
             "gate": finding.gate,

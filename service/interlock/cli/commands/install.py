@@ -48,7 +48,7 @@ def _with_server(target: "Target", database: str | None) -> "Target":
 
     from interlock.cli.agents.probe import server_problem
     from interlock.cli.daemon import Daemon, Launch
-    from interlock.policy.interaction import is_loopback
+    from interlock.hosts.interaction import is_loopback
 
     daemon = Daemon(target.state_dir)
     problem = server_problem(target.http)

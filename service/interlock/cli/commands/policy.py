@@ -7,10 +7,11 @@ import click
 
 from interlock.cli.findings import verdict_text
 from interlock.cli.policy_files import FILE, policy_option, read_commands, read_policy
-from interlock.policy.gates import Tier
-from interlock.policy.masking import mask
-from interlock.policy.verdicts import Classification
-from interlock.policy.visible import abridged, visible
+from interlock.model.evaluation import Evaluation
+from interlock.model.gates import Tier
+from interlock.model.visible import abridged, visible
+from interlock.policy.evaluate import classify
+from interlock.present.masking import mask
 
 
 @click.group()
@@ -43,7 +44,7 @@ def diff(new: Path, commands: Path, cwd: str, policy_file: Path | None) -> None:
     cwd = str(Path(cwd).absolute())
     changed = 0
     for number, row in rows.items():
-        before, after = (policy.classify(row.command, row.cwd or cwd) for policy in (old_policy, new_policy))
+        before, after = (classify(policy, row.command, row.cwd or cwd) for policy in (old_policy, new_policy))
         if before.verdict is not after.verdict:
             changed += 1
             click.echo(f"line {number}: {_outcome(before)} -> {_outcome(after)}")
@@ -52,6 +53,6 @@ def diff(new: Path, commands: Path, cwd: str, policy_file: Path | None) -> None:
     sys.exit(1 if changed else 0)
 
 
-def _outcome(result: Classification) -> str:
+def _outcome(result: Evaluation) -> str:
     gates = ", ".join(dict.fromkeys(finding.gate for finding in result.findings))
     return verdict_text(result.verdict) + (f" ({gates})" if gates else "")

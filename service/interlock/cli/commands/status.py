@@ -22,7 +22,7 @@ def command(session_id: str, last: int, as_json: bool, **source: Any) -> None:
     With --address or INTERLOCK_REVIEWER_TOKEN this asks a server. Otherwise it opens the database.
     """
     from interlock.cli.log_view import json_line
-    from interlock.policy.visible import visible
+    from interlock.model.visible import visible
 
     with open_records(**source) as records:
         found = records.sessions(session_id)

@@ -45,7 +45,7 @@ def new(name: str, role: str, state_dir: Path, database: str | None) -> None:
 def list_(state_dir: Path, database: str | None) -> None:
     """List the stored tokens, by name."""
     from interlock.app.credentials import list_tokens
-    from interlock.policy.markdown import timestamp
+    from interlock.present.markdown import timestamp
 
     rows = [
         (

@@ -7,8 +7,8 @@ from contextlib import aclosing, suppress
 import structlog
 
 from interlock.app.service import Interlock
-from interlock.policy.errors import InterlockError
-from interlock.policy.prompts import Prompt, PromptState
+from interlock.model.errors import InterlockError
+from interlock.model.prompts import Prompt, PromptState
 
 _REOPEN_AFTER = 1
 

@@ -10,8 +10,8 @@ from rich.cells import cell_len, chop_cells
 
 from interlock.app.credentials import Principal, Role
 from interlock.app.service import Interlock
-from interlock.policy.errors import InterlockError
-from interlock.policy.prompts import Prompt
+from interlock.model.errors import InterlockError
+from interlock.model.prompts import Prompt
 from interlock.server.notify.attend import attend
 from interlock.server.notify.programs import Launch, Program
 from interlock.server.notify.wording import Wording, card_url, wording

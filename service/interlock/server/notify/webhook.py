@@ -11,10 +11,10 @@ import msgspec
 import structlog
 
 from interlock.app.service import Interlock
-from interlock.policy import fields
-from interlock.policy.errors import InterlockError
-from interlock.policy.prompts import ApprovalQuestion, Prompt
-from interlock.policy.visible import abridged
+from interlock.model import fields
+from interlock.model.errors import InterlockError
+from interlock.model.prompts import ApprovalQuestion, Prompt
+from interlock.model.visible import abridged
 from interlock.server.notify.attend import attend
 from interlock.server.notify.wording import card_url, wording
 from interlock.server.settings import WebhookTarget

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from interlock.policy.prompts import APPROVE, DECLINE, ApprovalQuestion, Prompt
-from interlock.policy.visible import visible
+from interlock.model.prompts import APPROVE, DECLINE, ApprovalQuestion, Prompt
+from interlock.model.visible import visible
 
 
 @dataclass(frozen=True, slots=True)

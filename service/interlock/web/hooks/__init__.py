@@ -9,10 +9,11 @@ from aiohttp import hdrs, web
 
 from interlock.app.credentials import ANONYMOUS, Principal, Role
 from interlock.app.service import Interlock
-from interlock.policy import fields
-from interlock.policy.errors import InterlockError, Reason
-from interlock.policy.interaction import is_loopback
-from interlock.policy.prompts import MAX_TIMEOUT
+from interlock.hosts.interaction import is_loopback
+from interlock.model import fields
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.prompts import MAX_TIMEOUT
+from interlock.present.quoting import quoted
 from interlock.web import SERVICE
 from interlock.web.hooks.dialects import DIALECTS
 from interlock.web.hooks.events import read_event
@@ -46,7 +47,7 @@ async def _hook(request: web.Request) -> web.StreamResponse:
         principal = await _identify(service, request)
         agent = request.match_info["agent"]
         if agent not in DIALECTS:
-            raise fields.invalid(f"unknown agent {fields.quoted(agent)}; name one of {', '.join(DIALECTS)}")
+            raise fields.invalid(f"unknown agent {quoted(agent)}; name one of {', '.join(DIALECTS)}")
         lines = await Exchange(
             service=service,
             principal=principal,
@@ -103,7 +104,7 @@ def _seconds(request: web.Request, header: str) -> float | None:
     with suppress(ValueError):
         if 0 <= float(text) <= MAX_TIMEOUT:
             return float(text)
-    raise fields.invalid(f"`--wait` takes a number of seconds, not {fields.quoted(text)}")
+    raise fields.invalid(f"`--wait` takes a number of seconds, not {quoted(text)}")
 
 
 def _encoded(lines: list[str]) -> bytes:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from interlock.policy import fields
-from interlock.shell.paths import is_within
+from interlock.model import fields
+from interlock.model.paths import is_within
 from interlock_hook import guards
 
 

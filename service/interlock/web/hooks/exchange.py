@@ -11,8 +11,8 @@ from interlock.app import deliveries
 from interlock.app.credentials import Principal
 from interlock.app.guard import Authorization, CommandRequest
 from interlock.app.service import Interlock
-from interlock.policy import fields
-from interlock.policy.verdicts import Verdict
+from interlock.model import fields
+from interlock.model.evaluation import Verdict
 from interlock.web.hooks.dialects import DIALECTS, Answer
 from interlock.web.hooks.events import Event, Kind
 from interlock_hook import AGENT_TIMEOUTS, MARGIN

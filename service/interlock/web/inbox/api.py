@@ -13,9 +13,10 @@ from interlock.app.credentials import Principal
 from interlock.app.log import LogFilter
 from interlock.app.service import Interlock
 from interlock.app.sign_ins import SignIns
-from interlock.policy import fields
-from interlock.policy.decisions import DecisionKind
-from interlock.policy.gates import Tier
+from interlock.model import fields
+from interlock.model.decisions import DecisionKind
+from interlock.model.gates import Tier
+from interlock.present.quoting import quoted
 from interlock.web.inbox import views
 
 T = TypeVar("T")
@@ -125,7 +126,7 @@ async def _body(request: web.Request, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(await request.clone(client_max_size=_MOST_BODY_BYTES).read(), type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise fields.invalid(f"the request is malformed: {fields.quoted(str(error))}") from None
+        raise fields.invalid(f"the request is malformed: {quoted(str(error))}") from None
 
 
 def _query(request: web.Request) -> _Query:
@@ -133,8 +134,8 @@ def _query(request: web.Request) -> _Query:
         return msgspec.convert({name: value for name, value in request.query.items() if value}, _Query)
     except msgspec.ValidationError as error:
         name = str(error).rpartition("$.")[2].rstrip("`")
-        value = fields.quoted(request.query.get(name, ""))
-        raise fields.invalid(f"the filter {fields.quoted(name)} cannot be {value}; clear it") from None
+        value = quoted(request.query.get(name, ""))
+        raise fields.invalid(f"the filter {quoted(name)} cannot be {value}; clear it") from None
 
 
 def _midnight(day: date, days_later: int = 0) -> float:

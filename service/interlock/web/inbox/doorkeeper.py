@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from interlock.policy.errors import InterlockError, Reason
+from interlock.model.errors import InterlockError, Reason
 
 _HEADERS = {
     "Content-Security-Policy": (

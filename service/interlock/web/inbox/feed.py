@@ -12,7 +12,7 @@ from aiohttp import WSCloseCode, web
 
 from interlock.app.service import Interlock
 from interlock.app.sign_ins import SignIns
-from interlock.policy.errors import InterlockError, Reason
+from interlock.model.errors import InterlockError, Reason
 from interlock.web.inbox import views
 
 _SIGNED_OUT = 4401

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from interlock.policy.decisions import Decision
-from interlock.policy.gates import Gate
-from interlock.policy.prompts import ApprovalQuestion, Prompt
-from interlock.policy.sessions import SessionView
-from interlock.policy.visible import visible
+from interlock.model.decisions import Decision
+from interlock.model.gates import Gate
+from interlock.model.prompts import ApprovalQuestion, Prompt
+from interlock.model.visible import visible
+from interlock.present.sessions import SessionView
 
 View = dict[str, object]
 

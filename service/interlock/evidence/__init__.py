@@ -1,9 +1,0 @@
-"""What the disk says about a command: the aliases that it would use, and what it would destroy.
-
-All of it is read-only and blocking. Git is never run, so nothing that a repository configures is either.
-"""
-
-from interlock.evidence.aliases import git_aliases
-from interlock.evidence.inquiry import what_would_be_lost
-
-__all__ = ["git_aliases", "what_would_be_lost"]

@@ -1,0 +1,1 @@
+"""Decisions for an agent's host: resume mode, run args and interaction."""

@@ -1,0 +1,48 @@
+"""Checks on what callers send, and the limits on its size."""
+
+import hashlib
+
+import msgspec
+
+from interlock.model.errors import InterlockError, Reason
+from interlock.model.visible import is_blank
+
+MAX_NAME = 256
+"""Session ids, gates, slices, option ids and labels."""
+MAX_CALL_ID = 1_024
+MAX_PATH = 4_096
+MAX_TEXT = 16_384
+"""Reasons, questions and comments."""
+
+
+def invalid(message: str) -> InterlockError:
+    return InterlockError(Reason.INVALID_FIELD, message)
+
+
+def optional(field: str, value: str, limit: int = MAX_TEXT) -> str:
+    """Return `value` if both databases can store it."""
+    if len(value) > limit:
+        raise invalid(f"`{field}` has {len(value):,} characters; shorten it to {limit:,}")
+    if "\0" in value:
+        raise invalid(f"`{field}` holds a NUL character; remove it")
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise invalid(f"`{field}` holds a lone surrogate; send valid Unicode") from None
+    return value
+
+
+def required(field: str, value: str, limit: int = MAX_TEXT) -> str:
+    if is_blank(value):
+        raise invalid(f"`{field}` is blank; give it a value")
+    return optional(field, value, limit)
+
+
+def session_id(value: str) -> str:
+    return required("session_id", value, MAX_NAME)
+
+
+def digest(*parts: object) -> str:
+    """Identifies some values without keeping them."""
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()

@@ -1,0 +1,50 @@
+"""Paths as text. The file system is never consulted."""
+
+import re
+from functools import lru_cache
+
+from interlock.model.text import UNKNOWN
+
+_HOME = re.compile(r"/(?:home|Users|var/home)/[^/]+|/root(?=/|\Z)")
+SOME_HOME = "/home/(user)"
+_SOME_PROJECT = f"{SOME_HOME}/(project)"
+
+
+def resolve(cwd: str, path: str) -> str:
+    """`path` without `.` and `..`: absolute, unless it starts somewhere unknown."""
+    if not path.startswith(("/", UNKNOWN)):
+        path = f"{cwd}/{path}"
+    if "/./" not in path and "/.." not in path and "//" not in path and not path.endswith(("/", "/.")):
+        return path
+    first, *names = path.split("/")
+    kept = [first]
+    for name in names:
+        if name == ".." and UNKNOWN not in kept[-1] and kept[-1] != "..":
+            del kept[max(len(kept) - 1, 1) :]
+        elif name not in ("", "."):
+            kept.append(name)
+    return "/".join(kept) or "/"
+
+
+@lru_cache(maxsize=256)
+def project_of(cwd: str) -> str:
+    """The folder that a command starts in. If none is given, some project under some home."""
+    return resolve(_SOME_PROJECT, cwd)
+
+
+def home_of(path: str) -> str:
+    found = _HOME.match(path)
+    return found[0] if found else SOME_HOME
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def basename(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[2]
+
+
+def displayed(path: str) -> str:
+    """`path` without the stand-ins for a home or project that was not given."""
+    return path.replace(_SOME_PROJECT, ".").replace(SOME_HOME, "~")

@@ -1,0 +1,40 @@
+"""Putting a rule's match into words and a span."""
+
+import re
+
+from interlock.model.findings import Finding
+from interlock.model.gates import Tier
+from interlock.model.paths import displayed
+from interlock.model.text import FOUND, MARKERS, UNKNOWN, Arg, cover
+from interlock.policy.rules import Rule
+from interlock.readers.programs.command_line import CommandLine
+
+_LONGEST_QUOTE = 120
+
+
+def describe(rule: Rule, tier: Tier, command_line: CommandLine, causes: list[Arg], command: str) -> Finding:
+    invocation, parsed = command_line.invocation, command_line.parsed
+    program = invocation.argv[0]
+    verb = parsed.operands[:1] if command_line.program == "git" else []
+    # The span runs from the program to the last word at fault, leaving out causes written elsewhere.
+    own = [word for word in causes if word.span[0] >= program.span[0]]
+    start, end = cover(program, *verb, *own) if own or verb else cover(*invocation.argv)
+    # An unfinished heredoc or quote gains a last newline that the command does not have.
+    span = (min(start, len(command)), min(end, len(command)))
+
+    alternatives = rule.alternatives()
+    keys = (*parsed.operands[:1], command_line.program)
+    key = next((key for key in keys if key in alternatives), next(iter(alternatives)))
+    step = invocation.step
+    reason = rule.reason.replace("{}", _quoted(causes[-1], command))
+    if step.is_remote:
+        reason = f"on another host or in a container, {reason}"
+    return Finding(rule.gate, tier, span, reason, alternatives[key], step.script)
+
+
+def _quoted(cause: Arg, command: str) -> str:
+    text = cause.replace(FOUND, "**/")
+    is_known = FOUND in cause or UNKNOWN not in cause
+    text = displayed(re.sub(f"[{MARKERS}]+", "*", text)) if is_known else command[slice(*cause.span)]
+    text = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+    return f"`{text}`" if is_known else f"`{text}` (whose value is not known)"

@@ -1,0 +1,39 @@
+"""What reading a call and matching the rules gives, before the disk is weighed in."""
+
+from dataclasses import dataclass, field
+
+from interlock.model.effects import FileEffect, Run
+from interlock.model.facts import Answer, Facts, Question
+from interlock.model.findings import Finding
+from interlock.model.requests import Request
+
+
+@dataclass(slots=True)
+class Act:
+    """One step of a call: its effects, and the gates that they raise."""
+
+    run: Run | None
+    """None for a step that runs no program, such as a file tool's, and for text that cannot be read."""
+    files: list[FileEffect] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    excepted: list[Finding] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Examination:
+    request: Request
+    facts: Facts | None
+    """None if the disk cannot be asked."""
+    acts: list[Act] = field(default_factory=list)
+    """In the order in which they would run."""
+    questions: dict[Question, None] = field(default_factory=dict)
+    """What has been asked and not answered, in order."""
+
+    def ask(self, question: Question) -> Answer | None:
+        """The disk's answer or, if there is none yet, None. The question is then kept."""
+        if self.facts is None:
+            return None
+        answer = self.facts.get(question)
+        if answer is None:
+            self.questions[question] = None
+        return answer

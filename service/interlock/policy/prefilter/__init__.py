@@ -1,0 +1,1 @@
+"""Telling quickly that a call reaches no rule, so that it need not be read."""

@@ -1,0 +1,1 @@
+"""What people and models are shown: masking, cards and the log."""

@@ -1,0 +1,34 @@
+"""What a reader reports to, and asks of, whoever it reads for."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from interlock.model.effects import FileEffect
+from interlock.model.facts import Answer, Question
+from interlock.model.text import Span
+from interlock.readers.invocation import Invocation, Launch
+from interlock.readers.shell.parse.syntax import Word
+
+
+class Inspector(Protocol):
+    @property
+    def sees_disk(self) -> bool:
+        """Whether `ask` can ever be answered. It cannot when a call is only classified."""
+
+    def inspect(self, invocation: Invocation) -> Sequence[Launch]:
+        """Take note of one run of a program. It may name more programs for the reader to follow."""
+
+    def touch(self, effect: FileEffect) -> None:
+        """Take note of what is done to a file with no program, as by a file tool or by inline code."""
+
+    def ask(self, question: Question) -> Answer | None:
+        """The disk's answer. None means that there is none yet; if one can be had, the call is read again."""
+
+    def unreadable(self, span: Span, reason: str, alternative: str) -> None:
+        """Take note of text that cannot be read, and that therefore must not pass."""
+
+    def ignores(self, words: list[Word], cwd: str) -> bool:
+        """Whether a program, named by the first word, is of no interest whatever its words expand to."""
+
+    def ignores_files(self, code: str, cwd: str) -> bool:
+        """Whether no file that `code` names is of interest."""

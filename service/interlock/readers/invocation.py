@@ -1,0 +1,105 @@
+"""What the interpreter reports, and what it can be asked to follow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from interlock.model.effects import Run, Step
+from interlock.model.paths import is_within, resolve
+from interlock.model.text import UNKNOWN, Arg, arg
+from interlock.readers.shell.evaluate.scope import Scope
+
+ELSEWHERE = "runs elsewhere"
+"""Set in the environment of what runs on another host or in a container. No script can name it."""
+
+MOUNTS = "has mounts"
+"""Set likewise in a new container: lines of a folder in it, then that folder on the host."""
+
+Files = dict[str, list[str]]
+"""What the command has written so far, by path."""
+
+
+@dataclass(slots=True)
+class Invocation:
+    """One run of a program. A redirect is reported as a run of `>` or `<` on its file.
+
+    It is a view of the interpreter's state, and so holds only during the call that it is passed to.
+    """
+
+    program: str
+    """The name in `argv[0]`, without folder or `.exe` and in lower case, as macOS would find it."""
+    argv: list[Arg]
+    stdin: str | None
+    """Text that is piped or typed in. None for a terminal or a file already on disk."""
+    upstream: list[Arg]
+    """The command that feeds this one's pipe, or that owns this redirect."""
+    downstream: str
+    """The program that reads its output, where a pipe names one."""
+    scope: Scope
+    files: Files
+
+    @property
+    def cwd(self) -> str:
+        return self.scope.scalar("PWD") or UNKNOWN
+
+    @property
+    def operands(self) -> list[str]:
+        """The arguments that are not options, for a program whose options take no value."""
+        return [word for word in self.argv[1:] if word == "-" or not word.startswith("-")]
+
+    @property
+    def step(self) -> Step:
+        return Step(is_remote=bool(self.env(ELSEWHERE)))
+
+    def run(self) -> Run:
+        """This invocation as an effect, which outlives the interpreter's state."""
+        env = {name: value for name in self.scope.exported if (value := self.env(name)) is not None}
+        return Run(self.program, self.argv, self.cwd, self.step, self.stdin, env)
+
+    def env(self, name: str) -> str | None:
+        """A variable that the command itself puts in the program's environment."""
+        value = self.scope.get(name) if name in self.scope.exported and self.scope.is_exported(name) else None
+        return value[0] if value else None
+
+    def local_path(self, word: str) -> str:
+        """The absolute path that `word` is to the program itself."""
+        return resolve("/" if word.startswith("/") else self.cwd, word)
+
+    def path(self, word: str) -> str:
+        """The absolute path that `word` is on the host. What a new container does not mount is scratch."""
+        path = self.local_path(word)
+        if (mounts := self.env(MOUNTS)) is None or not path.startswith("/") or path.startswith("/dev/"):
+            return path
+        lines = mounts.split("\n")
+        for inside, source in sorted(zip(lines[::2], lines[1::2], strict=False), reverse=True):
+            if is_within(path, inside):
+                return resolve(source, "." + path.removeprefix(inside))
+            if is_within(inside, path.rstrip("*")):
+                return source
+        return "/tmp/(container)" + path
+
+    def read(self, word: str) -> str | None:
+        """The text of a file, if the command itself supplies it."""
+        if word in ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"):
+            return self.stdin
+        chunks = self.files.get(self.path(word)) if self.files else None
+        return None if chunks is None else "".join(chunks)
+
+    def write(self, word: str, text: str, appends: bool = False) -> None:
+        chunks = self.files.setdefault(self.path(word), [])
+        chunks[len(chunks) if appends else 0 :] = [text]
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """A program that another one starts."""
+
+    argv: list[Arg]
+    env: Mapping[str, str | None] = field(default_factory=dict)
+    """Changes to its environment. None unsets."""
+    cwd: str = ""
+    inherits_stdin: bool = True
+
+
+def shell_argv(script: Arg, *args: Arg) -> list[Arg]:
+    shell = arg("sh", script.span)
+    return [shell, arg("-c", script.span), arg("--", script.span), script, shell, *args]

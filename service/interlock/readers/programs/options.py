@@ -1,0 +1,148 @@
+"""Command-line options, read from a table as getopt and git read them."""
+
+import string
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+
+from interlock.model.text import Arg, arg
+
+_OPTION_LETTERS = frozenset(string.ascii_letters + string.digits)
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    name: str
+    """Its last spelling in the table, with dashes."""
+    value: str
+    """`=` if it needs a value, `?` if it may have one attached, else empty."""
+    negates: bool = False
+
+
+@dataclass(slots=True)
+class Parsed:
+    given: dict[str, Arg] = field(default_factory=dict)
+    """The word that last set each option, in that order."""
+    values: dict[str, list[Arg]] = field(default_factory=dict)
+    operands: list[Arg] = field(default_factory=list)
+    separator: int | None = None
+    """How many operands came before `--`."""
+    doubtful: set[int] = field(default_factory=set)
+    """Which operands follow an option that the table lacks, and so may be its value."""
+
+    def first(self, *names: str) -> Arg | None:
+        """The word that set the first of `names` to be given."""
+        for name in names:
+            if name in self.given:
+                return self.given[name]
+        return None
+
+    def all(self, *names: str) -> list[Arg]:
+        return [value for name in names for value in self.values.get(name, ())]
+
+    def last(self, *names: str) -> Arg | None:
+        values = self.all(*names)
+        return values[-1] if values else None
+
+
+@dataclass(frozen=True)
+class Options:
+    """A program's options, such as `f|force m|message= color?`. Any other option is read as a flag."""
+
+    table: str = ""
+    abbreviates: bool = False
+    """A unique prefix of a long option stands for it."""
+    negates: bool = False
+    """`--no-x` undoes `--x`, and `--x` undoes `--no-x`."""
+    exact: str = ""
+    """More of the table, which no prefix stands for."""
+    single_dash: bool = False
+    """`-word` is one long option, not a cluster of letters."""
+
+    @cached_property
+    def spellings(self) -> dict[str, Option]:
+        return self._spell(f"{self.table} {self.exact}")
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted(self._spell(self.table))
+
+    def _spell(self, table: str) -> dict[str, Option]:
+        spellings: dict[str, Option] = {}
+        for entry in table.split():
+            bare = entry.rstrip("=?")
+            names = [f"-{name}" if len(name) == 1 else f"--{name}" for name in bare.split("|")]
+            spellings |= dict.fromkeys(names, Option(names[-1], entry[len(bare) :]))
+        for name, option in list(spellings.items()) if self.negates else ():
+            if name.startswith("--"):
+                negated = Option(option.name, "", negates=True)
+                spellings.setdefault(f"--no-{name[2:]}", negated)
+                spellings.setdefault(name.replace("--no-", "--", 1), negated)
+        return spellings
+
+    def find(self, spelling: str) -> Option | None:
+        if self.single_dash and len(spelling) > 2:
+            spelling = "--" + spelling.lstrip("-")
+        option = self.spellings.get(spelling)
+        if option or not self.abbreviates or not spelling.startswith("--"):
+            return option
+        at = bisect_left(self._names, spelling)
+        names = takewhile(lambda name: name.startswith(spelling), self._names[at:])
+        candidates = {self.spellings[name] for name in names}
+        return candidates.pop() if len(candidates) == 1 else None
+
+    def name(self, spelling: str) -> str:
+        """The key under which `Parsed` holds this option."""
+        if option := self.spellings.get(spelling) or self.find(spelling):
+            return option.name
+        return "--" + spelling.lstrip("-") if len(spelling) > 2 else spelling
+
+    def parse(self, args: Sequence[Arg], *, stops: bool = False) -> Parsed:
+        """With `stops`, options end at the first operand, as they do for a program that runs another."""
+        parsed = Parsed()
+        operands = parsed.operands
+        words = iter(args)
+        doubtful = False
+        for word in words:
+            if word[:1] != "-" or word == "-":
+                if doubtful:
+                    parsed.doubtful.add(len(operands))
+                operands.append(word)
+                doubtful = False
+                if stops:
+                    break
+            elif word in ("--", "--end-of-options"):
+                parsed.separator = len(operands) if word == "--" else None
+                break
+            else:
+                for spelling, option, attached in self._split(word):
+                    name = option.name if option else self.name(spelling)
+                    doubtful = option is None and attached is None
+                    parsed.given.pop(name, None)
+                    if option and option.negates:
+                        parsed.values.pop(name, None)
+                        continue
+                    parsed.given[name] = word
+                    if attached is not None:
+                        parsed.values.setdefault(name, []).append(arg(attached, word.span))
+                    elif option and option.value == "=" and (value := next(words, None)) is not None:
+                        parsed.values.setdefault(name, []).append(value)
+        operands += words
+        return parsed
+
+    def _split(self, word: str) -> list[tuple[str, Option | None, str | None]]:
+        """The options in one word, each with its spelling and any attached value."""
+        if word[1] == "-" or self.single_dash:
+            spelling, equals, value = word.partition("=")
+            return [(spelling, self.find(spelling), value if equals else None)]
+        cluster: list[tuple[str, Option | None, str | None]] = []
+        for at in range(1, len(word)):
+            spelling = "-" + word[at]
+            option = self.spellings.get(spelling)
+            # No option is named by a mark, so the program refuses the rest.
+            if (option and option.value) or word[at + 1 : at + 2] == "=" or word[at] not in _OPTION_LETTERS:
+                return [*cluster, (spelling, option, word[at + 1 :].removeprefix("=") or None)]
+            cluster.append((spelling, option, None))
+        return cluster

@@ -1,0 +1,1 @@
+"""Following a syntax tree along every path that it may take."""

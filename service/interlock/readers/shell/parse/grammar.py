@@ -1,0 +1,196 @@
+"""Parsing an outline. tree-sitter-bash reads first; bashlex reads what it rejects or gets wrong."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise, zip_longest
+from typing import Any
+
+import tree_sitter
+import tree_sitter_bash
+
+from interlock.readers.limits import Budget
+from interlock.readers.shell.parse.syntax import (
+    NOTHING,
+    AndOr,
+    Branch,
+    For,
+    Function,
+    Group,
+    Loop,
+    Node,
+    Pipeline,
+    Redirected,
+    Sequence,
+)
+
+Item = Node | str
+"""A child of a parsed construct: a lowered node, or a keyword or operator."""
+
+_JOINERS = frozenset({"|", "&&", "||", ";", "&", "\n"})
+_LANGUAGE = tree_sitter.Language(tree_sitter_bash.language())
+_BASHLEX_LOCK = threading.Lock()  # Its parsers share their tables' state.
+
+
+class _Parsers(threading.local):
+    def __init__(self) -> None:
+        self.tree_sitter = tree_sitter.Parser(_LANGUAGE)
+
+
+_PARSERS = _Parsers()
+
+
+class _RejectedError(Exception):
+    """A parser refused the outline, or its tree does not account for the commands one by one."""
+
+
+def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
+    """The script that `tokens` outline, with `leaves` for its `c`s; None if it is not valid bash."""
+    if (flat := _flat_list(tokens, leaves)) is not None:
+        return flat
+    outline = " ".join(tokens)
+    for parser, cost in ((_tree_sitter, 1), (_bashlex, 4)):
+        budget.step(cost * len(tokens))
+        remaining = iter(leaves)
+        try:
+            script = _sequence(parser(outline, remaining))
+        except (_RejectedError, StopIteration):
+            continue
+        if next(remaining, None) is None:
+            return script
+    return None
+
+
+def _flat_list(tokens: list[str], leaves: list[Node]) -> Node | None:
+    """Most scripts are commands with one operator between each two, which needs no parser."""
+    if tokens[::2].count("c") != len(leaves) or len(tokens) - 2 * len(leaves) not in (-1, 0):
+        return None
+    operators = tokens[1::2]
+    if not _JOINERS.issuperset(operators) or tokens[-1:] in (["|"], ["&&"], ["||"]):
+        return None
+    items: list[Item] = []
+    stages: list[Node] = []
+    for leaf, operator in zip_longest(leaves, operators, fillvalue=None):
+        stages.append(leaf or NOTHING)
+        if operator != "|":
+            items += (Pipeline(stages) if len(stages) > 1 else stages[0], operator or ";")
+            stages = []
+    return _sequence(items)
+
+
+def unordered(leaves: list[Node]) -> Node:
+    """What can still be said of text that does not parse: any of its commands may run."""
+    return Sequence([Branch([(NOTHING, leaf)], NOTHING) for leaf in leaves])
+
+
+def _tree_sitter(outline: str, leaves: Iterator[Node]) -> list[Item]:
+    root = _PARSERS.tree_sitter.parse(outline.encode()).root_node
+    if root.has_error:
+        raise _RejectedError
+    return _tree_sitter_items(root, leaves)
+
+
+def _tree_sitter_items(parent: tree_sitter.Node, leaves: Iterator[Node]) -> list[Item]:
+    items: list[Item] = []
+    pending = parent.children[::-1]
+    while pending:
+        node = pending.pop()
+        kind = node.type
+        if kind in ("command", "word"):
+            if node.text != b"c":
+                raise _RejectedError
+            items.append(next(leaves))
+        elif kind in ("list", "elif_clause", "else_clause", "do_group"):
+            pending += node.children[::-1]
+        elif node.child_count:
+            items.append(_construct(_tree_sitter_items(node, leaves)))
+        else:
+            items.append(kind)
+    return items
+
+
+def _bashlex(outline: str, leaves: Iterator[Node]) -> list[Item]:
+    import bashlex  # It takes 95 ms to import, and few commands need it.
+
+    try:
+        with _BASHLEX_LOCK:
+            # As one group, because it copies the rest of the text for each top-level line.
+            trees = bashlex.parse(f"{{ {outline}\n}}")
+    except (bashlex.errors.ParsingError, NotImplementedError) as error:
+        raise _RejectedError from error
+    return _bashlex_items(trees, leaves)
+
+
+def _bashlex_items(nodes: list[Any], leaves: Iterator[Node]) -> list[Item]:
+    items: list[Item] = []
+    for node in nodes:
+        match node.kind:
+            case "command" if len(node.parts) > 1:
+                raise _RejectedError
+            case "command" | "list":
+                items += _bashlex_items(node.parts, leaves)
+            case "word" | "reservedword":
+                items.append(next(leaves) if node.word == "c" else node.word)
+            case "operator" | "pipe":
+                items.append(node.op if node.kind == "operator" else node.pipe)
+            case _:
+                children = node.list if node.kind == "compound" else node.parts
+                items.append(_construct(_bashlex_items(children, leaves)))
+    return items
+
+
+def _construct(items: list[Item]) -> Node:
+    """Lower one construct of either parser. Its first items say which it is."""
+    match items:
+        case [first, "|", *_] if not isinstance(first, str):
+            return _pipeline(items)
+        case ["{" | "(" as opener, *body, _]:
+            return Group(_sequence(body), subshell=opener == "(")
+        case ["if", *_]:
+            return _branch(items)
+        case ["while" | "until", *body]:
+            return Loop(_sequence(body))
+        case ["for", _, "in", For() as header, *body]:
+            return replace(header, body=_sequence(body))
+        case [Function() as header, "(", ")", *body]:
+            return replace(header, body=_sequence(body))
+        case [only] if not isinstance(only, str):
+            return only
+    raise _RejectedError
+
+
+def _pipeline(items: list[Item]) -> Node:
+    stages: list[Node] = []
+    for item in items:
+        if isinstance(item, Redirected) and item.body is NOTHING and stages:
+            stages[-1] = replace(item, body=stages[-1])
+        elif not isinstance(item, str):
+            stages.append(item)
+    return Pipeline(stages) if len(stages) > 1 else stages[0]
+
+
+def _branch(items: list[Item]) -> Branch:
+    starts = [at for at, item in enumerate(items) if item in ("if", "then", "elif", "else", "fi")]
+    blocks = [_sequence(items[start:end]) for start, end in pairwise(starts)]
+    return Branch(
+        list(zip(blocks[::2], blocks[1::2], strict=False)), blocks[-1] if len(blocks) % 2 else NOTHING
+    )
+
+
+def _sequence(items: list[Item]) -> Node:
+    nodes: list[Node] = []
+    joiner = ""
+    for item in items:
+        if isinstance(item, str):
+            if item in ("&&", "||"):
+                joiner = item
+            elif item == "&":
+                nodes[-1] = Group(nodes[-1], subshell=True)
+        elif joiner:
+            if not isinstance(chain := nodes[-1], AndOr):
+                chain = nodes[-1] = AndOr(chain, [])
+            chain.rest.append((joiner, item))
+            joiner = ""
+        else:
+            nodes.append(item)
+    return nodes[0] if len(nodes) == 1 else Sequence(nodes)

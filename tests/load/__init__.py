@@ -1,1 +1,0 @@
-"""The load test: `python -m tests.load --help`."""
