@@ -15,7 +15,7 @@ class Text(msgspec.Struct, frozen=True, tag=True):
     """The answer to `FileText`."""
 
     text: str | None
-    """None if no regular file is there."""
+    """None if no regular file is there, or if it is a compiled program."""
 
 
 class GitAliases(msgspec.Struct, frozen=True, tag=True):
