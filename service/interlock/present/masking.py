@@ -7,9 +7,14 @@ the reviewer's need to see it wins.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from interlock.model.evaluation import Evaluation
+from interlock.model.findings import UNREADABLE, Finding
+from interlock.model.prompts import BLANKS
+from interlock.model.requests import Command, Request
+from interlock.model.visible import visible
 from interlock.present import secret_forms as forms
 from interlock.present.secret_forms import Span, looks_random
 from interlock.readers.shell.evaluate.reader import may_read_again
@@ -174,3 +179,40 @@ def _merged(spans: list[Span]) -> list[Span]:
 def _cover(text: str, spans: list[Span]) -> str:
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     return MASK.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+@dataclass(frozen=True, slots=True)
+class MaskedCall:
+    """A call as it may be stored and shown."""
+
+    text: str
+    spans: tuple[Span, ...]
+    """The spans of the evaluation's findings, moved to point into `text`."""
+    _command: MaskedCommand
+    _moved: dict[Span, Span]
+
+    def mask(self, remark: str) -> str:
+        return self._command.mask(remark)
+
+    def finding(self, finding: Finding) -> Finding:
+        script = finding.script and replace(finding.script, text=self.mask(finding.script.text))
+        return replace(
+            finding,
+            span=self._moved[finding.span],
+            reason=visible(self.mask(finding.reason)),
+            alternative=self.mask(finding.alternative),
+            act=self.mask(finding.act),
+            script=script,
+        )
+
+
+def masked_call(request: Request, evaluation: Evaluation) -> MaskedCall:
+    action = request.action
+    text = action.text if isinstance(action, Command) else action.tool
+    lead = len(text) - len(text.lstrip(BLANKS))
+    text = text.strip(BLANKS)
+    findings = [*evaluation.findings, *evaluation.cleared, *evaluation.excepted, *evaluation.watched]
+    spans = [(max(0, f.span[0] - lead), max(0, min(len(text), f.span[1] - lead))) for f in findings]
+    masked = mask_command(text, spans, opaque=any(f.gate == UNREADABLE for f in findings))
+    moved = {finding.span: span for finding, span in zip(findings, masked.spans, strict=True)}
+    return MaskedCall(masked.text, masked.spans[: len(evaluation.findings)], masked, moved)

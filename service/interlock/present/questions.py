@@ -7,6 +7,7 @@ import msgspec
 
 from interlock.model import fields
 from interlock.model.decisions import base_gate
+from interlock.model.evaluation import Evaluation
 from interlock.model.findings import Finding
 from interlock.model.gates import Gate
 from interlock.model.prompts import (
@@ -17,8 +18,9 @@ from interlock.model.prompts import (
     AckQuestion,
     ApprovalQuestion,
 )
+from interlock.model.requests import Request
 from interlock.model.visible import visible
-from interlock.present.masking import mask, mask_command
+from interlock.present.masking import mask, mask_command, masked_call
 
 
 def ack_question(prompt: str, options: Sequence[AckOption]) -> AckQuestion:
@@ -34,6 +36,24 @@ def ack_question(prompt: str, options: Sequence[AckOption]) -> AckQuestion:
         labels = [f"{label} ({option.id})" for label, option in zip(labels, options, strict=True)]
     shown = (AckOption(option.id, label, option.kind) for label, option in zip(labels, options, strict=True))
     return AckQuestion(mask(prompt), tuple(shown))
+
+
+def question_about(
+    request: Request, evaluation: Evaluation, why: str, gates: Mapping[str, Gate]
+) -> ApprovalQuestion:
+    """All that a reviewer is shown of a call, masked, with its findings under the right words."""
+    if len(evaluation.findings) > MAX_FINDINGS:
+        raise fields.invalid(f"`command` has over {MAX_FINDINGS:,} findings, too many to review; split it up")
+    call = masked_call(request, evaluation)
+    raised = dict.fromkeys(finding.gate for finding in evaluation.findings)
+    return ApprovalQuestion(
+        command=call.text,
+        cwd=mask(request.cwd),
+        why=call.mask(why),
+        findings=tuple(call.finding(finding) for finding in evaluation.findings),
+        gates=tuple(replace(gates[base_gate(name)], id=name) for name in raised),
+        evidence=tuple(visible(call.mask(line)) for line in evaluation.evidence),
+    )
 
 
 def approval_question(
