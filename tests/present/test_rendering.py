@@ -3,7 +3,7 @@ from markdown_it import MarkdownIt
 
 from interlock.model.decisions import Approver, Decision, DecisionKind, Scope
 from interlock.model.gates import Tier
-from interlock.model.visible import visible
+from interlock.model.visible import visible, visible_code, visible_prose
 from interlock.present.markdown import render
 
 HOSTILE = [
@@ -38,6 +38,47 @@ def entry(**fields):
 )
 def test_only_what_cannot_be_seen_is_spelled_out(text, shown):
     assert visible(text) == shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\u26a0\ufe0f careful, 1\ufe0f\u20e3 first",
+        "\U0001f469\U0001f3fd\u200d\U0001f4bb \u2764\ufe0f\u200d\U0001f525 \U0001fa77",
+        "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f",
+        "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645",
+        "\u0d05\u0d35\u0d28\u0d4d\u200d ok",
+        "\u845b\U000e0100\u57ce\u3000\u5e02",
+        "all:\n\tmake",
+    ],
+    ids=ascii,
+)
+def test_ordinary_writing_is_left_as_it_is(text):
+    assert visible_code(text) == visible_prose(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "r\u200dm",
+        "main\ufe0f",
+        "\U0001f600\ufe0f\ufe0f",
+        "\U0001f600\u200d;",
+        "\u0645\u200c\u200c\u062e",
+        "\U0001f3f4\U000e0072\U000e006d\U000e007f",
+        "\u05d0\u202e",
+        "a\u200f1",
+    ],
+    ids=ascii,
+)
+def test_the_same_characters_show_where_they_could_disguise(text):
+    assert "\\" in visible_code(text)
+    assert "\\" in visible_prose(text)
+
+
+@pytest.mark.parametrize("text", ["Oui\u00a0!", "\u05e9\u05dc\u05d5\u05dd\u200f!"], ids=ascii)
+def test_only_prose_keeps_typographic_spaces_and_direction_marks(text):
+    assert visible_prose(text) == text != visible_code(text)
 
 
 @pytest.mark.parametrize("text", HOSTILE)

@@ -1,24 +1,71 @@
-"""Make an agent's text safe to look at."""
+"""Make an agent's text safe to look at.
+
+Characters that draw nothing, or that move other characters, are spelled out. Some of them are also part of
+ordinary writing, such as the joiner in a Persian word or in an emoji. Those stay where they do that job.
+"""
 
 import re
+import unicodedata
 
-_NOT_PLAIN = re.compile(r"[^ -~]")
+_NOT_PRINTABLE_ASCII = re.compile(r"[^ -~]")
 # Unicode calls these printable, yet they draw nothing: fillers, joiners and variation selectors.
 _BLANK = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
+
+_JOINERS = "\u200c\u200d"
+_EMOJI_JOINER = "\u200d"
+_EMOJI_SELECTORS = "\ufe0e\ufe0f"
+_KEYCAP = "\u20e3"
+_DIRECTION_MARKS = "\u061c\u200e\u200f"
+_TYPOGRAPHIC_SPACES = "\u00a0\u2009\u202f\u3000"
+_IDEOGRAPHIC_SPACE = "\u3000"
+
+# The blocks are named whole, since Python's tables lack the newest emoji.
+_EMOJI = re.compile(r"[©®‼⁉™\u2139\u2190-\u27bf\u2934\u2935\u2b00-\u2bff〰〽㊗㊙\U0001f000-\U0001faff]")
+_JOINING_SCRIPT = re.compile(r"[\u0600-\u0dff\u1000-\u109f\u1780-\u17b3\u17b6-\u17ff\u1820-\u18af]")
+"""Arabic, Syriac, the scripts of India and their neighbours, whose spelling uses joiners."""
+_IDEOGRAPH = re.compile(r"[\u3001-\u30ff\u3400-\u9fff\U00020000-\U0003134f]")
+_IDEOGRAPH_SELECTOR = re.compile(r"[\ufe00-\ufe02\U000e0100-\U000e01ef]")
+
+_BLACK_FLAG, _FIRST_TAG, _END_TAG = "\U0001f3f4", 0xE0000, "\U000e007f"
+_REGIONAL_FLAGS = [
+    _BLACK_FLAG + "".join(chr(_FIRST_TAG + ord(letter)) for letter in region) + _END_TAG
+    for region in ("gbeng", "gbsct", "gbwls")
+]
+"""The only emoji that are spelled with tag characters, which could otherwise hide any text."""
+_TO_CHECK = re.compile("|".join([*_REGIONAL_FLAGS, _NOT_PRINTABLE_ASCII.pattern]))
 
 
 def visible(text: str, keep: str = "") -> str:
     r"""Spell out control, bidirectional and invisible characters, as in `\n` or `\u202e`, except `keep`."""
 
     def spell(match: re.Match[str]) -> str:
-        char = match[0]
-        if char in keep or (char.isprintable() and not _BLANK.match(char)):
-            return char
-        return char.encode("unicode_escape").decode()
+        found = match[0]
+        if found in keep or found in _REGIONAL_FLAGS or _draws(found):
+            return found
+        before = text[match.start() - 1] if match.start() > 0 else ""
+        after = text[match.end() : match.end() + 1]
+        if _is_part_of_writing(before, found, after):
+            return found
+        return found.encode("unicode_escape").decode()
 
-    return _NOT_PLAIN.sub(spell, text)
+    if not _NOT_PRINTABLE_ASCII.search(text):
+        return text
+    return _TO_CHECK.sub(spell, text)
+
+
+def visible_code(text: str) -> str:
+    """A command or a file's text, with its lines and tabs. A space that a shell would not split at shows."""
+    return visible(text, keep="\n\t")
+
+
+def visible_prose(text: str, keep: str = "\n") -> str:
+    """Sentences, which may also have the spaces and direction marks that their language uses."""
+    keep += "\t" + _TYPOGRAPHIC_SPACES
+    if not text.isascii() and any(unicodedata.bidirectional(char) in ("R", "AL") for char in _letters(text)):
+        keep += _DIRECTION_MARKS
+    return visible(text, keep)
 
 
 def abridged(text: str, limit: int) -> str:
@@ -28,4 +75,32 @@ def abridged(text: str, limit: int) -> str:
 
 def is_blank(text: str) -> bool:
     """Whether `text` draws nothing."""
-    return not any(char.isprintable() and char != " " and not _BLANK.match(char) for char in text)
+    return not any(char != " " and _draws(char) for char in text)
+
+
+def _letters(text: str) -> set[str]:
+    return {char for char in set(text) if char.isalpha()}
+
+
+def _draws(char: str) -> bool:
+    if char.isprintable():
+        return not _BLANK.match(char)
+    return bool(_EMOJI.match(char))
+
+
+def _is_part_of_writing(before: str, char: str, after: str) -> bool:
+    """Whether a character that draws nothing shapes its neighbours. None does beside a shell's syntax."""
+    if char in _EMOJI_SELECTORS:
+        return bool(_EMOJI.match(before)) or after == _KEYCAP
+    if char == _EMOJI_JOINER and _EMOJI.match(after):
+        return bool(_EMOJI.match(before)) or before == "\ufe0f"
+    if char in _JOINERS:
+        # A word in an Indian script may end in a joiner, which then follows a combining sign.
+        return bool(_JOINING_SCRIPT.match(before) and (_JOINING_SCRIPT.match(after) or _is_sign(before)))
+    if char == _IDEOGRAPHIC_SPACE:
+        return bool(_IDEOGRAPH.match(before) and _IDEOGRAPH.match(after))
+    return bool(_IDEOGRAPH_SELECTOR.match(char) and _IDEOGRAPH.match(before))
+
+
+def _is_sign(char: str) -> bool:
+    return unicodedata.combining(char) > 0

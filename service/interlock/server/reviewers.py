@@ -4,12 +4,15 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from aiohttp import web
+
 from interlock.app.service import Interlock
 from interlock.app.sign_ins import LINK_MINUTES, SignIns
 from interlock.model.errors import InterlockError
 from interlock.server.interaction import Backend
 from interlock.server.settings import Address, Settings, inbox_url_file
 from interlock.store.store import Store
+from interlock.web import create_app
 
 
 def inbox_url(settings: Settings, http: Address) -> str:
@@ -19,6 +22,20 @@ def inbox_url(settings: Settings, http: Address) -> str:
     # A browser reaches a Unix socket only through a proxy or a tunnel.
     host = "localhost" if http.path else {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(http.host, http.host)
     return f"{'https' if settings.tls_cert else 'http'}://{Address(host, http.port) if http.port else host}/"
+
+
+def web_app(settings: Settings, service: Interlock) -> web.Application:
+    sign_ins = SignIns(service.store, service.credentials)
+    return create_app(service, sign_ins, [inbox_url(settings, settings.http)])
+
+
+def summary_rows(settings: Settings) -> list[tuple[str, str]]:
+    """Labels and values for the summary that the server prints at its start."""
+    rows = []
+    if settings.webhook:
+        unsigned = "unsigned; INTERLOCK_WEBHOOK_SECRET would sign it"
+        rows.append(("Webhook", "signed" if settings.webhook.key else unsigned))
+    return rows
 
 
 async def welcome(settings: Settings, service: Interlock, sign_ins: SignIns, url: str) -> list[str]:
