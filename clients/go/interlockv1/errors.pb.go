@@ -33,7 +33,7 @@ const (
 	ErrorReason_ERROR_REASON_UNKNOWN_GATE ErrorReason = 2
 	// INVALID_ARGUMENT: a departure names a gate that is not soft, or an approval one that is not hard.
 	ErrorReason_ERROR_REASON_WRONG_TIER ErrorReason = 3
-	// INVALID_ARGUMENT: the answer is none of the prompt's choices.
+	// INVALID_ARGUMENT: the answer is none of the prompt's choices, or its scope is not on offer.
 	ErrorReason_ERROR_REASON_INVALID_CHOICE ErrorReason = 4
 	// FAILED_PRECONDITION: SCOPE_SLICE needs an active slice.
 	ErrorReason_ERROR_REASON_NO_ACTIVE_SLICE ErrorReason = 5
@@ -43,9 +43,9 @@ const (
 	ErrorReason_ERROR_REASON_ID_REUSED ErrorReason = 7
 	// NOT_FOUND: nothing has this id.
 	ErrorReason_ERROR_REASON_NOT_FOUND ErrorReason = 8
-	// UNAUTHENTICATED: the token is missing, unknown or revoked.
+	// UNAUTHENTICATED: the token is missing, unknown, expired or revoked.
 	ErrorReason_ERROR_REASON_BAD_CREDENTIAL ErrorReason = 9
-	// PERMISSION_DENIED: the token is of the other role.
+	// PERMISSION_DENIED: the token is of another role.
 	ErrorReason_ERROR_REASON_WRONG_ROLE ErrorReason = 10
 	// PERMISSION_DENIED: another agent's credential opened this session.
 	ErrorReason_ERROR_REASON_NOT_YOUR_SESSION ErrorReason = 11
@@ -59,6 +59,10 @@ const (
 	ErrorReason_ERROR_REASON_SHUTTING_DOWN ErrorReason = 15
 	// INTERNAL: a fault in the service. Its log has the cause.
 	ErrorReason_ERROR_REASON_INTERNAL ErrorReason = 16
+	// PERMISSION_DENIED: a gate names other approvers, or forbids the owner of the agent to approve.
+	ErrorReason_ERROR_REASON_NOT_AN_APPROVER ErrorReason = 17
+	// FAILED_PRECONDITION: this person has already approved, and someone else must.
+	ErrorReason_ERROR_REASON_ALREADY_APPROVED ErrorReason = 18
 )
 
 // Enum value maps for ErrorReason.
@@ -81,6 +85,8 @@ var (
 		14: "ERROR_REASON_STORE_UNAVAILABLE",
 		15: "ERROR_REASON_SHUTTING_DOWN",
 		16: "ERROR_REASON_INTERNAL",
+		17: "ERROR_REASON_NOT_AN_APPROVER",
+		18: "ERROR_REASON_ALREADY_APPROVED",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":       0,
@@ -100,6 +106,8 @@ var (
 		"ERROR_REASON_STORE_UNAVAILABLE": 14,
 		"ERROR_REASON_SHUTTING_DOWN":     15,
 		"ERROR_REASON_INTERNAL":          16,
+		"ERROR_REASON_NOT_AN_APPROVER":   17,
+		"ERROR_REASON_ALREADY_APPROVED":  18,
 	}
 )
 
@@ -134,7 +142,7 @@ var File_interlock_v1_errors_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_errors_proto_rawDesc = "" +
 	"\n" +
-	"\x19interlock/v1/errors.proto\x12\finterlock.v1*\xa3\x04\n" +
+	"\x19interlock/v1/errors.proto\x12\finterlock.v1*\xe8\x04\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n" +
 	"\x1aERROR_REASON_INVALID_FIELD\x10\x01\x12\x1d\n" +
@@ -153,7 +161,9 @@ const file_interlock_v1_errors_proto_rawDesc = "" +
 	"\x1aERROR_REASON_LIMIT_REACHED\x10\r\x12\"\n" +
 	"\x1eERROR_REASON_STORE_UNAVAILABLE\x10\x0e\x12\x1e\n" +
 	"\x1aERROR_REASON_SHUTTING_DOWN\x10\x0f\x12\x19\n" +
-	"\x15ERROR_REASON_INTERNAL\x10\x10B6\n" +
+	"\x15ERROR_REASON_INTERNAL\x10\x10\x12 \n" +
+	"\x1cERROR_REASON_NOT_AN_APPROVER\x10\x11\x12!\n" +
+	"\x1dERROR_REASON_ALREADY_APPROVED\x10\x12B6\n" +
 	"\finterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3"
 
 var (

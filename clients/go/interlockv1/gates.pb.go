@@ -205,6 +205,63 @@ func (GitIntent) EnumDescriptor() ([]byte, []int) {
 	return file_interlock_v1_gates_proto_rawDescGZIP(), []int{2}
 }
 
+// The shell language that a command is written in.
+type Dialect int32
+
+const (
+	// Read as bash and as zsh. A finding counts from either reading that parses.
+	Dialect_DIALECT_UNSPECIFIED Dialect = 0
+	Dialect_DIALECT_BASH        Dialect = 1
+	Dialect_DIALECT_ZSH         Dialect = 2
+	Dialect_DIALECT_POWERSHELL  Dialect = 3
+	Dialect_DIALECT_CMD         Dialect = 4
+)
+
+// Enum value maps for Dialect.
+var (
+	Dialect_name = map[int32]string{
+		0: "DIALECT_UNSPECIFIED",
+		1: "DIALECT_BASH",
+		2: "DIALECT_ZSH",
+		3: "DIALECT_POWERSHELL",
+		4: "DIALECT_CMD",
+	}
+	Dialect_value = map[string]int32{
+		"DIALECT_UNSPECIFIED": 0,
+		"DIALECT_BASH":        1,
+		"DIALECT_ZSH":         2,
+		"DIALECT_POWERSHELL":  3,
+		"DIALECT_CMD":         4,
+	}
+)
+
+func (x Dialect) Enum() *Dialect {
+	p := new(Dialect)
+	*p = x
+	return p
+}
+
+func (x Dialect) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Dialect) Descriptor() protoreflect.EnumDescriptor {
+	return file_interlock_v1_gates_proto_enumTypes[3].Descriptor()
+}
+
+func (Dialect) Type() protoreflect.EnumType {
+	return &file_interlock_v1_gates_proto_enumTypes[3]
+}
+
+func (x Dialect) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Dialect.Descriptor instead.
+func (Dialect) EnumDescriptor() ([]byte, []int) {
+	return file_interlock_v1_gates_proto_rawDescGZIP(), []int{3}
+}
+
 // A default that Interlock holds agents to.
 type Gate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -213,7 +270,17 @@ type Gate struct {
 	// What it takes to pass.
 	Tier Tier `protobuf:"varint,2,opt,name=tier,proto3,enum=interlock.v1.Tier" json:"tier,omitempty"`
 	// The default in words, such as "never force-push".
-	Default       string `protobuf:"bytes,3,opt,name=default,proto3" json:"default,omitempty"`
+	Default string `protobuf:"bytes,3,opt,name=default,proto3" json:"default,omitempty"`
+	// The groups whose members may approve. Empty means any reviewer.
+	Approvers []string `protobuf:"bytes,4,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	// How many different people must approve.
+	Approvals uint32 `protobuf:"varint,5,opt,name=approvals,proto3" json:"approvals,omitempty"`
+	// Whether an approval may stand for a session or a project.
+	Standing bool `protobuf:"varint,6,opt,name=standing,proto3" json:"standing,omitempty"`
+	// Whether the owner of the agent's token may approve.
+	SelfApproval bool `protobuf:"varint,7,opt,name=self_approval,json=selfApproval,proto3" json:"self_approval,omitempty"`
+	// Whether the gate is in watch mode: a call passes, and the log records what would have happened.
+	Watch         bool `protobuf:"varint,8,opt,name=watch,proto3" json:"watch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -269,6 +336,41 @@ func (x *Gate) GetDefault() string {
 	return ""
 }
 
+func (x *Gate) GetApprovers() []string {
+	if x != nil {
+		return x.Approvers
+	}
+	return nil
+}
+
+func (x *Gate) GetApprovals() uint32 {
+	if x != nil {
+		return x.Approvals
+	}
+	return 0
+}
+
+func (x *Gate) GetStanding() bool {
+	if x != nil {
+		return x.Standing
+	}
+	return false
+}
+
+func (x *Gate) GetSelfApproval() bool {
+	if x != nil {
+		return x.SelfApproval
+	}
+	return false
+}
+
+func (x *Gate) GetWatch() bool {
+	if x != nil {
+		return x.Watch
+	}
+	return false
+}
+
 // One reason why a command is stopped.
 type Finding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -281,7 +383,11 @@ type Finding struct {
 	// What those words would do.
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	// A safer command, with placeholders in capitals.
-	Alternative   string `protobuf:"bytes,5,opt,name=alternative,proto3" json:"alternative,omitempty"`
+	Alternative string `protobuf:"bytes,5,opt,name=alternative,proto3" json:"alternative,omitempty"`
+	// The line that raises the gate, if it is in a script on disk. `span` is then the words that run the script.
+	Script *ScriptLine `protobuf:"bytes,6,opt,name=script,proto3" json:"script,omitempty"`
+	// The part of a layered policy that set the tier. Empty for a built-in tier.
+	Layer         string `protobuf:"bytes,7,opt,name=layer,proto3" json:"layer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -351,6 +457,84 @@ func (x *Finding) GetAlternative() string {
 	return ""
 }
 
+func (x *Finding) GetScript() *ScriptLine {
+	if x != nil {
+		return x.Script
+	}
+	return nil
+}
+
+func (x *Finding) GetLayer() string {
+	if x != nil {
+		return x.Layer
+	}
+	return ""
+}
+
+// A line of a script on disk.
+type ScriptLine struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The script's path.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// The line's number, from 1.
+	Line uint32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	// What the line says.
+	Text          string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScriptLine) Reset() {
+	*x = ScriptLine{}
+	mi := &file_interlock_v1_gates_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScriptLine) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScriptLine) ProtoMessage() {}
+
+func (x *ScriptLine) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_gates_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScriptLine.ProtoReflect.Descriptor instead.
+func (*ScriptLine) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_gates_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ScriptLine) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *ScriptLine) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *ScriptLine) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // A range of a command's text, counted in Unicode code points.
 type Span struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -364,7 +548,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_interlock_v1_gates_proto_msgTypes[2]
+	mi := &file_interlock_v1_gates_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -376,7 +560,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_gates_proto_msgTypes[2]
+	mi := &file_interlock_v1_gates_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -389,7 +573,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_gates_proto_rawDescGZIP(), []int{2}
+	return file_interlock_v1_gates_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Span) GetStart() uint32 {
@@ -410,17 +594,29 @@ var File_interlock_v1_gates_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_gates_proto_rawDesc = "" +
 	"\n" +
-	"\x18interlock/v1/gates.proto\x12\finterlock.v1\"X\n" +
+	"\x18interlock/v1/gates.proto\x12\finterlock.v1\"\xeb\x01\n" +
 	"\x04Gate\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04tier\x18\x02 \x01(\x0e2\x12.interlock.v1.TierR\x04tier\x12\x18\n" +
-	"\adefault\x18\x03 \x01(\tR\adefault\"\xa7\x01\n" +
+	"\adefault\x18\x03 \x01(\tR\adefault\x12\x1c\n" +
+	"\tapprovers\x18\x04 \x03(\tR\tapprovers\x12\x1c\n" +
+	"\tapprovals\x18\x05 \x01(\rR\tapprovals\x12\x1a\n" +
+	"\bstanding\x18\x06 \x01(\bR\bstanding\x12#\n" +
+	"\rself_approval\x18\a \x01(\bR\fselfApproval\x12\x14\n" +
+	"\x05watch\x18\b \x01(\bR\x05watch\"\xef\x01\n" +
 	"\aFinding\x12\x12\n" +
 	"\x04gate\x18\x01 \x01(\tR\x04gate\x12&\n" +
 	"\x04tier\x18\x02 \x01(\x0e2\x12.interlock.v1.TierR\x04tier\x12&\n" +
 	"\x04span\x18\x03 \x01(\v2\x12.interlock.v1.SpanR\x04span\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\x12 \n" +
-	"\valternative\x18\x05 \x01(\tR\valternative\".\n" +
+	"\valternative\x18\x05 \x01(\tR\valternative\x120\n" +
+	"\x06script\x18\x06 \x01(\v2\x18.interlock.v1.ScriptLineR\x06script\x12\x14\n" +
+	"\x05layer\x18\a \x01(\tR\x05layer\"H\n" +
+	"\n" +
+	"ScriptLine\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\".\n" +
 	"\x04Span\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\rR\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\rR\x03end*W\n" +
@@ -444,7 +640,13 @@ const file_interlock_v1_gates_proto_rawDesc = "" +
 	"\x1cGIT_INTENT_DESTRUCTIVE_RESET\x10\x04\x12\x18\n" +
 	"\x14GIT_INTENT_NO_VERIFY\x10\x05\x12\x16\n" +
 	"\x12GIT_INTENT_UNKNOWN\x10\x06\x12\x17\n" +
-	"\x13GIT_INTENT_ORDINARY\x10\aB6\n" +
+	"\x13GIT_INTENT_ORDINARY\x10\a*n\n" +
+	"\aDialect\x12\x17\n" +
+	"\x13DIALECT_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fDIALECT_BASH\x10\x01\x12\x0f\n" +
+	"\vDIALECT_ZSH\x10\x02\x12\x16\n" +
+	"\x12DIALECT_POWERSHELL\x10\x03\x12\x0f\n" +
+	"\vDIALECT_CMD\x10\x04B6\n" +
 	"\finterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3"
 
 var (
@@ -459,25 +661,28 @@ func file_interlock_v1_gates_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_gates_proto_rawDescData
 }
 
-var file_interlock_v1_gates_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_interlock_v1_gates_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_interlock_v1_gates_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_interlock_v1_gates_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_interlock_v1_gates_proto_goTypes = []any{
-	(Tier)(0),       // 0: interlock.v1.Tier
-	(Verdict)(0),    // 1: interlock.v1.Verdict
-	(GitIntent)(0),  // 2: interlock.v1.GitIntent
-	(*Gate)(nil),    // 3: interlock.v1.Gate
-	(*Finding)(nil), // 4: interlock.v1.Finding
-	(*Span)(nil),    // 5: interlock.v1.Span
+	(Tier)(0),          // 0: interlock.v1.Tier
+	(Verdict)(0),       // 1: interlock.v1.Verdict
+	(GitIntent)(0),     // 2: interlock.v1.GitIntent
+	(Dialect)(0),       // 3: interlock.v1.Dialect
+	(*Gate)(nil),       // 4: interlock.v1.Gate
+	(*Finding)(nil),    // 5: interlock.v1.Finding
+	(*ScriptLine)(nil), // 6: interlock.v1.ScriptLine
+	(*Span)(nil),       // 7: interlock.v1.Span
 }
 var file_interlock_v1_gates_proto_depIdxs = []int32{
 	0, // 0: interlock.v1.Gate.tier:type_name -> interlock.v1.Tier
 	0, // 1: interlock.v1.Finding.tier:type_name -> interlock.v1.Tier
-	5, // 2: interlock.v1.Finding.span:type_name -> interlock.v1.Span
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	7, // 2: interlock.v1.Finding.span:type_name -> interlock.v1.Span
+	6, // 3: interlock.v1.Finding.script:type_name -> interlock.v1.ScriptLine
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_gates_proto_init() }
@@ -490,8 +695,8 @@ func file_interlock_v1_gates_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_gates_proto_rawDesc), len(file_interlock_v1_gates_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   3,
+			NumEnums:      4,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -10,6 +10,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -26,10 +27,20 @@ const (
 // A command to classify.
 type ClassifyCommandRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Bash text, at most 1 MiB.
+	// Shell text, at most 1 MiB.
 	Command string `protobuf:"bytes,1,opt,name=command,proto3" json:"command,omitempty"`
-	// The absolute folder in which it would run, taken as the project's root. Optional.
-	Cwd           string `protobuf:"bytes,2,opt,name=cwd,proto3" json:"cwd,omitempty"`
+	// The absolute folder in which it would run. Optional.
+	Cwd string `protobuf:"bytes,2,opt,name=cwd,proto3" json:"cwd,omitempty"`
+	// The project's root. If empty, it is `cwd`.
+	Project string `protobuf:"bytes,3,opt,name=project,proto3" json:"project,omitempty"`
+	// The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed.
+	Home string `protobuf:"bytes,4,opt,name=home,proto3" json:"home,omitempty"`
+	// The product that asks, such as `claude`. It is only for display.
+	Agent string `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The agent's stated purpose.
+	Description string `protobuf:"bytes,6,opt,name=description,proto3" json:"description,omitempty"`
+	// The command's shell language.
+	Dialect       Dialect `protobuf:"varint,7,opt,name=dialect,proto3,enum=interlock.v1.Dialect" json:"dialect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -76,6 +87,41 @@ func (x *ClassifyCommandRequest) GetCwd() string {
 		return x.Cwd
 	}
 	return ""
+}
+
+func (x *ClassifyCommandRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *ClassifyCommandRequest) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *ClassifyCommandRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *ClassifyCommandRequest) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *ClassifyCommandRequest) GetDialect() Dialect {
+	if x != nil {
+		return x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
 }
 
 // What the command needs.
@@ -234,6 +280,552 @@ func (x *ClassifyCommandsResponse) GetResponses() []*ClassifyCommandResponse {
 	return nil
 }
 
+// A tool call to classify.
+type ClassifyToolRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tool's name, such as `Write`, `mcp__db__query` or `refund`.
+	Tool string `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	// The tool's arguments, at most 32 MiB.
+	Input *structpb.Struct `protobuf:"bytes,2,opt,name=input,proto3" json:"input,omitempty"`
+	// The absolute folder in which it would run. Optional.
+	Cwd string `protobuf:"bytes,3,opt,name=cwd,proto3" json:"cwd,omitempty"`
+	// The project's root. If empty, it is `cwd`.
+	Project string `protobuf:"bytes,4,opt,name=project,proto3" json:"project,omitempty"`
+	// The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed.
+	Home string `protobuf:"bytes,5,opt,name=home,proto3" json:"home,omitempty"`
+	// The product that asks, such as `claude`. It is only for display.
+	Agent string `protobuf:"bytes,6,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The agent's stated purpose.
+	Description string `protobuf:"bytes,7,opt,name=description,proto3" json:"description,omitempty"`
+	// The shell language of any command in `input`, if the tool's name does not say.
+	Dialect       Dialect `protobuf:"varint,8,opt,name=dialect,proto3,enum=interlock.v1.Dialect" json:"dialect,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClassifyToolRequest) Reset() {
+	*x = ClassifyToolRequest{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClassifyToolRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClassifyToolRequest) ProtoMessage() {}
+
+func (x *ClassifyToolRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClassifyToolRequest.ProtoReflect.Descriptor instead.
+func (*ClassifyToolRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ClassifyToolRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ClassifyToolRequest) GetInput() *structpb.Struct {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
+func (x *ClassifyToolRequest) GetCwd() string {
+	if x != nil {
+		return x.Cwd
+	}
+	return ""
+}
+
+func (x *ClassifyToolRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *ClassifyToolRequest) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *ClassifyToolRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *ClassifyToolRequest) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *ClassifyToolRequest) GetDialect() Dialect {
+	if x != nil {
+		return x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+// What the tool call needs.
+type ClassifyToolResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What its strictest finding needs.
+	Verdict Verdict `protobuf:"varint,1,opt,name=verdict,proto3,enum=interlock.v1.Verdict" json:"verdict,omitempty"`
+	// The worst thing that it does with git.
+	Intent GitIntent `protobuf:"varint,2,opt,name=intent,proto3,enum=interlock.v1.GitIntent" json:"intent,omitempty"`
+	// Every finding.
+	Findings      []*Finding `protobuf:"bytes,3,rep,name=findings,proto3" json:"findings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClassifyToolResponse) Reset() {
+	*x = ClassifyToolResponse{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClassifyToolResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClassifyToolResponse) ProtoMessage() {}
+
+func (x *ClassifyToolResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClassifyToolResponse.ProtoReflect.Descriptor instead.
+func (*ClassifyToolResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ClassifyToolResponse) GetVerdict() Verdict {
+	if x != nil {
+		return x.Verdict
+	}
+	return Verdict_VERDICT_UNSPECIFIED
+}
+
+func (x *ClassifyToolResponse) GetIntent() GitIntent {
+	if x != nil {
+		return x.Intent
+	}
+	return GitIntent_GIT_INTENT_UNSPECIFIED
+}
+
+func (x *ClassifyToolResponse) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+// Classifications that a client sends together.
+type ClassifyBatchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 100,000.
+	Items []*BatchItem `protobuf:"bytes,1,rep,name=items,proto3" json:"items,omitempty"`
+	// Leaves out any item that is slow to read, so that it cannot delay the others.
+	DeferSlow     bool `protobuf:"varint,2,opt,name=defer_slow,json=deferSlow,proto3" json:"defer_slow,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClassifyBatchRequest) Reset() {
+	*x = ClassifyBatchRequest{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClassifyBatchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClassifyBatchRequest) ProtoMessage() {}
+
+func (x *ClassifyBatchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClassifyBatchRequest.ProtoReflect.Descriptor instead.
+func (*ClassifyBatchRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ClassifyBatchRequest) GetItems() []*BatchItem {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
+func (x *ClassifyBatchRequest) GetDeferSlow() bool {
+	if x != nil {
+		return x.DeferSlow
+	}
+	return false
+}
+
+// One caller's classification.
+type BatchItem struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What to classify.
+	//
+	// Types that are valid to be assigned to Request:
+	//
+	//	*BatchItem_Command
+	//	*BatchItem_Tool
+	Request       isBatchItem_Request `protobuf_oneof:"request"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchItem) Reset() {
+	*x = BatchItem{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchItem) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchItem) ProtoMessage() {}
+
+func (x *BatchItem) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchItem.ProtoReflect.Descriptor instead.
+func (*BatchItem) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *BatchItem) GetRequest() isBatchItem_Request {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+func (x *BatchItem) GetCommand() *ClassifyCommandRequest {
+	if x != nil {
+		if x, ok := x.Request.(*BatchItem_Command); ok {
+			return x.Command
+		}
+	}
+	return nil
+}
+
+func (x *BatchItem) GetTool() *ClassifyToolRequest {
+	if x != nil {
+		if x, ok := x.Request.(*BatchItem_Tool); ok {
+			return x.Tool
+		}
+	}
+	return nil
+}
+
+type isBatchItem_Request interface {
+	isBatchItem_Request()
+}
+
+type BatchItem_Command struct {
+	// A command.
+	Command *ClassifyCommandRequest `protobuf:"bytes,1,opt,name=command,proto3,oneof"`
+}
+
+type BatchItem_Tool struct {
+	// A tool call.
+	Tool *ClassifyToolRequest `protobuf:"bytes,2,opt,name=tool,proto3,oneof"`
+}
+
+func (*BatchItem_Command) isBatchItem_Request() {}
+
+func (*BatchItem_Tool) isBatchItem_Request() {}
+
+// What became of each item.
+type ClassifyBatchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each item, in order.
+	Results       []*BatchResult `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClassifyBatchResponse) Reset() {
+	*x = ClassifyBatchResponse{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClassifyBatchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClassifyBatchResponse) ProtoMessage() {}
+
+func (x *ClassifyBatchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClassifyBatchResponse.ProtoReflect.Descriptor instead.
+func (*ClassifyBatchResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ClassifyBatchResponse) GetResults() []*BatchResult {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
+// What became of one item.
+type BatchResult struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Exactly one is set.
+	//
+	// Types that are valid to be assigned to Result:
+	//
+	//	*BatchResult_Command
+	//	*BatchResult_Tool
+	//	*BatchResult_Error
+	//	*BatchResult_Deferred
+	Result        isBatchResult_Result `protobuf_oneof:"result"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchResult) Reset() {
+	*x = BatchResult{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchResult) ProtoMessage() {}
+
+func (x *BatchResult) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
+func (*BatchResult) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *BatchResult) GetResult() isBatchResult_Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *BatchResult) GetCommand() *ClassifyCommandResponse {
+	if x != nil {
+		if x, ok := x.Result.(*BatchResult_Command); ok {
+			return x.Command
+		}
+	}
+	return nil
+}
+
+func (x *BatchResult) GetTool() *ClassifyToolResponse {
+	if x != nil {
+		if x, ok := x.Result.(*BatchResult_Tool); ok {
+			return x.Tool
+		}
+	}
+	return nil
+}
+
+func (x *BatchResult) GetError() *ItemError {
+	if x != nil {
+		if x, ok := x.Result.(*BatchResult_Error); ok {
+			return x.Error
+		}
+	}
+	return nil
+}
+
+func (x *BatchResult) GetDeferred() bool {
+	if x != nil {
+		if x, ok := x.Result.(*BatchResult_Deferred); ok {
+			return x.Deferred
+		}
+	}
+	return false
+}
+
+type isBatchResult_Result interface {
+	isBatchResult_Result()
+}
+
+type BatchResult_Command struct {
+	// The classification of a command.
+	Command *ClassifyCommandResponse `protobuf:"bytes,1,opt,name=command,proto3,oneof"`
+}
+
+type BatchResult_Tool struct {
+	// The classification of a tool call.
+	Tool *ClassifyToolResponse `protobuf:"bytes,2,opt,name=tool,proto3,oneof"`
+}
+
+type BatchResult_Error struct {
+	// The error with which a call for this item alone would have failed.
+	Error *ItemError `protobuf:"bytes,3,opt,name=error,proto3,oneof"`
+}
+
+type BatchResult_Deferred struct {
+	// The item is slow to read, and `defer_slow` was set. Send it in a call of its own.
+	Deferred bool `protobuf:"varint,4,opt,name=deferred,proto3,oneof"`
+}
+
+func (*BatchResult_Command) isBatchResult_Result() {}
+
+func (*BatchResult_Tool) isBatchResult_Result() {}
+
+func (*BatchResult_Error) isBatchResult_Result() {}
+
+func (*BatchResult_Deferred) isBatchResult_Result() {}
+
+// An error that concerns one item of a batch.
+type ItemError struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The gRPC status code.
+	Code uint32 `protobuf:"varint,1,opt,name=code,proto3" json:"code,omitempty"`
+	// Why it failed.
+	Reason ErrorReason `protobuf:"varint,2,opt,name=reason,proto3,enum=interlock.v1.ErrorReason" json:"reason,omitempty"`
+	// The same in words.
+	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ItemError) Reset() {
+	*x = ItemError{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ItemError) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ItemError) ProtoMessage() {}
+
+func (x *ItemError) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ItemError.ProtoReflect.Descriptor instead.
+func (*ItemError) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ItemError) GetCode() uint32 {
+	if x != nil {
+		return x.Code
+	}
+	return 0
+}
+
+func (x *ItemError) GetReason() ErrorReason {
+	if x != nil {
+		return x.Reason
+	}
+	return ErrorReason_ERROR_REASON_UNSPECIFIED
+}
+
+func (x *ItemError) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // A command that an agent is about to run.
 type AuthorizeCommandRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -241,21 +833,31 @@ type AuthorizeCommandRequest struct {
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Names this attempt. Repeating it just after a lost reply gets the same answer.
 	ToolCallId string `protobuf:"bytes,2,opt,name=tool_call_id,json=toolCallId,proto3" json:"tool_call_id,omitempty"`
-	// Bash text, at most 1 MiB.
+	// Shell text, at most 1 MiB.
 	Command string `protobuf:"bytes,3,opt,name=command,proto3" json:"command,omitempty"`
 	// The folder in which it will run.
 	Cwd string `protobuf:"bytes,4,opt,name=cwd,proto3" json:"cwd,omitempty"`
 	// Waits even when no reviewer can be reached.
 	WaitForReviewer bool `protobuf:"varint,5,opt,name=wait_for_reviewer,json=waitForReviewer,proto3" json:"wait_for_reviewer,omitempty"`
 	// How long a new prompt stays open: 15 minutes by default.
-	Timeout       *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	Timeout *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// The project's root. If empty, it is `cwd`.
+	Project string `protobuf:"bytes,7,opt,name=project,proto3" json:"project,omitempty"`
+	// The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed.
+	Home string `protobuf:"bytes,8,opt,name=home,proto3" json:"home,omitempty"`
+	// The product that asks, such as `claude`. It is only for display.
+	Agent string `protobuf:"bytes,9,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The agent's stated purpose.
+	Description string `protobuf:"bytes,10,opt,name=description,proto3" json:"description,omitempty"`
+	// The command's shell language.
+	Dialect       Dialect `protobuf:"varint,11,opt,name=dialect,proto3,enum=interlock.v1.Dialect" json:"dialect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AuthorizeCommandRequest) Reset() {
 	*x = AuthorizeCommandRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[4]
+	mi := &file_interlock_v1_policy_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -267,7 +869,7 @@ func (x *AuthorizeCommandRequest) String() string {
 func (*AuthorizeCommandRequest) ProtoMessage() {}
 
 func (x *AuthorizeCommandRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[4]
+	mi := &file_interlock_v1_policy_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -280,7 +882,7 @@ func (x *AuthorizeCommandRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuthorizeCommandRequest.ProtoReflect.Descriptor instead.
 func (*AuthorizeCommandRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{4}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AuthorizeCommandRequest) GetSessionId() string {
@@ -325,6 +927,41 @@ func (x *AuthorizeCommandRequest) GetTimeout() *durationpb.Duration {
 	return nil
 }
 
+func (x *AuthorizeCommandRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *AuthorizeCommandRequest) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *AuthorizeCommandRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *AuthorizeCommandRequest) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *AuthorizeCommandRequest) GetDialect() Dialect {
+	if x != nil {
+		return x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
 // Progress or, in the last message, the decision.
 type AuthorizeCommandResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -343,14 +980,16 @@ type AuthorizeCommandResponse struct {
 	// The reviewer's words for the agent.
 	Comment string `protobuf:"bytes,7,opt,name=comment,proto3" json:"comment,omitempty"`
 	// The decision log's entries for the approval that was spent.
-	Markdown      string `protobuf:"bytes,8,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	Markdown string `protobuf:"bytes,8,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	// The snapshot that holds what the call will destroy, for `interlock undo`. Empty if none was taken.
+	SnapshotId    string `protobuf:"bytes,9,opt,name=snapshot_id,json=snapshotId,proto3" json:"snapshot_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AuthorizeCommandResponse) Reset() {
 	*x = AuthorizeCommandResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[5]
+	mi := &file_interlock_v1_policy_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -362,7 +1001,7 @@ func (x *AuthorizeCommandResponse) String() string {
 func (*AuthorizeCommandResponse) ProtoMessage() {}
 
 func (x *AuthorizeCommandResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[5]
+	mi := &file_interlock_v1_policy_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -375,7 +1014,7 @@ func (x *AuthorizeCommandResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuthorizeCommandResponse.ProtoReflect.Descriptor instead.
 func (*AuthorizeCommandResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{5}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AuthorizeCommandResponse) GetPromptId() string {
@@ -434,7 +1073,277 @@ func (x *AuthorizeCommandResponse) GetMarkdown() string {
 	return ""
 }
 
-// A command that an agent means to run later.
+func (x *AuthorizeCommandResponse) GetSnapshotId() string {
+	if x != nil {
+		return x.SnapshotId
+	}
+	return ""
+}
+
+// A tool call that an agent is about to make.
+type AuthorizeToolRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The agent's session.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Names this attempt. Repeating it just after a lost reply gets the same answer.
+	ToolCallId string `protobuf:"bytes,2,opt,name=tool_call_id,json=toolCallId,proto3" json:"tool_call_id,omitempty"`
+	// The tool's name, such as `Write`, `mcp__db__query` or `refund`.
+	Tool string `protobuf:"bytes,3,opt,name=tool,proto3" json:"tool,omitempty"`
+	// The tool's arguments, at most 32 MiB.
+	Input *structpb.Struct `protobuf:"bytes,4,opt,name=input,proto3" json:"input,omitempty"`
+	// The folder in which it will run.
+	Cwd string `protobuf:"bytes,5,opt,name=cwd,proto3" json:"cwd,omitempty"`
+	// Waits even when no reviewer can be reached.
+	WaitForReviewer bool `protobuf:"varint,6,opt,name=wait_for_reviewer,json=waitForReviewer,proto3" json:"wait_for_reviewer,omitempty"`
+	// How long a new prompt stays open: 15 minutes by default.
+	Timeout *durationpb.Duration `protobuf:"bytes,7,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// The project's root. If empty, it is `cwd`.
+	Project string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
+	// The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed.
+	Home string `protobuf:"bytes,9,opt,name=home,proto3" json:"home,omitempty"`
+	// The product that asks, such as `claude`. It is only for display.
+	Agent string `protobuf:"bytes,10,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The agent's stated purpose.
+	Description string `protobuf:"bytes,11,opt,name=description,proto3" json:"description,omitempty"`
+	// The shell language of any command in `input`, if the tool's name does not say.
+	Dialect       Dialect `protobuf:"varint,12,opt,name=dialect,proto3,enum=interlock.v1.Dialect" json:"dialect,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuthorizeToolRequest) Reset() {
+	*x = AuthorizeToolRequest{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuthorizeToolRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuthorizeToolRequest) ProtoMessage() {}
+
+func (x *AuthorizeToolRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuthorizeToolRequest.ProtoReflect.Descriptor instead.
+func (*AuthorizeToolRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *AuthorizeToolRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *AuthorizeToolRequest) GetToolCallId() string {
+	if x != nil {
+		return x.ToolCallId
+	}
+	return ""
+}
+
+func (x *AuthorizeToolRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *AuthorizeToolRequest) GetInput() *structpb.Struct {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
+func (x *AuthorizeToolRequest) GetCwd() string {
+	if x != nil {
+		return x.Cwd
+	}
+	return ""
+}
+
+func (x *AuthorizeToolRequest) GetWaitForReviewer() bool {
+	if x != nil {
+		return x.WaitForReviewer
+	}
+	return false
+}
+
+func (x *AuthorizeToolRequest) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *AuthorizeToolRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *AuthorizeToolRequest) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *AuthorizeToolRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *AuthorizeToolRequest) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *AuthorizeToolRequest) GetDialect() Dialect {
+	if x != nil {
+		return x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+// Progress or, in the last message, the decision. Its fields are those of AuthorizeCommandResponse.
+type AuthorizeToolResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The prompt that holds or covers the call, if any.
+	PromptId string `protobuf:"bytes,1,opt,name=prompt_id,json=promptId,proto3" json:"prompt_id,omitempty"`
+	// That prompt's state. Every message but the last is pending.
+	State PromptState `protobuf:"varint,2,opt,name=state,proto3,enum=interlock.v1.PromptState" json:"state,omitempty"`
+	// Whether the call may be made now. Only the last message can say yes.
+	Allowed bool `protobuf:"varint,3,opt,name=allowed,proto3" json:"allowed,omitempty"`
+	// Why, in words for the model.
+	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	// What the call needed.
+	Verdict Verdict `protobuf:"varint,5,opt,name=verdict,proto3,enum=interlock.v1.Verdict" json:"verdict,omitempty"`
+	// Why it needed that.
+	Findings []*Finding `protobuf:"bytes,6,rep,name=findings,proto3" json:"findings,omitempty"`
+	// The reviewer's words for the agent.
+	Comment string `protobuf:"bytes,7,opt,name=comment,proto3" json:"comment,omitempty"`
+	// The decision log's entries for the approval that was spent.
+	Markdown string `protobuf:"bytes,8,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	// The snapshot that holds what the call will destroy, for `interlock undo`. Empty if none was taken.
+	SnapshotId    string `protobuf:"bytes,9,opt,name=snapshot_id,json=snapshotId,proto3" json:"snapshot_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuthorizeToolResponse) Reset() {
+	*x = AuthorizeToolResponse{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuthorizeToolResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuthorizeToolResponse) ProtoMessage() {}
+
+func (x *AuthorizeToolResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuthorizeToolResponse.ProtoReflect.Descriptor instead.
+func (*AuthorizeToolResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *AuthorizeToolResponse) GetPromptId() string {
+	if x != nil {
+		return x.PromptId
+	}
+	return ""
+}
+
+func (x *AuthorizeToolResponse) GetState() PromptState {
+	if x != nil {
+		return x.State
+	}
+	return PromptState_PROMPT_STATE_UNSPECIFIED
+}
+
+func (x *AuthorizeToolResponse) GetAllowed() bool {
+	if x != nil {
+		return x.Allowed
+	}
+	return false
+}
+
+func (x *AuthorizeToolResponse) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *AuthorizeToolResponse) GetVerdict() Verdict {
+	if x != nil {
+		return x.Verdict
+	}
+	return Verdict_VERDICT_UNSPECIFIED
+}
+
+func (x *AuthorizeToolResponse) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+func (x *AuthorizeToolResponse) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *AuthorizeToolResponse) GetMarkdown() string {
+	if x != nil {
+		return x.Markdown
+	}
+	return ""
+}
+
+func (x *AuthorizeToolResponse) GetSnapshotId() string {
+	if x != nil {
+		return x.SnapshotId
+	}
+	return ""
+}
+
+// A command or tool call that an agent means to run later.
 type RequestApprovalRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The agent's session.
@@ -443,7 +1352,7 @@ type RequestApprovalRequest struct {
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// A hard gate. The reviewer is also shown every gate that the command raises.
 	Gate string `protobuf:"bytes,3,opt,name=gate,proto3" json:"gate,omitempty"`
-	// The exact command.
+	// The exact command. Give either this or `tool`.
 	Command string `protobuf:"bytes,4,opt,name=command,proto3" json:"command,omitempty"`
 	// The folder in which it will run.
 	Cwd string `protobuf:"bytes,5,opt,name=cwd,proto3" json:"cwd,omitempty"`
@@ -452,14 +1361,28 @@ type RequestApprovalRequest struct {
 	// Waits even when no reviewer can be reached.
 	WaitForReviewer bool `protobuf:"varint,7,opt,name=wait_for_reviewer,json=waitForReviewer,proto3" json:"wait_for_reviewer,omitempty"`
 	// How long a new prompt stays open: 15 minutes by default. One that is joined keeps its deadline.
-	Timeout       *durationpb.Duration `protobuf:"bytes,8,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	Timeout *durationpb.Duration `protobuf:"bytes,8,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// The project's root. If empty, it is `cwd`.
+	Project string `protobuf:"bytes,9,opt,name=project,proto3" json:"project,omitempty"`
+	// The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed.
+	Home string `protobuf:"bytes,10,opt,name=home,proto3" json:"home,omitempty"`
+	// The product that asks, such as `claude`. It is only for display.
+	Agent string `protobuf:"bytes,11,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The agent's stated purpose.
+	Description string `protobuf:"bytes,12,opt,name=description,proto3" json:"description,omitempty"`
+	// The command's shell language.
+	Dialect Dialect `protobuf:"varint,13,opt,name=dialect,proto3,enum=interlock.v1.Dialect" json:"dialect,omitempty"`
+	// The tool's name, such as `Write`, `mcp__db__query` or `refund`.
+	Tool string `protobuf:"bytes,14,opt,name=tool,proto3" json:"tool,omitempty"`
+	// The tool's arguments, at most 32 MiB.
+	Input         *structpb.Struct `protobuf:"bytes,15,opt,name=input,proto3" json:"input,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RequestApprovalRequest) Reset() {
 	*x = RequestApprovalRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[6]
+	mi := &file_interlock_v1_policy_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +1394,7 @@ func (x *RequestApprovalRequest) String() string {
 func (*RequestApprovalRequest) ProtoMessage() {}
 
 func (x *RequestApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[6]
+	mi := &file_interlock_v1_policy_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +1407,7 @@ func (x *RequestApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestApprovalRequest.ProtoReflect.Descriptor instead.
 func (*RequestApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{6}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RequestApprovalRequest) GetSessionId() string {
@@ -543,6 +1466,55 @@ func (x *RequestApprovalRequest) GetTimeout() *durationpb.Duration {
 	return nil
 }
 
+func (x *RequestApprovalRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *RequestApprovalRequest) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *RequestApprovalRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *RequestApprovalRequest) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *RequestApprovalRequest) GetDialect() Dialect {
+	if x != nil {
+		return x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+func (x *RequestApprovalRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *RequestApprovalRequest) GetInput() *structpb.Struct {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
 // Progress or, in the last message, the reviewer's answer.
 type RequestApprovalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -564,7 +1536,7 @@ type RequestApprovalResponse struct {
 
 func (x *RequestApprovalResponse) Reset() {
 	*x = RequestApprovalResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[7]
+	mi := &file_interlock_v1_policy_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -576,7 +1548,7 @@ func (x *RequestApprovalResponse) String() string {
 func (*RequestApprovalResponse) ProtoMessage() {}
 
 func (x *RequestApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[7]
+	mi := &file_interlock_v1_policy_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -589,7 +1561,7 @@ func (x *RequestApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestApprovalResponse.ProtoReflect.Descriptor instead.
 func (*RequestApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{7}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *RequestApprovalResponse) GetPromptId() string {
@@ -646,14 +1618,18 @@ type AwaitUserAckRequest struct {
 	// One to four answers, with distinct ids and labels.
 	Options []*AckOption `protobuf:"bytes,4,rep,name=options,proto3" json:"options,omitempty"`
 	// How long the prompt stays open: 15 minutes by default.
-	Timeout       *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	Timeout *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// The project's root, for display. If empty, it is the session's.
+	Project string `protobuf:"bytes,6,opt,name=project,proto3" json:"project,omitempty"`
+	// The product that asks, for display. If empty, it is the session's.
+	Agent         string `protobuf:"bytes,7,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AwaitUserAckRequest) Reset() {
 	*x = AwaitUserAckRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[8]
+	mi := &file_interlock_v1_policy_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -665,7 +1641,7 @@ func (x *AwaitUserAckRequest) String() string {
 func (*AwaitUserAckRequest) ProtoMessage() {}
 
 func (x *AwaitUserAckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[8]
+	mi := &file_interlock_v1_policy_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -678,7 +1654,7 @@ func (x *AwaitUserAckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitUserAckRequest.ProtoReflect.Descriptor instead.
 func (*AwaitUserAckRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{8}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *AwaitUserAckRequest) GetSessionId() string {
@@ -716,6 +1692,20 @@ func (x *AwaitUserAckRequest) GetTimeout() *durationpb.Duration {
 	return nil
 }
 
+func (x *AwaitUserAckRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *AwaitUserAckRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
 // Progress or, in the last message, the user's choice.
 type AwaitUserAckResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -733,7 +1723,7 @@ type AwaitUserAckResponse struct {
 
 func (x *AwaitUserAckResponse) Reset() {
 	*x = AwaitUserAckResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[9]
+	mi := &file_interlock_v1_policy_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -745,7 +1735,7 @@ func (x *AwaitUserAckResponse) String() string {
 func (*AwaitUserAckResponse) ProtoMessage() {}
 
 func (x *AwaitUserAckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[9]
+	mi := &file_interlock_v1_policy_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -758,7 +1748,7 @@ func (x *AwaitUserAckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitUserAckResponse.ProtoReflect.Descriptor instead.
 func (*AwaitUserAckResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{9}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AwaitUserAckResponse) GetPromptId() string {
@@ -802,7 +1792,7 @@ type CancelPromptRequest struct {
 
 func (x *CancelPromptRequest) Reset() {
 	*x = CancelPromptRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[10]
+	mi := &file_interlock_v1_policy_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +1804,7 @@ func (x *CancelPromptRequest) String() string {
 func (*CancelPromptRequest) ProtoMessage() {}
 
 func (x *CancelPromptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[10]
+	mi := &file_interlock_v1_policy_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +1817,7 @@ func (x *CancelPromptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelPromptRequest.ProtoReflect.Descriptor instead.
 func (*CancelPromptRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{10}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *CancelPromptRequest) GetSessionId() string {
@@ -855,7 +1845,7 @@ type CancelPromptResponse struct {
 
 func (x *CancelPromptResponse) Reset() {
 	*x = CancelPromptResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[11]
+	mi := &file_interlock_v1_policy_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -867,7 +1857,7 @@ func (x *CancelPromptResponse) String() string {
 func (*CancelPromptResponse) ProtoMessage() {}
 
 func (x *CancelPromptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[11]
+	mi := &file_interlock_v1_policy_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -880,7 +1870,7 @@ func (x *CancelPromptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelPromptResponse.ProtoReflect.Descriptor instead.
 func (*CancelPromptResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{11}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *CancelPromptResponse) GetState() PromptState {
@@ -910,14 +1900,18 @@ type RecordDepartureRequest struct {
 	// What should reopen the question. Optional.
 	RevisitWhen string `protobuf:"bytes,8,opt,name=revisit_when,json=revisitWhen,proto3" json:"revisit_when,omitempty"`
 	// The tool call that records it. Optional.
-	ToolCallId    string `protobuf:"bytes,9,opt,name=tool_call_id,json=toolCallId,proto3" json:"tool_call_id,omitempty"`
+	ToolCallId string `protobuf:"bytes,9,opt,name=tool_call_id,json=toolCallId,proto3" json:"tool_call_id,omitempty"`
+	// The project's root, for the log. If empty, it is the session's.
+	Project string `protobuf:"bytes,10,opt,name=project,proto3" json:"project,omitempty"`
+	// The product that asks, for the log. If empty, it is the session's.
+	Agent         string `protobuf:"bytes,11,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RecordDepartureRequest) Reset() {
 	*x = RecordDepartureRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[12]
+	mi := &file_interlock_v1_policy_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -929,7 +1923,7 @@ func (x *RecordDepartureRequest) String() string {
 func (*RecordDepartureRequest) ProtoMessage() {}
 
 func (x *RecordDepartureRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[12]
+	mi := &file_interlock_v1_policy_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -942,7 +1936,7 @@ func (x *RecordDepartureRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordDepartureRequest.ProtoReflect.Descriptor instead.
 func (*RecordDepartureRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{12}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RecordDepartureRequest) GetSessionId() string {
@@ -1008,6 +2002,20 @@ func (x *RecordDepartureRequest) GetToolCallId() string {
 	return ""
 }
 
+func (x *RecordDepartureRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *RecordDepartureRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
 // The departure, once it is durable.
 type RecordDepartureResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1021,7 +2029,7 @@ type RecordDepartureResponse struct {
 
 func (x *RecordDepartureResponse) Reset() {
 	*x = RecordDepartureResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[13]
+	mi := &file_interlock_v1_policy_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1033,7 +2041,7 @@ func (x *RecordDepartureResponse) String() string {
 func (*RecordDepartureResponse) ProtoMessage() {}
 
 func (x *RecordDepartureResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[13]
+	mi := &file_interlock_v1_policy_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1046,7 +2054,7 @@ func (x *RecordDepartureResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordDepartureResponse.ProtoReflect.Descriptor instead.
 func (*RecordDepartureResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{13}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *RecordDepartureResponse) GetDeparture() *Departure {
@@ -1078,7 +2086,7 @@ type UseDepartureRequest struct {
 
 func (x *UseDepartureRequest) Reset() {
 	*x = UseDepartureRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[14]
+	mi := &file_interlock_v1_policy_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1090,7 +2098,7 @@ func (x *UseDepartureRequest) String() string {
 func (*UseDepartureRequest) ProtoMessage() {}
 
 func (x *UseDepartureRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[14]
+	mi := &file_interlock_v1_policy_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1103,7 +2111,7 @@ func (x *UseDepartureRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UseDepartureRequest.ProtoReflect.Descriptor instead.
 func (*UseDepartureRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{14}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *UseDepartureRequest) GetSessionId() string {
@@ -1138,7 +2146,7 @@ type UseDepartureResponse struct {
 
 func (x *UseDepartureResponse) Reset() {
 	*x = UseDepartureResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[15]
+	mi := &file_interlock_v1_policy_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1150,7 +2158,7 @@ func (x *UseDepartureResponse) String() string {
 func (*UseDepartureResponse) ProtoMessage() {}
 
 func (x *UseDepartureResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[15]
+	mi := &file_interlock_v1_policy_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1163,7 +2171,7 @@ func (x *UseDepartureResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UseDepartureResponse.ProtoReflect.Descriptor instead.
 func (*UseDepartureResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{15}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *UseDepartureResponse) GetDeparture() *Departure {
@@ -1171,6 +2179,116 @@ func (x *UseDepartureResponse) GetDeparture() *Departure {
 		return x.Departure
 	}
 	return nil
+}
+
+// An undo that has been carried out.
+type RecordUndoRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names this undo, so that it is logged once however often it is sent.
+	RequestId string `protobuf:"bytes,1,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// The snapshot that was restored.
+	SnapshotId string `protobuf:"bytes,2,opt,name=snapshot_id,json=snapshotId,proto3" json:"snapshot_id,omitempty"`
+	// The project's root.
+	Project string `protobuf:"bytes,3,opt,name=project,proto3" json:"project,omitempty"`
+	// What was restored, in words.
+	Summary       string `protobuf:"bytes,4,opt,name=summary,proto3" json:"summary,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecordUndoRequest) Reset() {
+	*x = RecordUndoRequest{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecordUndoRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecordUndoRequest) ProtoMessage() {}
+
+func (x *RecordUndoRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecordUndoRequest.ProtoReflect.Descriptor instead.
+func (*RecordUndoRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *RecordUndoRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *RecordUndoRequest) GetSnapshotId() string {
+	if x != nil {
+		return x.SnapshotId
+	}
+	return ""
+}
+
+func (x *RecordUndoRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *RecordUndoRequest) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+// The undo is in the log.
+type RecordUndoResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecordUndoResponse) Reset() {
+	*x = RecordUndoResponse{}
+	mi := &file_interlock_v1_policy_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecordUndoResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecordUndoResponse) ProtoMessage() {}
+
+func (x *RecordUndoResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_policy_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecordUndoResponse.ProtoReflect.Descriptor instead.
+func (*RecordUndoResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{26}
 }
 
 // Which session to read.
@@ -1184,7 +2302,7 @@ type GetSessionRequest struct {
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[16]
+	mi := &file_interlock_v1_policy_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +2314,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[16]
+	mi := &file_interlock_v1_policy_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +2327,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{16}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GetSessionRequest) GetSessionId() string {
@@ -1230,7 +2348,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[17]
+	mi := &file_interlock_v1_policy_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1242,7 +2360,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[17]
+	mi := &file_interlock_v1_policy_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1255,7 +2373,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{17}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetSessionResponse) GetSession() *Session {
@@ -1279,14 +2397,18 @@ type UpdateSessionRequest struct {
 	// Whether the host's model classifier is up.
 	JevStatus JevStatus `protobuf:"varint,5,opt,name=jev_status,json=jevStatus,proto3,enum=interlock.v1.JevStatus" json:"jev_status,omitempty"`
 	// When the agent last pushed.
-	LastPushAt    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=last_push_at,json=lastPushAt,proto3" json:"last_push_at,omitempty"`
+	LastPushAt *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=last_push_at,json=lastPushAt,proto3" json:"last_push_at,omitempty"`
+	// The project's root.
+	Project string `protobuf:"bytes,7,opt,name=project,proto3" json:"project,omitempty"`
+	// The product that holds the session, such as `claude`.
+	Agent         string `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UpdateSessionRequest) Reset() {
 	*x = UpdateSessionRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[18]
+	mi := &file_interlock_v1_policy_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1298,7 +2420,7 @@ func (x *UpdateSessionRequest) String() string {
 func (*UpdateSessionRequest) ProtoMessage() {}
 
 func (x *UpdateSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[18]
+	mi := &file_interlock_v1_policy_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1311,7 +2433,7 @@ func (x *UpdateSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSessionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSessionRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{18}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *UpdateSessionRequest) GetSessionId() string {
@@ -1356,6 +2478,20 @@ func (x *UpdateSessionRequest) GetLastPushAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *UpdateSessionRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *UpdateSessionRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
 // A session after the change.
 type UpdateSessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1367,7 +2503,7 @@ type UpdateSessionResponse struct {
 
 func (x *UpdateSessionResponse) Reset() {
 	*x = UpdateSessionResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[19]
+	mi := &file_interlock_v1_policy_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1379,7 +2515,7 @@ func (x *UpdateSessionResponse) String() string {
 func (*UpdateSessionResponse) ProtoMessage() {}
 
 func (x *UpdateSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[19]
+	mi := &file_interlock_v1_policy_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1392,7 +2528,7 @@ func (x *UpdateSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSessionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSessionResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{19}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *UpdateSessionResponse) GetSession() *Session {
@@ -1411,7 +2547,7 @@ type ListGatesRequest struct {
 
 func (x *ListGatesRequest) Reset() {
 	*x = ListGatesRequest{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[20]
+	mi := &file_interlock_v1_policy_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1423,7 +2559,7 @@ func (x *ListGatesRequest) String() string {
 func (*ListGatesRequest) ProtoMessage() {}
 
 func (x *ListGatesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[20]
+	mi := &file_interlock_v1_policy_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1436,7 +2572,7 @@ func (x *ListGatesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGatesRequest.ProtoReflect.Descriptor instead.
 func (*ListGatesRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{20}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{31}
 }
 
 // The gates of the current policy.
@@ -1452,7 +2588,7 @@ type ListGatesResponse struct {
 
 func (x *ListGatesResponse) Reset() {
 	*x = ListGatesResponse{}
-	mi := &file_interlock_v1_policy_proto_msgTypes[21]
+	mi := &file_interlock_v1_policy_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1464,7 +2600,7 @@ func (x *ListGatesResponse) String() string {
 func (*ListGatesResponse) ProtoMessage() {}
 
 func (x *ListGatesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_policy_proto_msgTypes[21]
+	mi := &file_interlock_v1_policy_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1477,7 +2613,7 @@ func (x *ListGatesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGatesResponse.ProtoReflect.Descriptor instead.
 func (*ListGatesResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{21}
+	return file_interlock_v1_policy_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListGatesResponse) GetGates() []*Gate {
@@ -1498,10 +2634,15 @@ var File_interlock_v1_policy_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\n" +
-	"\x19interlock/v1/policy.proto\x12\finterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\x1a\x18interlock/v1/hosts.proto\x1a\x1ainterlock/v1/prompts.proto\x1a\x1binterlock/v1/sessions.proto\"D\n" +
+	"\x19interlock/v1/policy.proto\x12\finterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19interlock/v1/errors.proto\x1a\x18interlock/v1/gates.proto\x1a\x18interlock/v1/hosts.proto\x1a\x1ainterlock/v1/prompts.proto\x1a\x1binterlock/v1/sessions.proto\"\xdb\x01\n" +
 	"\x16ClassifyCommandRequest\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12\x10\n" +
-	"\x03cwd\x18\x02 \x01(\tR\x03cwd\"\xae\x01\n" +
+	"\x03cwd\x18\x02 \x01(\tR\x03cwd\x12\x18\n" +
+	"\aproject\x18\x03 \x01(\tR\aproject\x12\x12\n" +
+	"\x04home\x18\x04 \x01(\tR\x04home\x12\x14\n" +
+	"\x05agent\x18\x05 \x01(\tR\x05agent\x12 \n" +
+	"\vdescription\x18\x06 \x01(\tR\vdescription\x12/\n" +
+	"\adialect\x18\a \x01(\x0e2\x15.interlock.v1.DialectR\adialect\"\xae\x01\n" +
 	"\x17ClassifyCommandResponse\x12/\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x15.interlock.v1.VerdictR\averdict\x12/\n" +
 	"\x06intent\x18\x02 \x01(\x0e2\x17.interlock.v1.GitIntentR\x06intent\x121\n" +
@@ -1509,7 +2650,40 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\x17ClassifyCommandsRequest\x12@\n" +
 	"\brequests\x18\x01 \x03(\v2$.interlock.v1.ClassifyCommandRequestR\brequests\"_\n" +
 	"\x18ClassifyCommandsResponse\x12C\n" +
-	"\tresponses\x18\x01 \x03(\v2%.interlock.v1.ClassifyCommandResponseR\tresponses\"\xe7\x01\n" +
+	"\tresponses\x18\x01 \x03(\v2%.interlock.v1.ClassifyCommandResponseR\tresponses\"\x81\x02\n" +
+	"\x13ClassifyToolRequest\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12-\n" +
+	"\x05input\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x05input\x12\x10\n" +
+	"\x03cwd\x18\x03 \x01(\tR\x03cwd\x12\x18\n" +
+	"\aproject\x18\x04 \x01(\tR\aproject\x12\x12\n" +
+	"\x04home\x18\x05 \x01(\tR\x04home\x12\x14\n" +
+	"\x05agent\x18\x06 \x01(\tR\x05agent\x12 \n" +
+	"\vdescription\x18\a \x01(\tR\vdescription\x12/\n" +
+	"\adialect\x18\b \x01(\x0e2\x15.interlock.v1.DialectR\adialect\"\xab\x01\n" +
+	"\x14ClassifyToolResponse\x12/\n" +
+	"\averdict\x18\x01 \x01(\x0e2\x15.interlock.v1.VerdictR\averdict\x12/\n" +
+	"\x06intent\x18\x02 \x01(\x0e2\x17.interlock.v1.GitIntentR\x06intent\x121\n" +
+	"\bfindings\x18\x03 \x03(\v2\x15.interlock.v1.FindingR\bfindings\"d\n" +
+	"\x14ClassifyBatchRequest\x12-\n" +
+	"\x05items\x18\x01 \x03(\v2\x17.interlock.v1.BatchItemR\x05items\x12\x1d\n" +
+	"\n" +
+	"defer_slow\x18\x02 \x01(\bR\tdeferSlow\"\x91\x01\n" +
+	"\tBatchItem\x12@\n" +
+	"\acommand\x18\x01 \x01(\v2$.interlock.v1.ClassifyCommandRequestH\x00R\acommand\x127\n" +
+	"\x04tool\x18\x02 \x01(\v2!.interlock.v1.ClassifyToolRequestH\x00R\x04toolB\t\n" +
+	"\arequest\"L\n" +
+	"\x15ClassifyBatchResponse\x123\n" +
+	"\aresults\x18\x01 \x03(\v2\x19.interlock.v1.BatchResultR\aresults\"\xe3\x01\n" +
+	"\vBatchResult\x12A\n" +
+	"\acommand\x18\x01 \x01(\v2%.interlock.v1.ClassifyCommandResponseH\x00R\acommand\x128\n" +
+	"\x04tool\x18\x02 \x01(\v2\".interlock.v1.ClassifyToolResponseH\x00R\x04tool\x12/\n" +
+	"\x05error\x18\x03 \x01(\v2\x17.interlock.v1.ItemErrorH\x00R\x05error\x12\x1c\n" +
+	"\bdeferred\x18\x04 \x01(\bH\x00R\bdeferredB\b\n" +
+	"\x06result\"l\n" +
+	"\tItemError\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\rR\x04code\x121\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x19.interlock.v1.ErrorReasonR\x06reason\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"\xfe\x02\n" +
 	"\x17AuthorizeCommandRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12 \n" +
@@ -1518,7 +2692,13 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\acommand\x18\x03 \x01(\tR\acommand\x12\x10\n" +
 	"\x03cwd\x18\x04 \x01(\tR\x03cwd\x12*\n" +
 	"\x11wait_for_reviewer\x18\x05 \x01(\bR\x0fwaitForReviewer\x123\n" +
-	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\xb4\x02\n" +
+	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x18\n" +
+	"\aproject\x18\a \x01(\tR\aproject\x12\x12\n" +
+	"\x04home\x18\b \x01(\tR\x04home\x12\x14\n" +
+	"\x05agent\x18\t \x01(\tR\x05agent\x12 \n" +
+	"\vdescription\x18\n" +
+	" \x01(\tR\vdescription\x12/\n" +
+	"\adialect\x18\v \x01(\x0e2\x15.interlock.v1.DialectR\adialect\"\xd5\x02\n" +
 	"\x18AuthorizeCommandResponse\x12\x1b\n" +
 	"\tprompt_id\x18\x01 \x01(\tR\bpromptId\x12/\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x19.interlock.v1.PromptStateR\x05state\x12\x18\n" +
@@ -1527,7 +2707,36 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\averdict\x18\x05 \x01(\x0e2\x15.interlock.v1.VerdictR\averdict\x121\n" +
 	"\bfindings\x18\x06 \x03(\v2\x15.interlock.v1.FindingR\bfindings\x12\x18\n" +
 	"\acomment\x18\a \x01(\tR\acomment\x12\x1a\n" +
-	"\bmarkdown\x18\b \x01(\tR\bmarkdown\"\x89\x02\n" +
+	"\bmarkdown\x18\b \x01(\tR\bmarkdown\x12\x1f\n" +
+	"\vsnapshot_id\x18\t \x01(\tR\n" +
+	"snapshotId\"\xa4\x03\n" +
+	"\x14AuthorizeToolRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12 \n" +
+	"\ftool_call_id\x18\x02 \x01(\tR\n" +
+	"toolCallId\x12\x12\n" +
+	"\x04tool\x18\x03 \x01(\tR\x04tool\x12-\n" +
+	"\x05input\x18\x04 \x01(\v2\x17.google.protobuf.StructR\x05input\x12\x10\n" +
+	"\x03cwd\x18\x05 \x01(\tR\x03cwd\x12*\n" +
+	"\x11wait_for_reviewer\x18\x06 \x01(\bR\x0fwaitForReviewer\x123\n" +
+	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x18\n" +
+	"\aproject\x18\b \x01(\tR\aproject\x12\x12\n" +
+	"\x04home\x18\t \x01(\tR\x04home\x12\x14\n" +
+	"\x05agent\x18\n" +
+	" \x01(\tR\x05agent\x12 \n" +
+	"\vdescription\x18\v \x01(\tR\vdescription\x12/\n" +
+	"\adialect\x18\f \x01(\x0e2\x15.interlock.v1.DialectR\adialect\"\xd2\x02\n" +
+	"\x15AuthorizeToolResponse\x12\x1b\n" +
+	"\tprompt_id\x18\x01 \x01(\tR\bpromptId\x12/\n" +
+	"\x05state\x18\x02 \x01(\x0e2\x19.interlock.v1.PromptStateR\x05state\x12\x18\n" +
+	"\aallowed\x18\x03 \x01(\bR\aallowed\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x12/\n" +
+	"\averdict\x18\x05 \x01(\x0e2\x15.interlock.v1.VerdictR\averdict\x121\n" +
+	"\bfindings\x18\x06 \x03(\v2\x15.interlock.v1.FindingR\bfindings\x12\x18\n" +
+	"\acomment\x18\a \x01(\tR\acomment\x12\x1a\n" +
+	"\bmarkdown\x18\b \x01(\tR\bmarkdown\x12\x1f\n" +
+	"\vsnapshot_id\x18\t \x01(\tR\n" +
+	"snapshotId\"\xe3\x03\n" +
 	"\x16RequestApprovalRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n" +
@@ -1538,14 +2747,22 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\x03cwd\x18\x05 \x01(\tR\x03cwd\x12\x10\n" +
 	"\x03why\x18\x06 \x01(\tR\x03why\x12*\n" +
 	"\x11wait_for_reviewer\x18\a \x01(\bR\x0fwaitForReviewer\x123\n" +
-	"\atimeout\x18\b \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\xcd\x01\n" +
+	"\atimeout\x18\b \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x18\n" +
+	"\aproject\x18\t \x01(\tR\aproject\x12\x12\n" +
+	"\x04home\x18\n" +
+	" \x01(\tR\x04home\x12\x14\n" +
+	"\x05agent\x18\v \x01(\tR\x05agent\x12 \n" +
+	"\vdescription\x18\f \x01(\tR\vdescription\x12/\n" +
+	"\adialect\x18\r \x01(\x0e2\x15.interlock.v1.DialectR\adialect\x12\x12\n" +
+	"\x04tool\x18\x0e \x01(\tR\x04tool\x12-\n" +
+	"\x05input\x18\x0f \x01(\v2\x17.google.protobuf.StructR\x05input\"\xcd\x01\n" +
 	"\x17RequestApprovalResponse\x12\x1b\n" +
 	"\tprompt_id\x18\x01 \x01(\tR\bpromptId\x12/\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x19.interlock.v1.PromptStateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x18\n" +
 	"\acomment\x18\x04 \x01(\tR\acomment\x12\x1a\n" +
 	"\bmarkdown\x18\x05 \x01(\tR\bmarkdown\x12\x16\n" +
-	"\x06usable\x18\x06 \x01(\bR\x06usable\"\xd3\x01\n" +
+	"\x06usable\x18\x06 \x01(\bR\x06usable\"\x83\x02\n" +
 	"\x13AwaitUserAckRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n" +
@@ -1553,7 +2770,9 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x16\n" +
 	"\x06prompt\x18\x03 \x01(\tR\x06prompt\x121\n" +
 	"\aoptions\x18\x04 \x03(\v2\x17.interlock.v1.AckOptionR\aoptions\x123\n" +
-	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\x96\x01\n" +
+	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x18\n" +
+	"\aproject\x18\x06 \x01(\tR\aproject\x12\x14\n" +
+	"\x05agent\x18\a \x01(\tR\x05agent\"\x96\x01\n" +
 	"\x14AwaitUserAckResponse\x12\x1b\n" +
 	"\tprompt_id\x18\x01 \x01(\tR\bpromptId\x12/\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x19.interlock.v1.PromptStateR\x05state\x12\x16\n" +
@@ -1564,7 +2783,7 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n" +
 	"\tprompt_id\x18\x02 \x01(\tR\bpromptId\"G\n" +
 	"\x14CancelPromptResponse\x12/\n" +
-	"\x05state\x18\x01 \x01(\x0e2\x19.interlock.v1.PromptStateR\x05state\"\xa8\x02\n" +
+	"\x05state\x18\x01 \x01(\x0e2\x19.interlock.v1.PromptStateR\x05state\"\xd8\x02\n" +
 	"\x16RecordDepartureRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n" +
@@ -1577,7 +2796,10 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\x05scope\x18\a \x01(\x0e2\x13.interlock.v1.ScopeR\x05scope\x12!\n" +
 	"\frevisit_when\x18\b \x01(\tR\vrevisitWhen\x12 \n" +
 	"\ftool_call_id\x18\t \x01(\tR\n" +
-	"toolCallId\"l\n" +
+	"toolCallId\x12\x18\n" +
+	"\aproject\x18\n" +
+	" \x01(\tR\aproject\x12\x14\n" +
+	"\x05agent\x18\v \x01(\tR\x05agent\"l\n" +
 	"\x17RecordDepartureResponse\x125\n" +
 	"\tdeparture\x18\x01 \x01(\v2\x17.interlock.v1.DepartureR\tdeparture\x12\x1a\n" +
 	"\bmarkdown\x18\x02 \x01(\tR\bmarkdown\"j\n" +
@@ -1588,12 +2810,20 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\ftool_call_id\x18\x03 \x01(\tR\n" +
 	"toolCallId\"M\n" +
 	"\x14UseDepartureResponse\x125\n" +
-	"\tdeparture\x18\x01 \x01(\v2\x17.interlock.v1.DepartureR\tdeparture\"2\n" +
+	"\tdeparture\x18\x01 \x01(\v2\x17.interlock.v1.DepartureR\tdeparture\"\x87\x01\n" +
+	"\x11RecordUndoRequest\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x01 \x01(\tR\trequestId\x12\x1f\n" +
+	"\vsnapshot_id\x18\x02 \x01(\tR\n" +
+	"snapshotId\x12\x18\n" +
+	"\aproject\x18\x03 \x01(\tR\aproject\x12\x18\n" +
+	"\asummary\x18\x04 \x01(\tR\asummary\"\x14\n" +
+	"\x12RecordUndoResponse\"2\n" +
 	"\x11GetSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"E\n" +
 	"\x12GetSessionResponse\x12/\n" +
-	"\asession\x18\x01 \x01(\v2\x15.interlock.v1.SessionR\asession\"\xbd\x02\n" +
+	"\asession\x18\x01 \x01(\v2\x15.interlock.v1.SessionR\asession\"\xed\x02\n" +
 	"\x14UpdateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12)\n" +
@@ -1603,24 +2833,30 @@ const file_interlock_v1_policy_proto_rawDesc = "" +
 	"\n" +
 	"jev_status\x18\x05 \x01(\x0e2\x17.interlock.v1.JevStatusR\tjevStatus\x12<\n" +
 	"\flast_push_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"lastPushAtB\x0f\n" +
+	"lastPushAt\x12\x18\n" +
+	"\aproject\x18\a \x01(\tR\aproject\x12\x14\n" +
+	"\x05agent\x18\b \x01(\tR\x05agentB\x0f\n" +
 	"\r_active_slice\"H\n" +
 	"\x15UpdateSessionResponse\x12/\n" +
 	"\asession\x18\x01 \x01(\v2\x15.interlock.v1.SessionR\asession\"\x12\n" +
 	"\x10ListGatesRequest\"f\n" +
 	"\x11ListGatesResponse\x12(\n" +
 	"\x05gates\x18\x01 \x03(\v2\x12.interlock.v1.GateR\x05gates\x12'\n" +
-	"\x0fpolicy_revision\x18\x02 \x01(\tR\x0epolicyRevision2\x9f\n" +
-	"\n" +
+	"\x0fpolicy_revision\x18\x02 \x01(\tR\x0epolicyRevision2\xfd\f\n" +
 	"\rPolicyService\x12^\n" +
 	"\x0fClassifyCommand\x12$.interlock.v1.ClassifyCommandRequest\x1a%.interlock.v1.ClassifyCommandResponse\x12a\n" +
-	"\x10ClassifyCommands\x12%.interlock.v1.ClassifyCommandsRequest\x1a&.interlock.v1.ClassifyCommandsResponse\x12c\n" +
-	"\x10AuthorizeCommand\x12%.interlock.v1.AuthorizeCommandRequest\x1a&.interlock.v1.AuthorizeCommandResponse0\x01\x12`\n" +
+	"\x10ClassifyCommands\x12%.interlock.v1.ClassifyCommandsRequest\x1a&.interlock.v1.ClassifyCommandsResponse\x12U\n" +
+	"\fClassifyTool\x12!.interlock.v1.ClassifyToolRequest\x1a\".interlock.v1.ClassifyToolResponse\x12X\n" +
+	"\rClassifyBatch\x12\".interlock.v1.ClassifyBatchRequest\x1a#.interlock.v1.ClassifyBatchResponse\x12c\n" +
+	"\x10AuthorizeCommand\x12%.interlock.v1.AuthorizeCommandRequest\x1a&.interlock.v1.AuthorizeCommandResponse0\x01\x12Z\n" +
+	"\rAuthorizeTool\x12\".interlock.v1.AuthorizeToolRequest\x1a#.interlock.v1.AuthorizeToolResponse0\x01\x12`\n" +
 	"\x0fRequestApproval\x12$.interlock.v1.RequestApprovalRequest\x1a%.interlock.v1.RequestApprovalResponse0\x01\x12W\n" +
 	"\fAwaitUserAck\x12!.interlock.v1.AwaitUserAckRequest\x1a\".interlock.v1.AwaitUserAckResponse0\x01\x12U\n" +
 	"\fCancelPrompt\x12!.interlock.v1.CancelPromptRequest\x1a\".interlock.v1.CancelPromptResponse\x12^\n" +
 	"\x0fRecordDeparture\x12$.interlock.v1.RecordDepartureRequest\x1a%.interlock.v1.RecordDepartureResponse\x12U\n" +
 	"\fUseDeparture\x12!.interlock.v1.UseDepartureRequest\x1a\".interlock.v1.UseDepartureResponse\x12O\n" +
+	"\n" +
+	"RecordUndo\x12\x1f.interlock.v1.RecordUndoRequest\x1a .interlock.v1.RecordUndoResponse\x12O\n" +
 	"\n" +
 	"GetSession\x12\x1f.interlock.v1.GetSessionRequest\x1a .interlock.v1.GetSessionResponse\x12X\n" +
 	"\rUpdateSession\x12\".interlock.v1.UpdateSessionRequest\x1a#.interlock.v1.UpdateSessionResponse\x12L\n" +
@@ -1642,110 +2878,155 @@ func file_interlock_v1_policy_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_policy_proto_rawDescData
 }
 
-var file_interlock_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_interlock_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_interlock_v1_policy_proto_goTypes = []any{
 	(*ClassifyCommandRequest)(nil),     // 0: interlock.v1.ClassifyCommandRequest
 	(*ClassifyCommandResponse)(nil),    // 1: interlock.v1.ClassifyCommandResponse
 	(*ClassifyCommandsRequest)(nil),    // 2: interlock.v1.ClassifyCommandsRequest
 	(*ClassifyCommandsResponse)(nil),   // 3: interlock.v1.ClassifyCommandsResponse
-	(*AuthorizeCommandRequest)(nil),    // 4: interlock.v1.AuthorizeCommandRequest
-	(*AuthorizeCommandResponse)(nil),   // 5: interlock.v1.AuthorizeCommandResponse
-	(*RequestApprovalRequest)(nil),     // 6: interlock.v1.RequestApprovalRequest
-	(*RequestApprovalResponse)(nil),    // 7: interlock.v1.RequestApprovalResponse
-	(*AwaitUserAckRequest)(nil),        // 8: interlock.v1.AwaitUserAckRequest
-	(*AwaitUserAckResponse)(nil),       // 9: interlock.v1.AwaitUserAckResponse
-	(*CancelPromptRequest)(nil),        // 10: interlock.v1.CancelPromptRequest
-	(*CancelPromptResponse)(nil),       // 11: interlock.v1.CancelPromptResponse
-	(*RecordDepartureRequest)(nil),     // 12: interlock.v1.RecordDepartureRequest
-	(*RecordDepartureResponse)(nil),    // 13: interlock.v1.RecordDepartureResponse
-	(*UseDepartureRequest)(nil),        // 14: interlock.v1.UseDepartureRequest
-	(*UseDepartureResponse)(nil),       // 15: interlock.v1.UseDepartureResponse
-	(*GetSessionRequest)(nil),          // 16: interlock.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),         // 17: interlock.v1.GetSessionResponse
-	(*UpdateSessionRequest)(nil),       // 18: interlock.v1.UpdateSessionRequest
-	(*UpdateSessionResponse)(nil),      // 19: interlock.v1.UpdateSessionResponse
-	(*ListGatesRequest)(nil),           // 20: interlock.v1.ListGatesRequest
-	(*ListGatesResponse)(nil),          // 21: interlock.v1.ListGatesResponse
-	(Verdict)(0),                       // 22: interlock.v1.Verdict
-	(GitIntent)(0),                     // 23: interlock.v1.GitIntent
-	(*Finding)(nil),                    // 24: interlock.v1.Finding
-	(*durationpb.Duration)(nil),        // 25: google.protobuf.Duration
-	(PromptState)(0),                   // 26: interlock.v1.PromptState
-	(*AckOption)(nil),                  // 27: interlock.v1.AckOption
-	(Scope)(0),                         // 28: interlock.v1.Scope
-	(*Departure)(nil),                  // 29: interlock.v1.Departure
-	(*Session)(nil),                    // 30: interlock.v1.Session
-	(Phase)(0),                         // 31: interlock.v1.Phase
-	(Sizing)(0),                        // 32: interlock.v1.Sizing
-	(JevStatus)(0),                     // 33: interlock.v1.JevStatus
-	(*timestamppb.Timestamp)(nil),      // 34: google.protobuf.Timestamp
-	(*Gate)(nil),                       // 35: interlock.v1.Gate
-	(*ResolveResumeModeRequest)(nil),   // 36: interlock.v1.ResolveResumeModeRequest
-	(*BuildRunArgsRequest)(nil),        // 37: interlock.v1.BuildRunArgsRequest
-	(*ResolveInteractionRequest)(nil),  // 38: interlock.v1.ResolveInteractionRequest
-	(*ResolveResumeModeResponse)(nil),  // 39: interlock.v1.ResolveResumeModeResponse
-	(*BuildRunArgsResponse)(nil),       // 40: interlock.v1.BuildRunArgsResponse
-	(*ResolveInteractionResponse)(nil), // 41: interlock.v1.ResolveInteractionResponse
+	(*ClassifyToolRequest)(nil),        // 4: interlock.v1.ClassifyToolRequest
+	(*ClassifyToolResponse)(nil),       // 5: interlock.v1.ClassifyToolResponse
+	(*ClassifyBatchRequest)(nil),       // 6: interlock.v1.ClassifyBatchRequest
+	(*BatchItem)(nil),                  // 7: interlock.v1.BatchItem
+	(*ClassifyBatchResponse)(nil),      // 8: interlock.v1.ClassifyBatchResponse
+	(*BatchResult)(nil),                // 9: interlock.v1.BatchResult
+	(*ItemError)(nil),                  // 10: interlock.v1.ItemError
+	(*AuthorizeCommandRequest)(nil),    // 11: interlock.v1.AuthorizeCommandRequest
+	(*AuthorizeCommandResponse)(nil),   // 12: interlock.v1.AuthorizeCommandResponse
+	(*AuthorizeToolRequest)(nil),       // 13: interlock.v1.AuthorizeToolRequest
+	(*AuthorizeToolResponse)(nil),      // 14: interlock.v1.AuthorizeToolResponse
+	(*RequestApprovalRequest)(nil),     // 15: interlock.v1.RequestApprovalRequest
+	(*RequestApprovalResponse)(nil),    // 16: interlock.v1.RequestApprovalResponse
+	(*AwaitUserAckRequest)(nil),        // 17: interlock.v1.AwaitUserAckRequest
+	(*AwaitUserAckResponse)(nil),       // 18: interlock.v1.AwaitUserAckResponse
+	(*CancelPromptRequest)(nil),        // 19: interlock.v1.CancelPromptRequest
+	(*CancelPromptResponse)(nil),       // 20: interlock.v1.CancelPromptResponse
+	(*RecordDepartureRequest)(nil),     // 21: interlock.v1.RecordDepartureRequest
+	(*RecordDepartureResponse)(nil),    // 22: interlock.v1.RecordDepartureResponse
+	(*UseDepartureRequest)(nil),        // 23: interlock.v1.UseDepartureRequest
+	(*UseDepartureResponse)(nil),       // 24: interlock.v1.UseDepartureResponse
+	(*RecordUndoRequest)(nil),          // 25: interlock.v1.RecordUndoRequest
+	(*RecordUndoResponse)(nil),         // 26: interlock.v1.RecordUndoResponse
+	(*GetSessionRequest)(nil),          // 27: interlock.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),         // 28: interlock.v1.GetSessionResponse
+	(*UpdateSessionRequest)(nil),       // 29: interlock.v1.UpdateSessionRequest
+	(*UpdateSessionResponse)(nil),      // 30: interlock.v1.UpdateSessionResponse
+	(*ListGatesRequest)(nil),           // 31: interlock.v1.ListGatesRequest
+	(*ListGatesResponse)(nil),          // 32: interlock.v1.ListGatesResponse
+	(Dialect)(0),                       // 33: interlock.v1.Dialect
+	(Verdict)(0),                       // 34: interlock.v1.Verdict
+	(GitIntent)(0),                     // 35: interlock.v1.GitIntent
+	(*Finding)(nil),                    // 36: interlock.v1.Finding
+	(*structpb.Struct)(nil),            // 37: google.protobuf.Struct
+	(ErrorReason)(0),                   // 38: interlock.v1.ErrorReason
+	(*durationpb.Duration)(nil),        // 39: google.protobuf.Duration
+	(PromptState)(0),                   // 40: interlock.v1.PromptState
+	(*AckOption)(nil),                  // 41: interlock.v1.AckOption
+	(Scope)(0),                         // 42: interlock.v1.Scope
+	(*Departure)(nil),                  // 43: interlock.v1.Departure
+	(*Session)(nil),                    // 44: interlock.v1.Session
+	(Phase)(0),                         // 45: interlock.v1.Phase
+	(Sizing)(0),                        // 46: interlock.v1.Sizing
+	(JevStatus)(0),                     // 47: interlock.v1.JevStatus
+	(*timestamppb.Timestamp)(nil),      // 48: google.protobuf.Timestamp
+	(*Gate)(nil),                       // 49: interlock.v1.Gate
+	(*ResolveResumeModeRequest)(nil),   // 50: interlock.v1.ResolveResumeModeRequest
+	(*BuildRunArgsRequest)(nil),        // 51: interlock.v1.BuildRunArgsRequest
+	(*ResolveInteractionRequest)(nil),  // 52: interlock.v1.ResolveInteractionRequest
+	(*ResolveResumeModeResponse)(nil),  // 53: interlock.v1.ResolveResumeModeResponse
+	(*BuildRunArgsResponse)(nil),       // 54: interlock.v1.BuildRunArgsResponse
+	(*ResolveInteractionResponse)(nil), // 55: interlock.v1.ResolveInteractionResponse
 }
 var file_interlock_v1_policy_proto_depIdxs = []int32{
-	22, // 0: interlock.v1.ClassifyCommandResponse.verdict:type_name -> interlock.v1.Verdict
-	23, // 1: interlock.v1.ClassifyCommandResponse.intent:type_name -> interlock.v1.GitIntent
-	24, // 2: interlock.v1.ClassifyCommandResponse.findings:type_name -> interlock.v1.Finding
-	0,  // 3: interlock.v1.ClassifyCommandsRequest.requests:type_name -> interlock.v1.ClassifyCommandRequest
-	1,  // 4: interlock.v1.ClassifyCommandsResponse.responses:type_name -> interlock.v1.ClassifyCommandResponse
-	25, // 5: interlock.v1.AuthorizeCommandRequest.timeout:type_name -> google.protobuf.Duration
-	26, // 6: interlock.v1.AuthorizeCommandResponse.state:type_name -> interlock.v1.PromptState
-	22, // 7: interlock.v1.AuthorizeCommandResponse.verdict:type_name -> interlock.v1.Verdict
-	24, // 8: interlock.v1.AuthorizeCommandResponse.findings:type_name -> interlock.v1.Finding
-	25, // 9: interlock.v1.RequestApprovalRequest.timeout:type_name -> google.protobuf.Duration
-	26, // 10: interlock.v1.RequestApprovalResponse.state:type_name -> interlock.v1.PromptState
-	27, // 11: interlock.v1.AwaitUserAckRequest.options:type_name -> interlock.v1.AckOption
-	25, // 12: interlock.v1.AwaitUserAckRequest.timeout:type_name -> google.protobuf.Duration
-	26, // 13: interlock.v1.AwaitUserAckResponse.state:type_name -> interlock.v1.PromptState
-	26, // 14: interlock.v1.CancelPromptResponse.state:type_name -> interlock.v1.PromptState
-	28, // 15: interlock.v1.RecordDepartureRequest.scope:type_name -> interlock.v1.Scope
-	29, // 16: interlock.v1.RecordDepartureResponse.departure:type_name -> interlock.v1.Departure
-	29, // 17: interlock.v1.UseDepartureResponse.departure:type_name -> interlock.v1.Departure
-	30, // 18: interlock.v1.GetSessionResponse.session:type_name -> interlock.v1.Session
-	31, // 19: interlock.v1.UpdateSessionRequest.phase:type_name -> interlock.v1.Phase
-	32, // 20: interlock.v1.UpdateSessionRequest.sizing:type_name -> interlock.v1.Sizing
-	33, // 21: interlock.v1.UpdateSessionRequest.jev_status:type_name -> interlock.v1.JevStatus
-	34, // 22: interlock.v1.UpdateSessionRequest.last_push_at:type_name -> google.protobuf.Timestamp
-	30, // 23: interlock.v1.UpdateSessionResponse.session:type_name -> interlock.v1.Session
-	35, // 24: interlock.v1.ListGatesResponse.gates:type_name -> interlock.v1.Gate
-	0,  // 25: interlock.v1.PolicyService.ClassifyCommand:input_type -> interlock.v1.ClassifyCommandRequest
-	2,  // 26: interlock.v1.PolicyService.ClassifyCommands:input_type -> interlock.v1.ClassifyCommandsRequest
-	4,  // 27: interlock.v1.PolicyService.AuthorizeCommand:input_type -> interlock.v1.AuthorizeCommandRequest
-	6,  // 28: interlock.v1.PolicyService.RequestApproval:input_type -> interlock.v1.RequestApprovalRequest
-	8,  // 29: interlock.v1.PolicyService.AwaitUserAck:input_type -> interlock.v1.AwaitUserAckRequest
-	10, // 30: interlock.v1.PolicyService.CancelPrompt:input_type -> interlock.v1.CancelPromptRequest
-	12, // 31: interlock.v1.PolicyService.RecordDeparture:input_type -> interlock.v1.RecordDepartureRequest
-	14, // 32: interlock.v1.PolicyService.UseDeparture:input_type -> interlock.v1.UseDepartureRequest
-	16, // 33: interlock.v1.PolicyService.GetSession:input_type -> interlock.v1.GetSessionRequest
-	18, // 34: interlock.v1.PolicyService.UpdateSession:input_type -> interlock.v1.UpdateSessionRequest
-	20, // 35: interlock.v1.PolicyService.ListGates:input_type -> interlock.v1.ListGatesRequest
-	36, // 36: interlock.v1.PolicyService.ResolveResumeMode:input_type -> interlock.v1.ResolveResumeModeRequest
-	37, // 37: interlock.v1.PolicyService.BuildRunArgs:input_type -> interlock.v1.BuildRunArgsRequest
-	38, // 38: interlock.v1.PolicyService.ResolveInteraction:input_type -> interlock.v1.ResolveInteractionRequest
-	1,  // 39: interlock.v1.PolicyService.ClassifyCommand:output_type -> interlock.v1.ClassifyCommandResponse
-	3,  // 40: interlock.v1.PolicyService.ClassifyCommands:output_type -> interlock.v1.ClassifyCommandsResponse
-	5,  // 41: interlock.v1.PolicyService.AuthorizeCommand:output_type -> interlock.v1.AuthorizeCommandResponse
-	7,  // 42: interlock.v1.PolicyService.RequestApproval:output_type -> interlock.v1.RequestApprovalResponse
-	9,  // 43: interlock.v1.PolicyService.AwaitUserAck:output_type -> interlock.v1.AwaitUserAckResponse
-	11, // 44: interlock.v1.PolicyService.CancelPrompt:output_type -> interlock.v1.CancelPromptResponse
-	13, // 45: interlock.v1.PolicyService.RecordDeparture:output_type -> interlock.v1.RecordDepartureResponse
-	15, // 46: interlock.v1.PolicyService.UseDeparture:output_type -> interlock.v1.UseDepartureResponse
-	17, // 47: interlock.v1.PolicyService.GetSession:output_type -> interlock.v1.GetSessionResponse
-	19, // 48: interlock.v1.PolicyService.UpdateSession:output_type -> interlock.v1.UpdateSessionResponse
-	21, // 49: interlock.v1.PolicyService.ListGates:output_type -> interlock.v1.ListGatesResponse
-	39, // 50: interlock.v1.PolicyService.ResolveResumeMode:output_type -> interlock.v1.ResolveResumeModeResponse
-	40, // 51: interlock.v1.PolicyService.BuildRunArgs:output_type -> interlock.v1.BuildRunArgsResponse
-	41, // 52: interlock.v1.PolicyService.ResolveInteraction:output_type -> interlock.v1.ResolveInteractionResponse
-	39, // [39:53] is the sub-list for method output_type
-	25, // [25:39] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	33, // 0: interlock.v1.ClassifyCommandRequest.dialect:type_name -> interlock.v1.Dialect
+	34, // 1: interlock.v1.ClassifyCommandResponse.verdict:type_name -> interlock.v1.Verdict
+	35, // 2: interlock.v1.ClassifyCommandResponse.intent:type_name -> interlock.v1.GitIntent
+	36, // 3: interlock.v1.ClassifyCommandResponse.findings:type_name -> interlock.v1.Finding
+	0,  // 4: interlock.v1.ClassifyCommandsRequest.requests:type_name -> interlock.v1.ClassifyCommandRequest
+	1,  // 5: interlock.v1.ClassifyCommandsResponse.responses:type_name -> interlock.v1.ClassifyCommandResponse
+	37, // 6: interlock.v1.ClassifyToolRequest.input:type_name -> google.protobuf.Struct
+	33, // 7: interlock.v1.ClassifyToolRequest.dialect:type_name -> interlock.v1.Dialect
+	34, // 8: interlock.v1.ClassifyToolResponse.verdict:type_name -> interlock.v1.Verdict
+	35, // 9: interlock.v1.ClassifyToolResponse.intent:type_name -> interlock.v1.GitIntent
+	36, // 10: interlock.v1.ClassifyToolResponse.findings:type_name -> interlock.v1.Finding
+	7,  // 11: interlock.v1.ClassifyBatchRequest.items:type_name -> interlock.v1.BatchItem
+	0,  // 12: interlock.v1.BatchItem.command:type_name -> interlock.v1.ClassifyCommandRequest
+	4,  // 13: interlock.v1.BatchItem.tool:type_name -> interlock.v1.ClassifyToolRequest
+	9,  // 14: interlock.v1.ClassifyBatchResponse.results:type_name -> interlock.v1.BatchResult
+	1,  // 15: interlock.v1.BatchResult.command:type_name -> interlock.v1.ClassifyCommandResponse
+	5,  // 16: interlock.v1.BatchResult.tool:type_name -> interlock.v1.ClassifyToolResponse
+	10, // 17: interlock.v1.BatchResult.error:type_name -> interlock.v1.ItemError
+	38, // 18: interlock.v1.ItemError.reason:type_name -> interlock.v1.ErrorReason
+	39, // 19: interlock.v1.AuthorizeCommandRequest.timeout:type_name -> google.protobuf.Duration
+	33, // 20: interlock.v1.AuthorizeCommandRequest.dialect:type_name -> interlock.v1.Dialect
+	40, // 21: interlock.v1.AuthorizeCommandResponse.state:type_name -> interlock.v1.PromptState
+	34, // 22: interlock.v1.AuthorizeCommandResponse.verdict:type_name -> interlock.v1.Verdict
+	36, // 23: interlock.v1.AuthorizeCommandResponse.findings:type_name -> interlock.v1.Finding
+	37, // 24: interlock.v1.AuthorizeToolRequest.input:type_name -> google.protobuf.Struct
+	39, // 25: interlock.v1.AuthorizeToolRequest.timeout:type_name -> google.protobuf.Duration
+	33, // 26: interlock.v1.AuthorizeToolRequest.dialect:type_name -> interlock.v1.Dialect
+	40, // 27: interlock.v1.AuthorizeToolResponse.state:type_name -> interlock.v1.PromptState
+	34, // 28: interlock.v1.AuthorizeToolResponse.verdict:type_name -> interlock.v1.Verdict
+	36, // 29: interlock.v1.AuthorizeToolResponse.findings:type_name -> interlock.v1.Finding
+	39, // 30: interlock.v1.RequestApprovalRequest.timeout:type_name -> google.protobuf.Duration
+	33, // 31: interlock.v1.RequestApprovalRequest.dialect:type_name -> interlock.v1.Dialect
+	37, // 32: interlock.v1.RequestApprovalRequest.input:type_name -> google.protobuf.Struct
+	40, // 33: interlock.v1.RequestApprovalResponse.state:type_name -> interlock.v1.PromptState
+	41, // 34: interlock.v1.AwaitUserAckRequest.options:type_name -> interlock.v1.AckOption
+	39, // 35: interlock.v1.AwaitUserAckRequest.timeout:type_name -> google.protobuf.Duration
+	40, // 36: interlock.v1.AwaitUserAckResponse.state:type_name -> interlock.v1.PromptState
+	40, // 37: interlock.v1.CancelPromptResponse.state:type_name -> interlock.v1.PromptState
+	42, // 38: interlock.v1.RecordDepartureRequest.scope:type_name -> interlock.v1.Scope
+	43, // 39: interlock.v1.RecordDepartureResponse.departure:type_name -> interlock.v1.Departure
+	43, // 40: interlock.v1.UseDepartureResponse.departure:type_name -> interlock.v1.Departure
+	44, // 41: interlock.v1.GetSessionResponse.session:type_name -> interlock.v1.Session
+	45, // 42: interlock.v1.UpdateSessionRequest.phase:type_name -> interlock.v1.Phase
+	46, // 43: interlock.v1.UpdateSessionRequest.sizing:type_name -> interlock.v1.Sizing
+	47, // 44: interlock.v1.UpdateSessionRequest.jev_status:type_name -> interlock.v1.JevStatus
+	48, // 45: interlock.v1.UpdateSessionRequest.last_push_at:type_name -> google.protobuf.Timestamp
+	44, // 46: interlock.v1.UpdateSessionResponse.session:type_name -> interlock.v1.Session
+	49, // 47: interlock.v1.ListGatesResponse.gates:type_name -> interlock.v1.Gate
+	0,  // 48: interlock.v1.PolicyService.ClassifyCommand:input_type -> interlock.v1.ClassifyCommandRequest
+	2,  // 49: interlock.v1.PolicyService.ClassifyCommands:input_type -> interlock.v1.ClassifyCommandsRequest
+	4,  // 50: interlock.v1.PolicyService.ClassifyTool:input_type -> interlock.v1.ClassifyToolRequest
+	6,  // 51: interlock.v1.PolicyService.ClassifyBatch:input_type -> interlock.v1.ClassifyBatchRequest
+	11, // 52: interlock.v1.PolicyService.AuthorizeCommand:input_type -> interlock.v1.AuthorizeCommandRequest
+	13, // 53: interlock.v1.PolicyService.AuthorizeTool:input_type -> interlock.v1.AuthorizeToolRequest
+	15, // 54: interlock.v1.PolicyService.RequestApproval:input_type -> interlock.v1.RequestApprovalRequest
+	17, // 55: interlock.v1.PolicyService.AwaitUserAck:input_type -> interlock.v1.AwaitUserAckRequest
+	19, // 56: interlock.v1.PolicyService.CancelPrompt:input_type -> interlock.v1.CancelPromptRequest
+	21, // 57: interlock.v1.PolicyService.RecordDeparture:input_type -> interlock.v1.RecordDepartureRequest
+	23, // 58: interlock.v1.PolicyService.UseDeparture:input_type -> interlock.v1.UseDepartureRequest
+	25, // 59: interlock.v1.PolicyService.RecordUndo:input_type -> interlock.v1.RecordUndoRequest
+	27, // 60: interlock.v1.PolicyService.GetSession:input_type -> interlock.v1.GetSessionRequest
+	29, // 61: interlock.v1.PolicyService.UpdateSession:input_type -> interlock.v1.UpdateSessionRequest
+	31, // 62: interlock.v1.PolicyService.ListGates:input_type -> interlock.v1.ListGatesRequest
+	50, // 63: interlock.v1.PolicyService.ResolveResumeMode:input_type -> interlock.v1.ResolveResumeModeRequest
+	51, // 64: interlock.v1.PolicyService.BuildRunArgs:input_type -> interlock.v1.BuildRunArgsRequest
+	52, // 65: interlock.v1.PolicyService.ResolveInteraction:input_type -> interlock.v1.ResolveInteractionRequest
+	1,  // 66: interlock.v1.PolicyService.ClassifyCommand:output_type -> interlock.v1.ClassifyCommandResponse
+	3,  // 67: interlock.v1.PolicyService.ClassifyCommands:output_type -> interlock.v1.ClassifyCommandsResponse
+	5,  // 68: interlock.v1.PolicyService.ClassifyTool:output_type -> interlock.v1.ClassifyToolResponse
+	8,  // 69: interlock.v1.PolicyService.ClassifyBatch:output_type -> interlock.v1.ClassifyBatchResponse
+	12, // 70: interlock.v1.PolicyService.AuthorizeCommand:output_type -> interlock.v1.AuthorizeCommandResponse
+	14, // 71: interlock.v1.PolicyService.AuthorizeTool:output_type -> interlock.v1.AuthorizeToolResponse
+	16, // 72: interlock.v1.PolicyService.RequestApproval:output_type -> interlock.v1.RequestApprovalResponse
+	18, // 73: interlock.v1.PolicyService.AwaitUserAck:output_type -> interlock.v1.AwaitUserAckResponse
+	20, // 74: interlock.v1.PolicyService.CancelPrompt:output_type -> interlock.v1.CancelPromptResponse
+	22, // 75: interlock.v1.PolicyService.RecordDeparture:output_type -> interlock.v1.RecordDepartureResponse
+	24, // 76: interlock.v1.PolicyService.UseDeparture:output_type -> interlock.v1.UseDepartureResponse
+	26, // 77: interlock.v1.PolicyService.RecordUndo:output_type -> interlock.v1.RecordUndoResponse
+	28, // 78: interlock.v1.PolicyService.GetSession:output_type -> interlock.v1.GetSessionResponse
+	30, // 79: interlock.v1.PolicyService.UpdateSession:output_type -> interlock.v1.UpdateSessionResponse
+	32, // 80: interlock.v1.PolicyService.ListGates:output_type -> interlock.v1.ListGatesResponse
+	53, // 81: interlock.v1.PolicyService.ResolveResumeMode:output_type -> interlock.v1.ResolveResumeModeResponse
+	54, // 82: interlock.v1.PolicyService.BuildRunArgs:output_type -> interlock.v1.BuildRunArgsResponse
+	55, // 83: interlock.v1.PolicyService.ResolveInteraction:output_type -> interlock.v1.ResolveInteractionResponse
+	66, // [66:84] is the sub-list for method output_type
+	48, // [48:66] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_policy_proto_init() }
@@ -1753,18 +3034,29 @@ func file_interlock_v1_policy_proto_init() {
 	if File_interlock_v1_policy_proto != nil {
 		return
 	}
+	file_interlock_v1_errors_proto_init()
 	file_interlock_v1_gates_proto_init()
 	file_interlock_v1_hosts_proto_init()
 	file_interlock_v1_prompts_proto_init()
 	file_interlock_v1_sessions_proto_init()
-	file_interlock_v1_policy_proto_msgTypes[18].OneofWrappers = []any{}
+	file_interlock_v1_policy_proto_msgTypes[7].OneofWrappers = []any{
+		(*BatchItem_Command)(nil),
+		(*BatchItem_Tool)(nil),
+	}
+	file_interlock_v1_policy_proto_msgTypes[9].OneofWrappers = []any{
+		(*BatchResult_Command)(nil),
+		(*BatchResult_Tool)(nil),
+		(*BatchResult_Error)(nil),
+		(*BatchResult_Deferred)(nil),
+	}
+	file_interlock_v1_policy_proto_msgTypes[29].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_policy_proto_rawDesc), len(file_interlock_v1_policy_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

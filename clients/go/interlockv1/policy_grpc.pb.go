@@ -21,12 +21,16 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	PolicyService_ClassifyCommand_FullMethodName    = "/interlock.v1.PolicyService/ClassifyCommand"
 	PolicyService_ClassifyCommands_FullMethodName   = "/interlock.v1.PolicyService/ClassifyCommands"
+	PolicyService_ClassifyTool_FullMethodName       = "/interlock.v1.PolicyService/ClassifyTool"
+	PolicyService_ClassifyBatch_FullMethodName      = "/interlock.v1.PolicyService/ClassifyBatch"
 	PolicyService_AuthorizeCommand_FullMethodName   = "/interlock.v1.PolicyService/AuthorizeCommand"
+	PolicyService_AuthorizeTool_FullMethodName      = "/interlock.v1.PolicyService/AuthorizeTool"
 	PolicyService_RequestApproval_FullMethodName    = "/interlock.v1.PolicyService/RequestApproval"
 	PolicyService_AwaitUserAck_FullMethodName       = "/interlock.v1.PolicyService/AwaitUserAck"
 	PolicyService_CancelPrompt_FullMethodName       = "/interlock.v1.PolicyService/CancelPrompt"
 	PolicyService_RecordDeparture_FullMethodName    = "/interlock.v1.PolicyService/RecordDeparture"
 	PolicyService_UseDeparture_FullMethodName       = "/interlock.v1.PolicyService/UseDeparture"
+	PolicyService_RecordUndo_FullMethodName         = "/interlock.v1.PolicyService/RecordUndo"
 	PolicyService_GetSession_FullMethodName         = "/interlock.v1.PolicyService/GetSession"
 	PolicyService_UpdateSession_FullMethodName      = "/interlock.v1.PolicyService/UpdateSession"
 	PolicyService_ListGates_FullMethodName          = "/interlock.v1.PolicyService/ListGates"
@@ -48,9 +52,15 @@ type PolicyServiceClient interface {
 	ClassifyCommand(ctx context.Context, in *ClassifyCommandRequest, opts ...grpc.CallOption) (*ClassifyCommandResponse, error)
 	// Classifies many commands in one call.
 	ClassifyCommands(ctx context.Context, in *ClassifyCommandsRequest, opts ...grpc.CallOption) (*ClassifyCommandsResponse, error)
+	// Says what a tool call needs before it may run. No state is read or written.
+	ClassifyTool(ctx context.Context, in *ClassifyToolRequest, opts ...grpc.CallOption) (*ClassifyToolResponse, error)
+	// Classifies the commands and tool calls of several callers together. Each gets its own result or error.
+	ClassifyBatch(ctx context.Context, in *ClassifyBatchRequest, opts ...grpc.CallOption) (*ClassifyBatchResponse, error)
 	// The guard: classifies a command, spends what covers it, and otherwise asks a human.
 	AuthorizeCommand(ctx context.Context, in *AuthorizeCommandRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuthorizeCommandResponse], error)
-	// Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval.
+	// The same guard for a tool call.
+	AuthorizeTool(ctx context.Context, in *AuthorizeToolRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuthorizeToolResponse], error)
+	// Asks a human ahead of time to approve one command or tool call. The guard spends the approval.
 	RequestApproval(ctx context.Context, in *RequestApprovalRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RequestApprovalResponse], error)
 	// Waits for the user to choose one of up to four options.
 	AwaitUserAck(ctx context.Context, in *AwaitUserAckRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AwaitUserAckResponse], error)
@@ -60,6 +70,8 @@ type PolicyServiceClient interface {
 	RecordDeparture(ctx context.Context, in *RecordDepartureRequest, opts ...grpc.CallOption) (*RecordDepartureResponse, error)
 	// Uses the departure that covers a soft gate which the agent's host detected.
 	UseDeparture(ctx context.Context, in *UseDepartureRequest, opts ...grpc.CallOption) (*UseDepartureResponse, error)
+	// Logs that a snapshot was restored on the agent's machine.
+	RecordUndo(ctx context.Context, in *RecordUndoRequest, opts ...grpc.CallOption) (*RecordUndoResponse, error)
 	// Reads a session. One that was never written reads as idle.
 	GetSession(ctx context.Context, in *GetSessionRequest, opts ...grpc.CallOption) (*GetSessionResponse, error)
 	// Changes the fields of a session that the request sets.
@@ -102,6 +114,26 @@ func (c *policyServiceClient) ClassifyCommands(ctx context.Context, in *Classify
 	return out, nil
 }
 
+func (c *policyServiceClient) ClassifyTool(ctx context.Context, in *ClassifyToolRequest, opts ...grpc.CallOption) (*ClassifyToolResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClassifyToolResponse)
+	err := c.cc.Invoke(ctx, PolicyService_ClassifyTool_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *policyServiceClient) ClassifyBatch(ctx context.Context, in *ClassifyBatchRequest, opts ...grpc.CallOption) (*ClassifyBatchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClassifyBatchResponse)
+	err := c.cc.Invoke(ctx, PolicyService_ClassifyBatch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *policyServiceClient) AuthorizeCommand(ctx context.Context, in *AuthorizeCommandRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuthorizeCommandResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &PolicyService_ServiceDesc.Streams[0], PolicyService_AuthorizeCommand_FullMethodName, cOpts...)
@@ -121,9 +153,28 @@ func (c *policyServiceClient) AuthorizeCommand(ctx context.Context, in *Authoriz
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PolicyService_AuthorizeCommandClient = grpc.ServerStreamingClient[AuthorizeCommandResponse]
 
+func (c *policyServiceClient) AuthorizeTool(ctx context.Context, in *AuthorizeToolRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuthorizeToolResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &PolicyService_ServiceDesc.Streams[1], PolicyService_AuthorizeTool_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[AuthorizeToolRequest, AuthorizeToolResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PolicyService_AuthorizeToolClient = grpc.ServerStreamingClient[AuthorizeToolResponse]
+
 func (c *policyServiceClient) RequestApproval(ctx context.Context, in *RequestApprovalRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RequestApprovalResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PolicyService_ServiceDesc.Streams[1], PolicyService_RequestApproval_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PolicyService_ServiceDesc.Streams[2], PolicyService_RequestApproval_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +193,7 @@ type PolicyService_RequestApprovalClient = grpc.ServerStreamingClient[RequestApp
 
 func (c *policyServiceClient) AwaitUserAck(ctx context.Context, in *AwaitUserAckRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AwaitUserAckResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PolicyService_ServiceDesc.Streams[2], PolicyService_AwaitUserAck_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PolicyService_ServiceDesc.Streams[3], PolicyService_AwaitUserAck_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -183,6 +234,16 @@ func (c *policyServiceClient) UseDeparture(ctx context.Context, in *UseDeparture
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(UseDepartureResponse)
 	err := c.cc.Invoke(ctx, PolicyService_UseDeparture_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *policyServiceClient) RecordUndo(ctx context.Context, in *RecordUndoRequest, opts ...grpc.CallOption) (*RecordUndoResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RecordUndoResponse)
+	err := c.cc.Invoke(ctx, PolicyService_RecordUndo_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -262,9 +323,15 @@ type PolicyServiceServer interface {
 	ClassifyCommand(context.Context, *ClassifyCommandRequest) (*ClassifyCommandResponse, error)
 	// Classifies many commands in one call.
 	ClassifyCommands(context.Context, *ClassifyCommandsRequest) (*ClassifyCommandsResponse, error)
+	// Says what a tool call needs before it may run. No state is read or written.
+	ClassifyTool(context.Context, *ClassifyToolRequest) (*ClassifyToolResponse, error)
+	// Classifies the commands and tool calls of several callers together. Each gets its own result or error.
+	ClassifyBatch(context.Context, *ClassifyBatchRequest) (*ClassifyBatchResponse, error)
 	// The guard: classifies a command, spends what covers it, and otherwise asks a human.
 	AuthorizeCommand(*AuthorizeCommandRequest, grpc.ServerStreamingServer[AuthorizeCommandResponse]) error
-	// Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval.
+	// The same guard for a tool call.
+	AuthorizeTool(*AuthorizeToolRequest, grpc.ServerStreamingServer[AuthorizeToolResponse]) error
+	// Asks a human ahead of time to approve one command or tool call. The guard spends the approval.
 	RequestApproval(*RequestApprovalRequest, grpc.ServerStreamingServer[RequestApprovalResponse]) error
 	// Waits for the user to choose one of up to four options.
 	AwaitUserAck(*AwaitUserAckRequest, grpc.ServerStreamingServer[AwaitUserAckResponse]) error
@@ -274,6 +341,8 @@ type PolicyServiceServer interface {
 	RecordDeparture(context.Context, *RecordDepartureRequest) (*RecordDepartureResponse, error)
 	// Uses the departure that covers a soft gate which the agent's host detected.
 	UseDeparture(context.Context, *UseDepartureRequest) (*UseDepartureResponse, error)
+	// Logs that a snapshot was restored on the agent's machine.
+	RecordUndo(context.Context, *RecordUndoRequest) (*RecordUndoResponse, error)
 	// Reads a session. One that was never written reads as idle.
 	GetSession(context.Context, *GetSessionRequest) (*GetSessionResponse, error)
 	// Changes the fields of a session that the request sets.
@@ -302,8 +371,17 @@ func (UnimplementedPolicyServiceServer) ClassifyCommand(context.Context, *Classi
 func (UnimplementedPolicyServiceServer) ClassifyCommands(context.Context, *ClassifyCommandsRequest) (*ClassifyCommandsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ClassifyCommands not implemented")
 }
+func (UnimplementedPolicyServiceServer) ClassifyTool(context.Context, *ClassifyToolRequest) (*ClassifyToolResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ClassifyTool not implemented")
+}
+func (UnimplementedPolicyServiceServer) ClassifyBatch(context.Context, *ClassifyBatchRequest) (*ClassifyBatchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ClassifyBatch not implemented")
+}
 func (UnimplementedPolicyServiceServer) AuthorizeCommand(*AuthorizeCommandRequest, grpc.ServerStreamingServer[AuthorizeCommandResponse]) error {
 	return status.Error(codes.Unimplemented, "method AuthorizeCommand not implemented")
+}
+func (UnimplementedPolicyServiceServer) AuthorizeTool(*AuthorizeToolRequest, grpc.ServerStreamingServer[AuthorizeToolResponse]) error {
+	return status.Error(codes.Unimplemented, "method AuthorizeTool not implemented")
 }
 func (UnimplementedPolicyServiceServer) RequestApproval(*RequestApprovalRequest, grpc.ServerStreamingServer[RequestApprovalResponse]) error {
 	return status.Error(codes.Unimplemented, "method RequestApproval not implemented")
@@ -319,6 +397,9 @@ func (UnimplementedPolicyServiceServer) RecordDeparture(context.Context, *Record
 }
 func (UnimplementedPolicyServiceServer) UseDeparture(context.Context, *UseDepartureRequest) (*UseDepartureResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method UseDeparture not implemented")
+}
+func (UnimplementedPolicyServiceServer) RecordUndo(context.Context, *RecordUndoRequest) (*RecordUndoResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RecordUndo not implemented")
 }
 func (UnimplementedPolicyServiceServer) GetSession(context.Context, *GetSessionRequest) (*GetSessionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetSession not implemented")
@@ -395,6 +476,42 @@ func _PolicyService_ClassifyCommands_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PolicyService_ClassifyTool_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ClassifyToolRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PolicyServiceServer).ClassifyTool(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PolicyService_ClassifyTool_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PolicyServiceServer).ClassifyTool(ctx, req.(*ClassifyToolRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PolicyService_ClassifyBatch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ClassifyBatchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PolicyServiceServer).ClassifyBatch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PolicyService_ClassifyBatch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PolicyServiceServer).ClassifyBatch(ctx, req.(*ClassifyBatchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _PolicyService_AuthorizeCommand_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(AuthorizeCommandRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -405,6 +522,17 @@ func _PolicyService_AuthorizeCommand_Handler(srv interface{}, stream grpc.Server
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PolicyService_AuthorizeCommandServer = grpc.ServerStreamingServer[AuthorizeCommandResponse]
+
+func _PolicyService_AuthorizeTool_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(AuthorizeToolRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(PolicyServiceServer).AuthorizeTool(m, &grpc.GenericServerStream[AuthorizeToolRequest, AuthorizeToolResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PolicyService_AuthorizeToolServer = grpc.ServerStreamingServer[AuthorizeToolResponse]
 
 func _PolicyService_RequestApproval_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(RequestApprovalRequest)
@@ -478,6 +606,24 @@ func _PolicyService_UseDeparture_Handler(srv interface{}, ctx context.Context, d
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(PolicyServiceServer).UseDeparture(ctx, req.(*UseDepartureRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PolicyService_RecordUndo_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RecordUndoRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PolicyServiceServer).RecordUndo(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PolicyService_RecordUndo_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PolicyServiceServer).RecordUndo(ctx, req.(*RecordUndoRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -606,6 +752,14 @@ var PolicyService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _PolicyService_ClassifyCommands_Handler,
 		},
 		{
+			MethodName: "ClassifyTool",
+			Handler:    _PolicyService_ClassifyTool_Handler,
+		},
+		{
+			MethodName: "ClassifyBatch",
+			Handler:    _PolicyService_ClassifyBatch_Handler,
+		},
+		{
 			MethodName: "CancelPrompt",
 			Handler:    _PolicyService_CancelPrompt_Handler,
 		},
@@ -616,6 +770,10 @@ var PolicyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "UseDeparture",
 			Handler:    _PolicyService_UseDeparture_Handler,
+		},
+		{
+			MethodName: "RecordUndo",
+			Handler:    _PolicyService_RecordUndo_Handler,
 		},
 		{
 			MethodName: "GetSession",
@@ -646,6 +804,11 @@ var PolicyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "AuthorizeCommand",
 			Handler:       _PolicyService_AuthorizeCommand_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "AuthorizeTool",
+			Handler:       _PolicyService_AuthorizeTool_Handler,
 			ServerStreams: true,
 		},
 		{

@@ -22,6 +22,63 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// How far an approval reaches. The two wider scopes make a standing approval.
+type ApprovalScope int32
+
+const (
+	// In an answer, this means one use.
+	ApprovalScope_APPROVAL_SCOPE_UNSPECIFIED ApprovalScope = 0
+	// This exact call, once.
+	ApprovalScope_APPROVAL_SCOPE_ONCE ApprovalScope = 1
+	// The same act in the same project, for 12 hours in this session.
+	ApprovalScope_APPROVAL_SCOPE_SESSION ApprovalScope = 2
+	// The same act in the same project, for 30 days for this requester.
+	ApprovalScope_APPROVAL_SCOPE_PROJECT ApprovalScope = 3
+)
+
+// Enum value maps for ApprovalScope.
+var (
+	ApprovalScope_name = map[int32]string{
+		0: "APPROVAL_SCOPE_UNSPECIFIED",
+		1: "APPROVAL_SCOPE_ONCE",
+		2: "APPROVAL_SCOPE_SESSION",
+		3: "APPROVAL_SCOPE_PROJECT",
+	}
+	ApprovalScope_value = map[string]int32{
+		"APPROVAL_SCOPE_UNSPECIFIED": 0,
+		"APPROVAL_SCOPE_ONCE":        1,
+		"APPROVAL_SCOPE_SESSION":     2,
+		"APPROVAL_SCOPE_PROJECT":     3,
+	}
+)
+
+func (x ApprovalScope) Enum() *ApprovalScope {
+	p := new(ApprovalScope)
+	*p = x
+	return p
+}
+
+func (x ApprovalScope) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ApprovalScope) Descriptor() protoreflect.EnumDescriptor {
+	return file_interlock_v1_prompts_proto_enumTypes[0].Descriptor()
+}
+
+func (ApprovalScope) Type() protoreflect.EnumType {
+	return &file_interlock_v1_prompts_proto_enumTypes[0]
+}
+
+func (x ApprovalScope) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ApprovalScope.Descriptor instead.
+func (ApprovalScope) EnumDescriptor() ([]byte, []int) {
+	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{0}
+}
+
 // How an option's button looks.
 type OptionKind int32
 
@@ -59,11 +116,11 @@ func (x OptionKind) String() string {
 }
 
 func (OptionKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_interlock_v1_prompts_proto_enumTypes[0].Descriptor()
+	return file_interlock_v1_prompts_proto_enumTypes[1].Descriptor()
 }
 
 func (OptionKind) Type() protoreflect.EnumType {
-	return &file_interlock_v1_prompts_proto_enumTypes[0]
+	return &file_interlock_v1_prompts_proto_enumTypes[1]
 }
 
 func (x OptionKind) Number() protoreflect.EnumNumber {
@@ -72,7 +129,7 @@ func (x OptionKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use OptionKind.Descriptor instead.
 func (OptionKind) EnumDescriptor() ([]byte, []int) {
-	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{0}
+	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{1}
 }
 
 // A prompt starts pending and moves exactly once.
@@ -127,11 +184,11 @@ func (x PromptState) String() string {
 }
 
 func (PromptState) Descriptor() protoreflect.EnumDescriptor {
-	return file_interlock_v1_prompts_proto_enumTypes[1].Descriptor()
+	return file_interlock_v1_prompts_proto_enumTypes[2].Descriptor()
 }
 
 func (PromptState) Type() protoreflect.EnumType {
-	return &file_interlock_v1_prompts_proto_enumTypes[1]
+	return &file_interlock_v1_prompts_proto_enumTypes[2]
 }
 
 func (x PromptState) Number() protoreflect.EnumNumber {
@@ -140,7 +197,7 @@ func (x PromptState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use PromptState.Descriptor instead.
 func (PromptState) EnumDescriptor() ([]byte, []int) {
-	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{1}
+	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{2}
 }
 
 // A stored question for a human: an approval or an ack. Secrets in its text are masked.
@@ -168,7 +225,25 @@ type Prompt struct {
 	// The reviewer's words for the agent.
 	Comment string `protobuf:"bytes,9,opt,name=comment,proto3" json:"comment,omitempty"`
 	// The name of the credential that answered.
-	Reviewer      string `protobuf:"bytes,10,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	Reviewer string `protobuf:"bytes,10,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	// The product that asks, such as `claude`.
+	Agent string `protobuf:"bytes,11,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The project's root.
+	Project string `protobuf:"bytes,12,opt,name=project,proto3" json:"project,omitempty"`
+	// The git branch, where it could be seen.
+	Branch string `protobuf:"bytes,13,opt,name=branch,proto3" json:"branch,omitempty"`
+	// The name of the credential that asks.
+	Requester string `protobuf:"bytes,14,opt,name=requester,proto3" json:"requester,omitempty"`
+	// The person who owns that credential, if it names one.
+	Owner string `protobuf:"bytes,15,opt,name=owner,proto3" json:"owner,omitempty"`
+	// Whether an agent is waiting for the answer. If none is, it must send its request again to get it.
+	AgentIsWaiting bool `protobuf:"varint,16,opt,name=agent_is_waiting,json=agentIsWaiting,proto3" json:"agent_is_waiting,omitempty"`
+	// The people who have approved so far.
+	ApprovedBy []string `protobuf:"bytes,17,rep,name=approved_by,json=approvedBy,proto3" json:"approved_by,omitempty"`
+	// How many people must approve in all. It is 0 for an ack.
+	ApprovalsNeeded uint32 `protobuf:"varint,18,opt,name=approvals_needed,json=approvalsNeeded,proto3" json:"approvals_needed,omitempty"`
+	// How far the approval reaches, once it is granted.
+	Scope         ApprovalScope `protobuf:"varint,19,opt,name=scope,proto3,enum=interlock.v1.ApprovalScope" json:"scope,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -284,6 +359,69 @@ func (x *Prompt) GetReviewer() string {
 	return ""
 }
 
+func (x *Prompt) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Prompt) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *Prompt) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *Prompt) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *Prompt) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *Prompt) GetAgentIsWaiting() bool {
+	if x != nil {
+		return x.AgentIsWaiting
+	}
+	return false
+}
+
+func (x *Prompt) GetApprovedBy() []string {
+	if x != nil {
+		return x.ApprovedBy
+	}
+	return nil
+}
+
+func (x *Prompt) GetApprovalsNeeded() uint32 {
+	if x != nil {
+		return x.ApprovalsNeeded
+	}
+	return 0
+}
+
+func (x *Prompt) GetScope() ApprovalScope {
+	if x != nil {
+		return x.Scope
+	}
+	return ApprovalScope_APPROVAL_SCOPE_UNSPECIFIED
+}
+
 type isPrompt_Question interface {
 	isPrompt_Question()
 }
@@ -302,10 +440,10 @@ func (*Prompt_Approval) isPrompt_Question() {}
 
 func (*Prompt_Ack) isPrompt_Question() {}
 
-// What a reviewer is shown before approving a command.
+// What a reviewer is shown before approving a command or tool call.
 type ApprovalQuestion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The whole command.
+	// The whole command or, for a tool call, the call on one line.
 	Command string `protobuf:"bytes,1,opt,name=command,proto3" json:"command,omitempty"`
 	// The folder in which it would run.
 	Cwd string `protobuf:"bytes,2,opt,name=cwd,proto3" json:"cwd,omitempty"`
@@ -316,7 +454,17 @@ type ApprovalQuestion struct {
 	// The gates of those findings, each once.
 	Gates []*Gate `protobuf:"bytes,5,rep,name=gates,proto3" json:"gates,omitempty"`
 	// What would be lost, a line each, where the service can see the folder.
-	Evidence      []string `protobuf:"bytes,6,rep,name=evidence,proto3" json:"evidence,omitempty"`
+	Evidence []string `protobuf:"bytes,6,rep,name=evidence,proto3" json:"evidence,omitempty"`
+	// The purpose that the agent stated with the call.
+	Description string `protobuf:"bytes,7,opt,name=description,proto3" json:"description,omitempty"`
+	// The tool's name. Empty for a command.
+	Tool string `protobuf:"bytes,8,opt,name=tool,proto3" json:"tool,omitempty"`
+	// The tool's arguments, apart from those that `diff` shows.
+	Arguments []*ToolArgument `protobuf:"bytes,9,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	// The scopes beyond one use that the reviewer may choose.
+	Offers []*ScopeOffer `protobuf:"bytes,10,rep,name=offers,proto3" json:"offers,omitempty"`
+	// The change that an edit, a write or a patch would make, as a unified diff.
+	Diff          string `protobuf:"bytes,11,opt,name=diff,proto3" json:"diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -393,6 +541,151 @@ func (x *ApprovalQuestion) GetEvidence() []string {
 	return nil
 }
 
+func (x *ApprovalQuestion) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *ApprovalQuestion) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ApprovalQuestion) GetArguments() []*ToolArgument {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *ApprovalQuestion) GetOffers() []*ScopeOffer {
+	if x != nil {
+		return x.Offers
+	}
+	return nil
+}
+
+func (x *ApprovalQuestion) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
+}
+
+// One argument of a tool call, as a reviewer is shown it.
+type ToolArgument struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its value as text. A very long one is cut, and says so.
+	Value         string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolArgument) Reset() {
+	*x = ToolArgument{}
+	mi := &file_interlock_v1_prompts_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolArgument) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolArgument) ProtoMessage() {}
+
+func (x *ToolArgument) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_prompts_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolArgument.ProtoReflect.Descriptor instead.
+func (*ToolArgument) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ToolArgument) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ToolArgument) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+// A standing approval that a reviewer may grant.
+type ScopeOffer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The value to answer with.
+	Scope ApprovalScope `protobuf:"varint,1,opt,name=scope,proto3,enum=interlock.v1.ApprovalScope" json:"scope,omitempty"`
+	// What it would cover, in words.
+	Covers        string `protobuf:"bytes,2,opt,name=covers,proto3" json:"covers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScopeOffer) Reset() {
+	*x = ScopeOffer{}
+	mi := &file_interlock_v1_prompts_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScopeOffer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScopeOffer) ProtoMessage() {}
+
+func (x *ScopeOffer) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_prompts_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScopeOffer.ProtoReflect.Descriptor instead.
+func (*ScopeOffer) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ScopeOffer) GetScope() ApprovalScope {
+	if x != nil {
+		return x.Scope
+	}
+	return ApprovalScope_APPROVAL_SCOPE_UNSPECIFIED
+}
+
+func (x *ScopeOffer) GetCovers() string {
+	if x != nil {
+		return x.Covers
+	}
+	return ""
+}
+
 // A question about something that the user does out of band.
 type AckQuestion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -406,7 +699,7 @@ type AckQuestion struct {
 
 func (x *AckQuestion) Reset() {
 	*x = AckQuestion{}
-	mi := &file_interlock_v1_prompts_proto_msgTypes[2]
+	mi := &file_interlock_v1_prompts_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -418,7 +711,7 @@ func (x *AckQuestion) String() string {
 func (*AckQuestion) ProtoMessage() {}
 
 func (x *AckQuestion) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_prompts_proto_msgTypes[2]
+	mi := &file_interlock_v1_prompts_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -431,7 +724,7 @@ func (x *AckQuestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AckQuestion.ProtoReflect.Descriptor instead.
 func (*AckQuestion) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{2}
+	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AckQuestion) GetPrompt() string {
@@ -463,7 +756,7 @@ type AckOption struct {
 
 func (x *AckOption) Reset() {
 	*x = AckOption{}
-	mi := &file_interlock_v1_prompts_proto_msgTypes[3]
+	mi := &file_interlock_v1_prompts_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -475,7 +768,7 @@ func (x *AckOption) String() string {
 func (*AckOption) ProtoMessage() {}
 
 func (x *AckOption) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_prompts_proto_msgTypes[3]
+	mi := &file_interlock_v1_prompts_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -488,7 +781,7 @@ func (x *AckOption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AckOption.ProtoReflect.Descriptor instead.
 func (*AckOption) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{3}
+	return file_interlock_v1_prompts_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AckOption) GetId() string {
@@ -516,7 +809,7 @@ var File_interlock_v1_prompts_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_prompts_proto_rawDesc = "" +
 	"\n" +
-	"\x1ainterlock/v1/prompts.proto\x12\finterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\"\xa2\x03\n" +
+	"\x1ainterlock/v1/prompts.proto\x12\finterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\"\xc7\x05\n" +
 	"\x06Prompt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -530,23 +823,51 @@ const file_interlock_v1_prompts_proto_rawDesc = "" +
 	"\x06choice\x18\b \x01(\tR\x06choice\x12\x18\n" +
 	"\acomment\x18\t \x01(\tR\acomment\x12\x1a\n" +
 	"\breviewer\x18\n" +
-	" \x01(\tR\breviewerB\n" +
+	" \x01(\tR\breviewer\x12\x14\n" +
+	"\x05agent\x18\v \x01(\tR\x05agent\x12\x18\n" +
+	"\aproject\x18\f \x01(\tR\aproject\x12\x16\n" +
+	"\x06branch\x18\r \x01(\tR\x06branch\x12\x1c\n" +
+	"\trequester\x18\x0e \x01(\tR\trequester\x12\x14\n" +
+	"\x05owner\x18\x0f \x01(\tR\x05owner\x12(\n" +
+	"\x10agent_is_waiting\x18\x10 \x01(\bR\x0eagentIsWaiting\x12\x1f\n" +
+	"\vapproved_by\x18\x11 \x03(\tR\n" +
+	"approvedBy\x12)\n" +
+	"\x10approvals_needed\x18\x12 \x01(\rR\x0fapprovalsNeeded\x121\n" +
+	"\x05scope\x18\x13 \x01(\x0e2\x1b.interlock.v1.ApprovalScopeR\x05scopeB\n" +
 	"\n" +
-	"\bquestion\"\xc9\x01\n" +
+	"\bquestion\"\xff\x02\n" +
 	"\x10ApprovalQuestion\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12\x10\n" +
 	"\x03cwd\x18\x02 \x01(\tR\x03cwd\x12\x10\n" +
 	"\x03why\x18\x03 \x01(\tR\x03why\x121\n" +
 	"\bfindings\x18\x04 \x03(\v2\x15.interlock.v1.FindingR\bfindings\x12(\n" +
 	"\x05gates\x18\x05 \x03(\v2\x12.interlock.v1.GateR\x05gates\x12\x1a\n" +
-	"\bevidence\x18\x06 \x03(\tR\bevidence\"X\n" +
+	"\bevidence\x18\x06 \x03(\tR\bevidence\x12 \n" +
+	"\vdescription\x18\a \x01(\tR\vdescription\x12\x12\n" +
+	"\x04tool\x18\b \x01(\tR\x04tool\x128\n" +
+	"\targuments\x18\t \x03(\v2\x1a.interlock.v1.ToolArgumentR\targuments\x120\n" +
+	"\x06offers\x18\n" +
+	" \x03(\v2\x18.interlock.v1.ScopeOfferR\x06offers\x12\x12\n" +
+	"\x04diff\x18\v \x01(\tR\x04diff\"8\n" +
+	"\fToolArgument\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"W\n" +
+	"\n" +
+	"ScopeOffer\x121\n" +
+	"\x05scope\x18\x01 \x01(\x0e2\x1b.interlock.v1.ApprovalScopeR\x05scope\x12\x16\n" +
+	"\x06covers\x18\x02 \x01(\tR\x06covers\"X\n" +
 	"\vAckQuestion\x12\x16\n" +
 	"\x06prompt\x18\x01 \x01(\tR\x06prompt\x121\n" +
 	"\aoptions\x18\x02 \x03(\v2\x17.interlock.v1.AckOptionR\aoptions\"_\n" +
 	"\tAckOption\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12,\n" +
-	"\x04kind\x18\x03 \x01(\x0e2\x18.interlock.v1.OptionKindR\x04kind*u\n" +
+	"\x04kind\x18\x03 \x01(\x0e2\x18.interlock.v1.OptionKindR\x04kind*\x80\x01\n" +
+	"\rApprovalScope\x12\x1e\n" +
+	"\x1aAPPROVAL_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13APPROVAL_SCOPE_ONCE\x10\x01\x12\x1a\n" +
+	"\x16APPROVAL_SCOPE_SESSION\x10\x02\x12\x1a\n" +
+	"\x16APPROVAL_SCOPE_PROJECT\x10\x03*u\n" +
 	"\n" +
 	"OptionKind\x12\x1b\n" +
 	"\x17OPTION_KIND_UNSPECIFIED\x10\x00\x12\x17\n" +
@@ -576,34 +897,41 @@ func file_interlock_v1_prompts_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_prompts_proto_rawDescData
 }
 
-var file_interlock_v1_prompts_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_interlock_v1_prompts_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_interlock_v1_prompts_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_interlock_v1_prompts_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_interlock_v1_prompts_proto_goTypes = []any{
-	(OptionKind)(0),               // 0: interlock.v1.OptionKind
-	(PromptState)(0),              // 1: interlock.v1.PromptState
-	(*Prompt)(nil),                // 2: interlock.v1.Prompt
-	(*ApprovalQuestion)(nil),      // 3: interlock.v1.ApprovalQuestion
-	(*AckQuestion)(nil),           // 4: interlock.v1.AckQuestion
-	(*AckOption)(nil),             // 5: interlock.v1.AckOption
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
-	(*Finding)(nil),               // 7: interlock.v1.Finding
-	(*Gate)(nil),                  // 8: interlock.v1.Gate
+	(ApprovalScope)(0),            // 0: interlock.v1.ApprovalScope
+	(OptionKind)(0),               // 1: interlock.v1.OptionKind
+	(PromptState)(0),              // 2: interlock.v1.PromptState
+	(*Prompt)(nil),                // 3: interlock.v1.Prompt
+	(*ApprovalQuestion)(nil),      // 4: interlock.v1.ApprovalQuestion
+	(*ToolArgument)(nil),          // 5: interlock.v1.ToolArgument
+	(*ScopeOffer)(nil),            // 6: interlock.v1.ScopeOffer
+	(*AckQuestion)(nil),           // 7: interlock.v1.AckQuestion
+	(*AckOption)(nil),             // 8: interlock.v1.AckOption
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Finding)(nil),               // 10: interlock.v1.Finding
+	(*Gate)(nil),                  // 11: interlock.v1.Gate
 }
 var file_interlock_v1_prompts_proto_depIdxs = []int32{
-	1, // 0: interlock.v1.Prompt.state:type_name -> interlock.v1.PromptState
-	6, // 1: interlock.v1.Prompt.created_at:type_name -> google.protobuf.Timestamp
-	6, // 2: interlock.v1.Prompt.deadline:type_name -> google.protobuf.Timestamp
-	3, // 3: interlock.v1.Prompt.approval:type_name -> interlock.v1.ApprovalQuestion
-	4, // 4: interlock.v1.Prompt.ack:type_name -> interlock.v1.AckQuestion
-	7, // 5: interlock.v1.ApprovalQuestion.findings:type_name -> interlock.v1.Finding
-	8, // 6: interlock.v1.ApprovalQuestion.gates:type_name -> interlock.v1.Gate
-	5, // 7: interlock.v1.AckQuestion.options:type_name -> interlock.v1.AckOption
-	0, // 8: interlock.v1.AckOption.kind:type_name -> interlock.v1.OptionKind
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	2,  // 0: interlock.v1.Prompt.state:type_name -> interlock.v1.PromptState
+	9,  // 1: interlock.v1.Prompt.created_at:type_name -> google.protobuf.Timestamp
+	9,  // 2: interlock.v1.Prompt.deadline:type_name -> google.protobuf.Timestamp
+	4,  // 3: interlock.v1.Prompt.approval:type_name -> interlock.v1.ApprovalQuestion
+	7,  // 4: interlock.v1.Prompt.ack:type_name -> interlock.v1.AckQuestion
+	0,  // 5: interlock.v1.Prompt.scope:type_name -> interlock.v1.ApprovalScope
+	10, // 6: interlock.v1.ApprovalQuestion.findings:type_name -> interlock.v1.Finding
+	11, // 7: interlock.v1.ApprovalQuestion.gates:type_name -> interlock.v1.Gate
+	5,  // 8: interlock.v1.ApprovalQuestion.arguments:type_name -> interlock.v1.ToolArgument
+	6,  // 9: interlock.v1.ApprovalQuestion.offers:type_name -> interlock.v1.ScopeOffer
+	0,  // 10: interlock.v1.ScopeOffer.scope:type_name -> interlock.v1.ApprovalScope
+	8,  // 11: interlock.v1.AckQuestion.options:type_name -> interlock.v1.AckOption
+	1,  // 12: interlock.v1.AckOption.kind:type_name -> interlock.v1.OptionKind
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_prompts_proto_init() }
@@ -621,8 +949,8 @@ func file_interlock_v1_prompts_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_prompts_proto_rawDesc), len(file_interlock_v1_prompts_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   4,
+			NumEnums:      3,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

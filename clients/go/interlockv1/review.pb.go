@@ -22,6 +22,70 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What has become of an approval or a departure.
+type GrantState int32
+
+const (
+	GrantState_GRANT_STATE_UNSPECIFIED GrantState = 0
+	// It can be used.
+	GrantState_GRANT_STATE_OPEN GrantState = 1
+	// It was for one use, and has been used.
+	GrantState_GRANT_STATE_USED GrantState = 2
+	// Its time ran out, or its slice ended.
+	GrantState_GRANT_STATE_LAPSED GrantState = 3
+	// A human revoked or closed it.
+	GrantState_GRANT_STATE_REVOKED GrantState = 4
+	// A departure that ended before the reason was kept.
+	GrantState_GRANT_STATE_ENDED GrantState = 5
+)
+
+// Enum value maps for GrantState.
+var (
+	GrantState_name = map[int32]string{
+		0: "GRANT_STATE_UNSPECIFIED",
+		1: "GRANT_STATE_OPEN",
+		2: "GRANT_STATE_USED",
+		3: "GRANT_STATE_LAPSED",
+		4: "GRANT_STATE_REVOKED",
+		5: "GRANT_STATE_ENDED",
+	}
+	GrantState_value = map[string]int32{
+		"GRANT_STATE_UNSPECIFIED": 0,
+		"GRANT_STATE_OPEN":        1,
+		"GRANT_STATE_USED":        2,
+		"GRANT_STATE_LAPSED":      3,
+		"GRANT_STATE_REVOKED":     4,
+		"GRANT_STATE_ENDED":       5,
+	}
+)
+
+func (x GrantState) Enum() *GrantState {
+	p := new(GrantState)
+	*p = x
+	return p
+}
+
+func (x GrantState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (GrantState) Descriptor() protoreflect.EnumDescriptor {
+	return file_interlock_v1_review_proto_enumTypes[0].Descriptor()
+}
+
+func (GrantState) Type() protoreflect.EnumType {
+	return &file_interlock_v1_review_proto_enumTypes[0]
+}
+
+func (x GrantState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use GrantState.Descriptor instead.
+func (GrantState) EnumDescriptor() ([]byte, []int) {
+	return file_interlock_v1_review_proto_rawDescGZIP(), []int{0}
+}
+
 // What a log entry records.
 type DecisionKind int32
 
@@ -39,31 +103,67 @@ const (
 	DecisionKind_DECISION_KIND_REVOCATION DecisionKind = 5
 	// A human closed a departure.
 	DecisionKind_DECISION_KIND_CLOSURE DecisionKind = 6
-	// Nobody answered an approval in time.
+	// Nobody answered a prompt in time.
 	DecisionKind_DECISION_KIND_TIMEOUT DecisionKind = 7
+	// A human answered a question. `chosen` is the question.
+	DecisionKind_DECISION_KIND_QUESTION DecisionKind = 8
+	// An agent withdrew a prompt.
+	DecisionKind_DECISION_KIND_WITHDRAWAL DecisionKind = 9
+	// A gated call passed, because the disk showed that it would lose nothing.
+	DecisionKind_DECISION_KIND_CLEARANCE DecisionKind = 10
+	// A gated call passed under an exception in the policy.
+	DecisionKind_DECISION_KIND_EXCEPTION DecisionKind = 11
+	// A gated call passed, because its gate is in watch mode. `tier` says what would have happened.
+	DecisionKind_DECISION_KIND_WATCH DecisionKind = 12
+	// A gated call passed under a standing approval, which `subject_id` names.
+	DecisionKind_DECISION_KIND_STANDING_USE DecisionKind = 13
+	// A human approved a call that still needs others to approve.
+	DecisionKind_DECISION_KIND_ENDORSEMENT DecisionKind = 14
+	// The policy changed.
+	DecisionKind_DECISION_KIND_POLICY_CHANGE DecisionKind = 15
+	// A snapshot, which `subject_id` names, was restored.
+	DecisionKind_DECISION_KIND_UNDO DecisionKind = 16
 )
 
 // Enum value maps for DecisionKind.
 var (
 	DecisionKind_name = map[int32]string{
-		0: "DECISION_KIND_UNSPECIFIED",
-		1: "DECISION_KIND_DEPARTURE",
-		2: "DECISION_KIND_APPROVAL",
-		3: "DECISION_KIND_DECLINE",
-		4: "DECISION_KIND_DENIAL",
-		5: "DECISION_KIND_REVOCATION",
-		6: "DECISION_KIND_CLOSURE",
-		7: "DECISION_KIND_TIMEOUT",
+		0:  "DECISION_KIND_UNSPECIFIED",
+		1:  "DECISION_KIND_DEPARTURE",
+		2:  "DECISION_KIND_APPROVAL",
+		3:  "DECISION_KIND_DECLINE",
+		4:  "DECISION_KIND_DENIAL",
+		5:  "DECISION_KIND_REVOCATION",
+		6:  "DECISION_KIND_CLOSURE",
+		7:  "DECISION_KIND_TIMEOUT",
+		8:  "DECISION_KIND_QUESTION",
+		9:  "DECISION_KIND_WITHDRAWAL",
+		10: "DECISION_KIND_CLEARANCE",
+		11: "DECISION_KIND_EXCEPTION",
+		12: "DECISION_KIND_WATCH",
+		13: "DECISION_KIND_STANDING_USE",
+		14: "DECISION_KIND_ENDORSEMENT",
+		15: "DECISION_KIND_POLICY_CHANGE",
+		16: "DECISION_KIND_UNDO",
 	}
 	DecisionKind_value = map[string]int32{
-		"DECISION_KIND_UNSPECIFIED": 0,
-		"DECISION_KIND_DEPARTURE":   1,
-		"DECISION_KIND_APPROVAL":    2,
-		"DECISION_KIND_DECLINE":     3,
-		"DECISION_KIND_DENIAL":      4,
-		"DECISION_KIND_REVOCATION":  5,
-		"DECISION_KIND_CLOSURE":     6,
-		"DECISION_KIND_TIMEOUT":     7,
+		"DECISION_KIND_UNSPECIFIED":   0,
+		"DECISION_KIND_DEPARTURE":     1,
+		"DECISION_KIND_APPROVAL":      2,
+		"DECISION_KIND_DECLINE":       3,
+		"DECISION_KIND_DENIAL":        4,
+		"DECISION_KIND_REVOCATION":    5,
+		"DECISION_KIND_CLOSURE":       6,
+		"DECISION_KIND_TIMEOUT":       7,
+		"DECISION_KIND_QUESTION":      8,
+		"DECISION_KIND_WITHDRAWAL":    9,
+		"DECISION_KIND_CLEARANCE":     10,
+		"DECISION_KIND_EXCEPTION":     11,
+		"DECISION_KIND_WATCH":         12,
+		"DECISION_KIND_STANDING_USE":  13,
+		"DECISION_KIND_ENDORSEMENT":   14,
+		"DECISION_KIND_POLICY_CHANGE": 15,
+		"DECISION_KIND_UNDO":          16,
 	}
 )
 
@@ -78,11 +178,11 @@ func (x DecisionKind) String() string {
 }
 
 func (DecisionKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_interlock_v1_review_proto_enumTypes[0].Descriptor()
+	return file_interlock_v1_review_proto_enumTypes[1].Descriptor()
 }
 
 func (DecisionKind) Type() protoreflect.EnumType {
-	return &file_interlock_v1_review_proto_enumTypes[0]
+	return &file_interlock_v1_review_proto_enumTypes[1]
 }
 
 func (x DecisionKind) Number() protoreflect.EnumNumber {
@@ -91,14 +191,16 @@ func (x DecisionKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use DecisionKind.Descriptor instead.
 func (DecisionKind) EnumDescriptor() ([]byte, []int) {
-	return file_interlock_v1_review_proto_rawDescGZIP(), []int{0}
+	return file_interlock_v1_review_proto_rawDescGZIP(), []int{1}
 }
 
 // Which prompts to watch.
 type WatchPromptsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Only this session's. Empty means all.
-	SessionId     string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Also sends a pending prompt again when its agent stops or starts waiting.
+	ReportWaiting bool `protobuf:"varint,2,opt,name=report_waiting,json=reportWaiting,proto3" json:"report_waiting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -138,6 +240,13 @@ func (x *WatchPromptsRequest) GetSessionId() string {
 		return x.SessionId
 	}
 	return ""
+}
+
+func (x *WatchPromptsRequest) GetReportWaiting() bool {
+	if x != nil {
+		return x.ReportWaiting
+	}
+	return false
 }
 
 // One change to the pending prompts.
@@ -195,7 +304,9 @@ type AnswerPromptRequest struct {
 	// An option id for an ack; `approve` or `decline` for an approval.
 	Choice string `protobuf:"bytes,2,opt,name=choice,proto3" json:"choice,omitempty"`
 	// Optional words for the agent.
-	Comment       string `protobuf:"bytes,3,opt,name=comment,proto3" json:"comment,omitempty"`
+	Comment string `protobuf:"bytes,3,opt,name=comment,proto3" json:"comment,omitempty"`
+	// How far an approval reaches: one use if unset. A wider scope must be among the prompt's offers.
+	Scope         ApprovalScope `protobuf:"varint,4,opt,name=scope,proto3,enum=interlock.v1.ApprovalScope" json:"scope,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,10 +362,17 @@ func (x *AnswerPromptRequest) GetComment() string {
 	return ""
 }
 
+func (x *AnswerPromptRequest) GetScope() ApprovalScope {
+	if x != nil {
+		return x.Scope
+	}
+	return ApprovalScope_APPROVAL_SCOPE_UNSPECIFIED
+}
+
 // The answer, once it is durable.
 type AnswerPromptResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The prompt in its final state.
+	// The prompt in its final state, or still pending if more people must approve.
 	Prompt        *Prompt `protobuf:"bytes,1,opt,name=prompt,proto3" json:"prompt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -466,7 +584,7 @@ func (*CloseDepartureResponse) Descriptor() ([]byte, []int) {
 // Filters for the decision log. An unset filter matches everything.
 type ListDecisionsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Only this session's entries.
+	// Only this session's entries. If no session has this id, it is taken as the start of one.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Only entries for this gate, with any qualifier.
 	Gate string `protobuf:"bytes,2,opt,name=gate,proto3" json:"gate,omitempty"`
@@ -481,7 +599,13 @@ type ListDecisionsRequest struct {
 	// A `next_page_token` or `resume_token` from a call with the same filters.
 	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Reverses the order, which is otherwise oldest first.
-	NewestFirst   bool `protobuf:"varint,8,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	NewestFirst bool `protobuf:"varint,8,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	// Only entries of the project with this root, or with this as the last name in its root.
+	Project string `protobuf:"bytes,9,opt,name=project,proto3" json:"project,omitempty"`
+	// Only entries of these kinds.
+	Kinds []DecisionKind `protobuf:"varint,10,rep,packed,name=kinds,proto3,enum=interlock.v1.DecisionKind" json:"kinds,omitempty"`
+	// Only entries in which this text occurs, in either case: in the call, a reason, a name or an id.
+	Search        string `protobuf:"bytes,11,opt,name=search,proto3" json:"search,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -570,6 +694,27 @@ func (x *ListDecisionsRequest) GetNewestFirst() bool {
 		return x.NewestFirst
 	}
 	return false
+}
+
+func (x *ListDecisionsRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *ListDecisionsRequest) GetKinds() []DecisionKind {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *ListDecisionsRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
 }
 
 // One page of the decision log.
@@ -680,7 +825,23 @@ type Decision struct {
 	// SHA-256 of this entry and the hash before it, in hex.
 	Hash string `protobuf:"bytes,20,opt,name=hash,proto3" json:"hash,omitempty"`
 	// The entry as it stands in `docs/decisions/YYYY-MM.md`.
-	Markdown      string `protobuf:"bytes,21,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	Markdown string `protobuf:"bytes,21,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	// The project's root. Like the next three, it is empty where it was not recorded.
+	Project string `protobuf:"bytes,22,opt,name=project,proto3" json:"project,omitempty"`
+	// The folder in which the call was to run.
+	Cwd string `protobuf:"bytes,23,opt,name=cwd,proto3" json:"cwd,omitempty"`
+	// The product that asked, such as `claude`.
+	Agent string `protobuf:"bytes,24,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The name of the credential that asked.
+	Requester string `protobuf:"bytes,25,opt,name=requester,proto3" json:"requester,omitempty"`
+	// The tool's name, if the entry is about a tool call.
+	Tool string `protobuf:"bytes,26,opt,name=tool,proto3" json:"tool,omitempty"`
+	// The label of the option that was chosen, for a question.
+	Answer string `protobuf:"bytes,27,opt,name=answer,proto3" json:"answer,omitempty"`
+	// The words of `chosen` that raised the gate.
+	Spans []*Span `protobuf:"bytes,28,rep,name=spans,proto3" json:"spans,omitempty"`
+	// What has become of an approval or departure since. It is not part of the hash.
+	GrantState    GrantState `protobuf:"varint,29,opt,name=grant_state,json=grantState,proto3,enum=interlock.v1.GrantState" json:"grant_state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -862,6 +1023,62 @@ func (x *Decision) GetMarkdown() string {
 	return ""
 }
 
+func (x *Decision) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *Decision) GetCwd() string {
+	if x != nil {
+		return x.Cwd
+	}
+	return ""
+}
+
+func (x *Decision) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Decision) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *Decision) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Decision) GetAnswer() string {
+	if x != nil {
+		return x.Answer
+	}
+	return ""
+}
+
+func (x *Decision) GetSpans() []*Span {
+	if x != nil {
+		return x.Spans
+	}
+	return nil
+}
+
+func (x *Decision) GetGrantState() GrantState {
+	if x != nil {
+		return x.GrantState
+	}
+	return GrantState_GRANT_STATE_UNSPECIFIED
+}
+
 // Which sessions to list.
 type ListSessionsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -870,7 +1087,9 @@ type ListSessionsRequest struct {
 	// At most this many: 20 by default, 100 at most.
 	PageSize uint32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only sessions with this text, in either case, in their id, agent, project or requester.
+	Search        string `protobuf:"bytes,4,opt,name=search,proto3" json:"search,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -922,6 +1141,13 @@ func (x *ListSessionsRequest) GetPageSize() uint32 {
 func (x *ListSessionsRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListSessionsRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
 	}
 	return ""
 }
@@ -981,20 +1207,387 @@ func (x *ListSessionsResponse) GetNextPageToken() string {
 	return ""
 }
 
+// Which standing approvals to list. An unset filter matches everything.
+type ListStandingApprovalsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only those that this session asked for.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Only those of the project with this root, or with this as the last name in its root.
+	Project string `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
+	// At most this many: 100 by default, 1,000 at most.
+	PageSize uint32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the page before.
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListStandingApprovalsRequest) Reset() {
+	*x = ListStandingApprovalsRequest{}
+	mi := &file_interlock_v1_review_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListStandingApprovalsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListStandingApprovalsRequest) ProtoMessage() {}
+
+func (x *ListStandingApprovalsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_review_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListStandingApprovalsRequest.ProtoReflect.Descriptor instead.
+func (*ListStandingApprovalsRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_review_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListStandingApprovalsRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ListStandingApprovalsRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *ListStandingApprovalsRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListStandingApprovalsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// One page of standing approvals.
+type ListStandingApprovalsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The approvals.
+	Approvals []*StandingApproval `protobuf:"bytes,1,rep,name=approvals,proto3" json:"approvals,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListStandingApprovalsResponse) Reset() {
+	*x = ListStandingApprovalsResponse{}
+	mi := &file_interlock_v1_review_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListStandingApprovalsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListStandingApprovalsResponse) ProtoMessage() {}
+
+func (x *ListStandingApprovalsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_review_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListStandingApprovalsResponse.ProtoReflect.Descriptor instead.
+func (*ListStandingApprovalsResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_review_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ListStandingApprovalsResponse) GetApprovals() []*StandingApproval {
+	if x != nil {
+		return x.Approvals
+	}
+	return nil
+}
+
+func (x *ListStandingApprovalsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Which snapshots to list. An unset filter matches everything.
+type ListSnapshotsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only this session's.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Only those of the project with this root, or with this as the last name in its root.
+	Project string `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
+	// At most this many: 100 by default, 1,000 at most.
+	PageSize uint32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the page before.
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSnapshotsRequest) Reset() {
+	*x = ListSnapshotsRequest{}
+	mi := &file_interlock_v1_review_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSnapshotsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSnapshotsRequest) ProtoMessage() {}
+
+func (x *ListSnapshotsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_review_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSnapshotsRequest.ProtoReflect.Descriptor instead.
+func (*ListSnapshotsRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_review_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ListSnapshotsRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ListSnapshotsRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *ListSnapshotsRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListSnapshotsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// One page of snapshots.
+type ListSnapshotsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The snapshots.
+	Snapshots []*Snapshot `protobuf:"bytes,1,rep,name=snapshots,proto3" json:"snapshots,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSnapshotsResponse) Reset() {
+	*x = ListSnapshotsResponse{}
+	mi := &file_interlock_v1_review_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSnapshotsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSnapshotsResponse) ProtoMessage() {}
+
+func (x *ListSnapshotsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_review_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSnapshotsResponse.ProtoReflect.Descriptor instead.
+func (*ListSnapshotsResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_review_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ListSnapshotsResponse) GetSnapshots() []*Snapshot {
+	if x != nil {
+		return x.Snapshots
+	}
+	return nil
+}
+
+func (x *ListSnapshotsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// A record that local work was saved before a call. The files stay on the machine that saved them.
+type Snapshot struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What `interlock undo` takes.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// When it was taken.
+	TakenAt *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=taken_at,json=takenAt,proto3" json:"taken_at,omitempty"`
+	// The session that made the call.
+	SessionId string `protobuf:"bytes,3,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The project's root.
+	Project string `protobuf:"bytes,4,opt,name=project,proto3" json:"project,omitempty"`
+	// The product that asked.
+	Agent string `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The name of the credential that asked.
+	Requester string `protobuf:"bytes,6,opt,name=requester,proto3" json:"requester,omitempty"`
+	// The call, with secrets masked. Past 1,000 characters it is cut, and says so.
+	Call string `protobuf:"bytes,7,opt,name=call,proto3" json:"call,omitempty"`
+	// Whether the server saved the files. If not, the agent's hook did.
+	HeldByServer  bool `protobuf:"varint,8,opt,name=held_by_server,json=heldByServer,proto3" json:"held_by_server,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Snapshot) Reset() {
+	*x = Snapshot{}
+	mi := &file_interlock_v1_review_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Snapshot) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Snapshot) ProtoMessage() {}
+
+func (x *Snapshot) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_review_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
+func (*Snapshot) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_review_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Snapshot) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Snapshot) GetTakenAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.TakenAt
+	}
+	return nil
+}
+
+func (x *Snapshot) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *Snapshot) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *Snapshot) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Snapshot) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *Snapshot) GetCall() string {
+	if x != nil {
+		return x.Call
+	}
+	return ""
+}
+
+func (x *Snapshot) GetHeldByServer() bool {
+	if x != nil {
+		return x.HeldByServer
+	}
+	return false
+}
+
 var File_interlock_v1_review_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_review_proto_rawDesc = "" +
 	"\n" +
-	"\x19interlock/v1/review.proto\x12\finterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\x1a\x1ainterlock/v1/prompts.proto\x1a\x1binterlock/v1/sessions.proto\"4\n" +
+	"\x19interlock/v1/review.proto\x12\finterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\x1a\x1ainterlock/v1/prompts.proto\x1a\x1binterlock/v1/sessions.proto\"[\n" +
 	"\x13WatchPromptsRequest\x12\x1d\n" +
 	"\n" +
-	"session_id\x18\x01 \x01(\tR\tsessionId\"D\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12%\n" +
+	"\x0ereport_waiting\x18\x02 \x01(\bR\rreportWaiting\"D\n" +
 	"\x14WatchPromptsResponse\x12,\n" +
-	"\x06prompt\x18\x01 \x01(\v2\x14.interlock.v1.PromptR\x06prompt\"d\n" +
+	"\x06prompt\x18\x01 \x01(\v2\x14.interlock.v1.PromptR\x06prompt\"\x97\x01\n" +
 	"\x13AnswerPromptRequest\x12\x1b\n" +
 	"\tprompt_id\x18\x01 \x01(\tR\bpromptId\x12\x16\n" +
 	"\x06choice\x18\x02 \x01(\tR\x06choice\x12\x18\n" +
-	"\acomment\x18\x03 \x01(\tR\acomment\"D\n" +
+	"\acomment\x18\x03 \x01(\tR\acomment\x121\n" +
+	"\x05scope\x18\x04 \x01(\x0e2\x1b.interlock.v1.ApprovalScopeR\x05scope\"D\n" +
 	"\x14AnswerPromptResponse\x12,\n" +
 	"\x06prompt\x18\x01 \x01(\v2\x14.interlock.v1.PromptR\x06prompt\"4\n" +
 	"\x15RevokeApprovalRequest\x12\x1b\n" +
@@ -1002,7 +1595,7 @@ const file_interlock_v1_review_proto_rawDesc = "" +
 	"\x16RevokeApprovalResponse\":\n" +
 	"\x15CloseDepartureRequest\x12!\n" +
 	"\fdeparture_id\x18\x01 \x01(\tR\vdepartureId\"\x18\n" +
-	"\x16CloseDepartureResponse\"\xb4\x02\n" +
+	"\x16CloseDepartureResponse\"\x98\x03\n" +
 	"\x14ListDecisionsRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n" +
@@ -1013,11 +1606,15 @@ const file_interlock_v1_review_proto_rawDesc = "" +
 	"\tpage_size\x18\x06 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\a \x01(\tR\tpageToken\x12!\n" +
-	"\fnewest_first\x18\b \x01(\bR\vnewestFirst\"\x98\x01\n" +
+	"\fnewest_first\x18\b \x01(\bR\vnewestFirst\x12\x18\n" +
+	"\aproject\x18\t \x01(\tR\aproject\x120\n" +
+	"\x05kinds\x18\n" +
+	" \x03(\x0e2\x1a.interlock.v1.DecisionKindR\x05kinds\x12\x16\n" +
+	"\x06search\x18\v \x01(\tR\x06search\"\x98\x01\n" +
 	"\x15ListDecisionsResponse\x124\n" +
 	"\tdecisions\x18\x01 \x03(\v2\x16.interlock.v1.DecisionR\tdecisions\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
-	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\xb8\x05\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\xa9\a\n" +
 	"\bDecision\x12\x1a\n" +
 	"\bposition\x18\x01 \x01(\x04R\bposition\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.interlock.v1.DecisionKindR\x04kind\x12;\n" +
@@ -1044,16 +1641,64 @@ const file_interlock_v1_review_proto_rawDesc = "" +
 	"subject_id\x18\x12 \x01(\tR\tsubjectId\x12'\n" +
 	"\x0fpolicy_revision\x18\x13 \x01(\tR\x0epolicyRevision\x12\x12\n" +
 	"\x04hash\x18\x14 \x01(\tR\x04hash\x12\x1a\n" +
-	"\bmarkdown\x18\x15 \x01(\tR\bmarkdown\"p\n" +
+	"\bmarkdown\x18\x15 \x01(\tR\bmarkdown\x12\x18\n" +
+	"\aproject\x18\x16 \x01(\tR\aproject\x12\x10\n" +
+	"\x03cwd\x18\x17 \x01(\tR\x03cwd\x12\x14\n" +
+	"\x05agent\x18\x18 \x01(\tR\x05agent\x12\x1c\n" +
+	"\trequester\x18\x19 \x01(\tR\trequester\x12\x12\n" +
+	"\x04tool\x18\x1a \x01(\tR\x04tool\x12\x16\n" +
+	"\x06answer\x18\x1b \x01(\tR\x06answer\x12(\n" +
+	"\x05spans\x18\x1c \x03(\v2\x12.interlock.v1.SpanR\x05spans\x129\n" +
+	"\vgrant_state\x18\x1d \x01(\x0e2\x18.interlock.v1.GrantStateR\n" +
+	"grantState\"\x88\x01\n" +
 	"\x13ListSessionsRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"q\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06search\x18\x04 \x01(\tR\x06search\"q\n" +
 	"\x14ListSessionsResponse\x121\n" +
 	"\bsessions\x18\x01 \x03(\v2\x15.interlock.v1.SessionR\bsessions\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xef\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x93\x01\n" +
+	"\x1cListStandingApprovalsRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x18\n" +
+	"\aproject\x18\x02 \x01(\tR\aproject\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"\x85\x01\n" +
+	"\x1dListStandingApprovalsResponse\x12<\n" +
+	"\tapprovals\x18\x01 \x03(\v2\x1e.interlock.v1.StandingApprovalR\tapprovals\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x8b\x01\n" +
+	"\x14ListSnapshotsRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x18\n" +
+	"\aproject\x18\x02 \x01(\tR\aproject\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"u\n" +
+	"\x15ListSnapshotsResponse\x124\n" +
+	"\tsnapshots\x18\x01 \x03(\v2\x16.interlock.v1.SnapshotR\tsnapshots\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xf8\x01\n" +
+	"\bSnapshot\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x125\n" +
+	"\btaken_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\atakenAt\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x03 \x01(\tR\tsessionId\x12\x18\n" +
+	"\aproject\x18\x04 \x01(\tR\aproject\x12\x14\n" +
+	"\x05agent\x18\x05 \x01(\tR\x05agent\x12\x1c\n" +
+	"\trequester\x18\x06 \x01(\tR\trequester\x12\x12\n" +
+	"\x04call\x18\a \x01(\tR\x04call\x12$\n" +
+	"\x0eheld_by_server\x18\b \x01(\bR\fheldByServer*\x9d\x01\n" +
+	"\n" +
+	"GrantState\x12\x1b\n" +
+	"\x17GRANT_STATE_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10GRANT_STATE_OPEN\x10\x01\x12\x14\n" +
+	"\x10GRANT_STATE_USED\x10\x02\x12\x16\n" +
+	"\x12GRANT_STATE_LAPSED\x10\x03\x12\x17\n" +
+	"\x13GRANT_STATE_REVOKED\x10\x04\x12\x15\n" +
+	"\x11GRANT_STATE_ENDED\x10\x05*\xf4\x03\n" +
 	"\fDecisionKind\x12\x1d\n" +
 	"\x19DECISION_KIND_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17DECISION_KIND_DEPARTURE\x10\x01\x12\x1a\n" +
@@ -1062,14 +1707,26 @@ const file_interlock_v1_review_proto_rawDesc = "" +
 	"\x14DECISION_KIND_DENIAL\x10\x04\x12\x1c\n" +
 	"\x18DECISION_KIND_REVOCATION\x10\x05\x12\x19\n" +
 	"\x15DECISION_KIND_CLOSURE\x10\x06\x12\x19\n" +
-	"\x15DECISION_KIND_TIMEOUT\x10\a2\xaa\x04\n" +
+	"\x15DECISION_KIND_TIMEOUT\x10\a\x12\x1a\n" +
+	"\x16DECISION_KIND_QUESTION\x10\b\x12\x1c\n" +
+	"\x18DECISION_KIND_WITHDRAWAL\x10\t\x12\x1b\n" +
+	"\x17DECISION_KIND_CLEARANCE\x10\n" +
+	"\x12\x1b\n" +
+	"\x17DECISION_KIND_EXCEPTION\x10\v\x12\x17\n" +
+	"\x13DECISION_KIND_WATCH\x10\f\x12\x1e\n" +
+	"\x1aDECISION_KIND_STANDING_USE\x10\r\x12\x1d\n" +
+	"\x19DECISION_KIND_ENDORSEMENT\x10\x0e\x12\x1f\n" +
+	"\x1bDECISION_KIND_POLICY_CHANGE\x10\x0f\x12\x16\n" +
+	"\x12DECISION_KIND_UNDO\x10\x102\xf6\x05\n" +
 	"\rReviewService\x12W\n" +
 	"\fWatchPrompts\x12!.interlock.v1.WatchPromptsRequest\x1a\".interlock.v1.WatchPromptsResponse0\x01\x12U\n" +
 	"\fAnswerPrompt\x12!.interlock.v1.AnswerPromptRequest\x1a\".interlock.v1.AnswerPromptResponse\x12[\n" +
 	"\x0eRevokeApproval\x12#.interlock.v1.RevokeApprovalRequest\x1a$.interlock.v1.RevokeApprovalResponse\x12[\n" +
 	"\x0eCloseDeparture\x12#.interlock.v1.CloseDepartureRequest\x1a$.interlock.v1.CloseDepartureResponse\x12X\n" +
 	"\rListDecisions\x12\".interlock.v1.ListDecisionsRequest\x1a#.interlock.v1.ListDecisionsResponse\x12U\n" +
-	"\fListSessions\x12!.interlock.v1.ListSessionsRequest\x1a\".interlock.v1.ListSessionsResponseB6\n" +
+	"\fListSessions\x12!.interlock.v1.ListSessionsRequest\x1a\".interlock.v1.ListSessionsResponse\x12p\n" +
+	"\x15ListStandingApprovals\x12*.interlock.v1.ListStandingApprovalsRequest\x1a+.interlock.v1.ListStandingApprovalsResponse\x12X\n" +
+	"\rListSnapshots\x12\".interlock.v1.ListSnapshotsRequest\x1a#.interlock.v1.ListSnapshotsResponseB6\n" +
 	"\finterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3"
 
 var (
@@ -1084,60 +1741,80 @@ func file_interlock_v1_review_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_review_proto_rawDescData
 }
 
-var file_interlock_v1_review_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_interlock_v1_review_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_interlock_v1_review_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_interlock_v1_review_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_interlock_v1_review_proto_goTypes = []any{
-	(DecisionKind)(0),              // 0: interlock.v1.DecisionKind
-	(*WatchPromptsRequest)(nil),    // 1: interlock.v1.WatchPromptsRequest
-	(*WatchPromptsResponse)(nil),   // 2: interlock.v1.WatchPromptsResponse
-	(*AnswerPromptRequest)(nil),    // 3: interlock.v1.AnswerPromptRequest
-	(*AnswerPromptResponse)(nil),   // 4: interlock.v1.AnswerPromptResponse
-	(*RevokeApprovalRequest)(nil),  // 5: interlock.v1.RevokeApprovalRequest
-	(*RevokeApprovalResponse)(nil), // 6: interlock.v1.RevokeApprovalResponse
-	(*CloseDepartureRequest)(nil),  // 7: interlock.v1.CloseDepartureRequest
-	(*CloseDepartureResponse)(nil), // 8: interlock.v1.CloseDepartureResponse
-	(*ListDecisionsRequest)(nil),   // 9: interlock.v1.ListDecisionsRequest
-	(*ListDecisionsResponse)(nil),  // 10: interlock.v1.ListDecisionsResponse
-	(*Decision)(nil),               // 11: interlock.v1.Decision
-	(*ListSessionsRequest)(nil),    // 12: interlock.v1.ListSessionsRequest
-	(*ListSessionsResponse)(nil),   // 13: interlock.v1.ListSessionsResponse
-	(*Prompt)(nil),                 // 14: interlock.v1.Prompt
-	(Tier)(0),                      // 15: interlock.v1.Tier
-	(*timestamppb.Timestamp)(nil),  // 16: google.protobuf.Timestamp
-	(Approver)(0),                  // 17: interlock.v1.Approver
-	(Scope)(0),                     // 18: interlock.v1.Scope
-	(*Session)(nil),                // 19: interlock.v1.Session
+	(GrantState)(0),                       // 0: interlock.v1.GrantState
+	(DecisionKind)(0),                     // 1: interlock.v1.DecisionKind
+	(*WatchPromptsRequest)(nil),           // 2: interlock.v1.WatchPromptsRequest
+	(*WatchPromptsResponse)(nil),          // 3: interlock.v1.WatchPromptsResponse
+	(*AnswerPromptRequest)(nil),           // 4: interlock.v1.AnswerPromptRequest
+	(*AnswerPromptResponse)(nil),          // 5: interlock.v1.AnswerPromptResponse
+	(*RevokeApprovalRequest)(nil),         // 6: interlock.v1.RevokeApprovalRequest
+	(*RevokeApprovalResponse)(nil),        // 7: interlock.v1.RevokeApprovalResponse
+	(*CloseDepartureRequest)(nil),         // 8: interlock.v1.CloseDepartureRequest
+	(*CloseDepartureResponse)(nil),        // 9: interlock.v1.CloseDepartureResponse
+	(*ListDecisionsRequest)(nil),          // 10: interlock.v1.ListDecisionsRequest
+	(*ListDecisionsResponse)(nil),         // 11: interlock.v1.ListDecisionsResponse
+	(*Decision)(nil),                      // 12: interlock.v1.Decision
+	(*ListSessionsRequest)(nil),           // 13: interlock.v1.ListSessionsRequest
+	(*ListSessionsResponse)(nil),          // 14: interlock.v1.ListSessionsResponse
+	(*ListStandingApprovalsRequest)(nil),  // 15: interlock.v1.ListStandingApprovalsRequest
+	(*ListStandingApprovalsResponse)(nil), // 16: interlock.v1.ListStandingApprovalsResponse
+	(*ListSnapshotsRequest)(nil),          // 17: interlock.v1.ListSnapshotsRequest
+	(*ListSnapshotsResponse)(nil),         // 18: interlock.v1.ListSnapshotsResponse
+	(*Snapshot)(nil),                      // 19: interlock.v1.Snapshot
+	(*Prompt)(nil),                        // 20: interlock.v1.Prompt
+	(ApprovalScope)(0),                    // 21: interlock.v1.ApprovalScope
+	(Tier)(0),                             // 22: interlock.v1.Tier
+	(*timestamppb.Timestamp)(nil),         // 23: google.protobuf.Timestamp
+	(Approver)(0),                         // 24: interlock.v1.Approver
+	(Scope)(0),                            // 25: interlock.v1.Scope
+	(*Span)(nil),                          // 26: interlock.v1.Span
+	(*Session)(nil),                       // 27: interlock.v1.Session
+	(*StandingApproval)(nil),              // 28: interlock.v1.StandingApproval
 }
 var file_interlock_v1_review_proto_depIdxs = []int32{
-	14, // 0: interlock.v1.WatchPromptsResponse.prompt:type_name -> interlock.v1.Prompt
-	14, // 1: interlock.v1.AnswerPromptResponse.prompt:type_name -> interlock.v1.Prompt
-	15, // 2: interlock.v1.ListDecisionsRequest.tier:type_name -> interlock.v1.Tier
-	16, // 3: interlock.v1.ListDecisionsRequest.since:type_name -> google.protobuf.Timestamp
-	16, // 4: interlock.v1.ListDecisionsRequest.until:type_name -> google.protobuf.Timestamp
-	11, // 5: interlock.v1.ListDecisionsResponse.decisions:type_name -> interlock.v1.Decision
-	0,  // 6: interlock.v1.Decision.kind:type_name -> interlock.v1.DecisionKind
-	16, // 7: interlock.v1.Decision.recorded_at:type_name -> google.protobuf.Timestamp
-	15, // 8: interlock.v1.Decision.tier:type_name -> interlock.v1.Tier
-	17, // 9: interlock.v1.Decision.approver:type_name -> interlock.v1.Approver
-	18, // 10: interlock.v1.Decision.scope:type_name -> interlock.v1.Scope
-	19, // 11: interlock.v1.ListSessionsResponse.sessions:type_name -> interlock.v1.Session
-	1,  // 12: interlock.v1.ReviewService.WatchPrompts:input_type -> interlock.v1.WatchPromptsRequest
-	3,  // 13: interlock.v1.ReviewService.AnswerPrompt:input_type -> interlock.v1.AnswerPromptRequest
-	5,  // 14: interlock.v1.ReviewService.RevokeApproval:input_type -> interlock.v1.RevokeApprovalRequest
-	7,  // 15: interlock.v1.ReviewService.CloseDeparture:input_type -> interlock.v1.CloseDepartureRequest
-	9,  // 16: interlock.v1.ReviewService.ListDecisions:input_type -> interlock.v1.ListDecisionsRequest
-	12, // 17: interlock.v1.ReviewService.ListSessions:input_type -> interlock.v1.ListSessionsRequest
-	2,  // 18: interlock.v1.ReviewService.WatchPrompts:output_type -> interlock.v1.WatchPromptsResponse
-	4,  // 19: interlock.v1.ReviewService.AnswerPrompt:output_type -> interlock.v1.AnswerPromptResponse
-	6,  // 20: interlock.v1.ReviewService.RevokeApproval:output_type -> interlock.v1.RevokeApprovalResponse
-	8,  // 21: interlock.v1.ReviewService.CloseDeparture:output_type -> interlock.v1.CloseDepartureResponse
-	10, // 22: interlock.v1.ReviewService.ListDecisions:output_type -> interlock.v1.ListDecisionsResponse
-	13, // 23: interlock.v1.ReviewService.ListSessions:output_type -> interlock.v1.ListSessionsResponse
-	18, // [18:24] is the sub-list for method output_type
-	12, // [12:18] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	20, // 0: interlock.v1.WatchPromptsResponse.prompt:type_name -> interlock.v1.Prompt
+	21, // 1: interlock.v1.AnswerPromptRequest.scope:type_name -> interlock.v1.ApprovalScope
+	20, // 2: interlock.v1.AnswerPromptResponse.prompt:type_name -> interlock.v1.Prompt
+	22, // 3: interlock.v1.ListDecisionsRequest.tier:type_name -> interlock.v1.Tier
+	23, // 4: interlock.v1.ListDecisionsRequest.since:type_name -> google.protobuf.Timestamp
+	23, // 5: interlock.v1.ListDecisionsRequest.until:type_name -> google.protobuf.Timestamp
+	1,  // 6: interlock.v1.ListDecisionsRequest.kinds:type_name -> interlock.v1.DecisionKind
+	12, // 7: interlock.v1.ListDecisionsResponse.decisions:type_name -> interlock.v1.Decision
+	1,  // 8: interlock.v1.Decision.kind:type_name -> interlock.v1.DecisionKind
+	23, // 9: interlock.v1.Decision.recorded_at:type_name -> google.protobuf.Timestamp
+	22, // 10: interlock.v1.Decision.tier:type_name -> interlock.v1.Tier
+	24, // 11: interlock.v1.Decision.approver:type_name -> interlock.v1.Approver
+	25, // 12: interlock.v1.Decision.scope:type_name -> interlock.v1.Scope
+	26, // 13: interlock.v1.Decision.spans:type_name -> interlock.v1.Span
+	0,  // 14: interlock.v1.Decision.grant_state:type_name -> interlock.v1.GrantState
+	27, // 15: interlock.v1.ListSessionsResponse.sessions:type_name -> interlock.v1.Session
+	28, // 16: interlock.v1.ListStandingApprovalsResponse.approvals:type_name -> interlock.v1.StandingApproval
+	19, // 17: interlock.v1.ListSnapshotsResponse.snapshots:type_name -> interlock.v1.Snapshot
+	23, // 18: interlock.v1.Snapshot.taken_at:type_name -> google.protobuf.Timestamp
+	2,  // 19: interlock.v1.ReviewService.WatchPrompts:input_type -> interlock.v1.WatchPromptsRequest
+	4,  // 20: interlock.v1.ReviewService.AnswerPrompt:input_type -> interlock.v1.AnswerPromptRequest
+	6,  // 21: interlock.v1.ReviewService.RevokeApproval:input_type -> interlock.v1.RevokeApprovalRequest
+	8,  // 22: interlock.v1.ReviewService.CloseDeparture:input_type -> interlock.v1.CloseDepartureRequest
+	10, // 23: interlock.v1.ReviewService.ListDecisions:input_type -> interlock.v1.ListDecisionsRequest
+	13, // 24: interlock.v1.ReviewService.ListSessions:input_type -> interlock.v1.ListSessionsRequest
+	15, // 25: interlock.v1.ReviewService.ListStandingApprovals:input_type -> interlock.v1.ListStandingApprovalsRequest
+	17, // 26: interlock.v1.ReviewService.ListSnapshots:input_type -> interlock.v1.ListSnapshotsRequest
+	3,  // 27: interlock.v1.ReviewService.WatchPrompts:output_type -> interlock.v1.WatchPromptsResponse
+	5,  // 28: interlock.v1.ReviewService.AnswerPrompt:output_type -> interlock.v1.AnswerPromptResponse
+	7,  // 29: interlock.v1.ReviewService.RevokeApproval:output_type -> interlock.v1.RevokeApprovalResponse
+	9,  // 30: interlock.v1.ReviewService.CloseDeparture:output_type -> interlock.v1.CloseDepartureResponse
+	11, // 31: interlock.v1.ReviewService.ListDecisions:output_type -> interlock.v1.ListDecisionsResponse
+	14, // 32: interlock.v1.ReviewService.ListSessions:output_type -> interlock.v1.ListSessionsResponse
+	16, // 33: interlock.v1.ReviewService.ListStandingApprovals:output_type -> interlock.v1.ListStandingApprovalsResponse
+	18, // 34: interlock.v1.ReviewService.ListSnapshots:output_type -> interlock.v1.ListSnapshotsResponse
+	27, // [27:35] is the sub-list for method output_type
+	19, // [19:27] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_review_proto_init() }
@@ -1153,8 +1830,8 @@ func file_interlock_v1_review_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_review_proto_rawDesc), len(file_interlock_v1_review_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   13,
+			NumEnums:      2,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,12 +19,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ReviewService_WatchPrompts_FullMethodName   = "/interlock.v1.ReviewService/WatchPrompts"
-	ReviewService_AnswerPrompt_FullMethodName   = "/interlock.v1.ReviewService/AnswerPrompt"
-	ReviewService_RevokeApproval_FullMethodName = "/interlock.v1.ReviewService/RevokeApproval"
-	ReviewService_CloseDeparture_FullMethodName = "/interlock.v1.ReviewService/CloseDeparture"
-	ReviewService_ListDecisions_FullMethodName  = "/interlock.v1.ReviewService/ListDecisions"
-	ReviewService_ListSessions_FullMethodName   = "/interlock.v1.ReviewService/ListSessions"
+	ReviewService_WatchPrompts_FullMethodName          = "/interlock.v1.ReviewService/WatchPrompts"
+	ReviewService_AnswerPrompt_FullMethodName          = "/interlock.v1.ReviewService/AnswerPrompt"
+	ReviewService_RevokeApproval_FullMethodName        = "/interlock.v1.ReviewService/RevokeApproval"
+	ReviewService_CloseDeparture_FullMethodName        = "/interlock.v1.ReviewService/CloseDeparture"
+	ReviewService_ListDecisions_FullMethodName         = "/interlock.v1.ReviewService/ListDecisions"
+	ReviewService_ListSessions_FullMethodName          = "/interlock.v1.ReviewService/ListSessions"
+	ReviewService_ListStandingApprovals_FullMethodName = "/interlock.v1.ReviewService/ListStandingApprovals"
+	ReviewService_ListSnapshots_FullMethodName         = "/interlock.v1.ReviewService/ListSnapshots"
 )
 
 // ReviewServiceClient is the client API for ReviewService service.
@@ -32,20 +34,26 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // The human's side. Every call needs a reviewer token, which no agent should hold.
+// An auditor token may make the calls that only read.
 type ReviewServiceClient interface {
-	// Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-	// While this is open a reviewer counts as attached.
+	// Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+	// A reviewer is sent only those that they may answer, and counts as attached while this is open.
 	WatchPrompts(ctx context.Context, in *WatchPromptsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchPromptsResponse], error)
 	// Answers a pending prompt. A late or second answer is refused.
+	// A prompt that needs several approvers stays pending until the last has approved.
 	AnswerPrompt(ctx context.Context, in *AnswerPromptRequest, opts ...grpc.CallOption) (*AnswerPromptResponse, error)
-	// Takes back an approval that has not been used.
+	// Takes back an approval that has not been used, or a standing approval.
 	RevokeApproval(ctx context.Context, in *RevokeApprovalRequest, opts ...grpc.CallOption) (*RevokeApprovalResponse, error)
 	// Ends an open departure.
 	CloseDeparture(ctx context.Context, in *CloseDepartureRequest, opts ...grpc.CallOption) (*CloseDepartureResponse, error)
 	// Pages through the decision log.
 	ListDecisions(ctx context.Context, in *ListDecisionsRequest, opts ...grpc.CallOption) (*ListDecisionsResponse, error)
-	// Pages through sessions, newest first.
+	// Pages through sessions, the most recently active first.
 	ListSessions(ctx context.Context, in *ListSessionsRequest, opts ...grpc.CallOption) (*ListSessionsResponse, error)
+	// Pages through the standing approvals that are in force, newest first.
+	ListStandingApprovals(ctx context.Context, in *ListStandingApprovalsRequest, opts ...grpc.CallOption) (*ListStandingApprovalsResponse, error)
+	// Pages through the snapshots that were taken for calls, newest first.
+	ListSnapshots(ctx context.Context, in *ListSnapshotsRequest, opts ...grpc.CallOption) (*ListSnapshotsResponse, error)
 }
 
 type reviewServiceClient struct {
@@ -125,25 +133,51 @@ func (c *reviewServiceClient) ListSessions(ctx context.Context, in *ListSessions
 	return out, nil
 }
 
+func (c *reviewServiceClient) ListStandingApprovals(ctx context.Context, in *ListStandingApprovalsRequest, opts ...grpc.CallOption) (*ListStandingApprovalsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListStandingApprovalsResponse)
+	err := c.cc.Invoke(ctx, ReviewService_ListStandingApprovals_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *reviewServiceClient) ListSnapshots(ctx context.Context, in *ListSnapshotsRequest, opts ...grpc.CallOption) (*ListSnapshotsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSnapshotsResponse)
+	err := c.cc.Invoke(ctx, ReviewService_ListSnapshots_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ReviewServiceServer is the server API for ReviewService service.
 // All implementations must embed UnimplementedReviewServiceServer
 // for forward compatibility.
 //
 // The human's side. Every call needs a reviewer token, which no agent should hold.
+// An auditor token may make the calls that only read.
 type ReviewServiceServer interface {
-	// Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-	// While this is open a reviewer counts as attached.
+	// Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+	// A reviewer is sent only those that they may answer, and counts as attached while this is open.
 	WatchPrompts(*WatchPromptsRequest, grpc.ServerStreamingServer[WatchPromptsResponse]) error
 	// Answers a pending prompt. A late or second answer is refused.
+	// A prompt that needs several approvers stays pending until the last has approved.
 	AnswerPrompt(context.Context, *AnswerPromptRequest) (*AnswerPromptResponse, error)
-	// Takes back an approval that has not been used.
+	// Takes back an approval that has not been used, or a standing approval.
 	RevokeApproval(context.Context, *RevokeApprovalRequest) (*RevokeApprovalResponse, error)
 	// Ends an open departure.
 	CloseDeparture(context.Context, *CloseDepartureRequest) (*CloseDepartureResponse, error)
 	// Pages through the decision log.
 	ListDecisions(context.Context, *ListDecisionsRequest) (*ListDecisionsResponse, error)
-	// Pages through sessions, newest first.
+	// Pages through sessions, the most recently active first.
 	ListSessions(context.Context, *ListSessionsRequest) (*ListSessionsResponse, error)
+	// Pages through the standing approvals that are in force, newest first.
+	ListStandingApprovals(context.Context, *ListStandingApprovalsRequest) (*ListStandingApprovalsResponse, error)
+	// Pages through the snapshots that were taken for calls, newest first.
+	ListSnapshots(context.Context, *ListSnapshotsRequest) (*ListSnapshotsResponse, error)
 	mustEmbedUnimplementedReviewServiceServer()
 }
 
@@ -171,6 +205,12 @@ func (UnimplementedReviewServiceServer) ListDecisions(context.Context, *ListDeci
 }
 func (UnimplementedReviewServiceServer) ListSessions(context.Context, *ListSessionsRequest) (*ListSessionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSessions not implemented")
+}
+func (UnimplementedReviewServiceServer) ListStandingApprovals(context.Context, *ListStandingApprovalsRequest) (*ListStandingApprovalsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListStandingApprovals not implemented")
+}
+func (UnimplementedReviewServiceServer) ListSnapshots(context.Context, *ListSnapshotsRequest) (*ListSnapshotsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSnapshots not implemented")
 }
 func (UnimplementedReviewServiceServer) mustEmbedUnimplementedReviewServiceServer() {}
 func (UnimplementedReviewServiceServer) testEmbeddedByValue()                       {}
@@ -294,6 +334,42 @@ func _ReviewService_ListSessions_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ReviewService_ListStandingApprovals_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListStandingApprovalsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ReviewServiceServer).ListStandingApprovals(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ReviewService_ListStandingApprovals_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ReviewServiceServer).ListStandingApprovals(ctx, req.(*ListStandingApprovalsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ReviewService_ListSnapshots_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSnapshotsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ReviewServiceServer).ListSnapshots(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ReviewService_ListSnapshots_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ReviewServiceServer).ListSnapshots(ctx, req.(*ListSnapshotsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ReviewService_ServiceDesc is the grpc.ServiceDesc for ReviewService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -320,6 +396,14 @@ var ReviewService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListSessions",
 			Handler:    _ReviewService_ListSessions_Handler,
+		},
+		{
+			MethodName: "ListStandingApprovals",
+			Handler:    _ReviewService_ListStandingApprovals_Handler,
+		},
+		{
+			MethodName: "ListSnapshots",
+			Handler:    _ReviewService_ListSnapshots_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -204,6 +204,8 @@ const (
 	Scope_SCOPE_SLICE Scope = 2
 	// Lasts until it is closed.
 	Scope_SCOPE_SESSION Scope = 3
+	// Only in the log, for a standing approval that covers a project.
+	Scope_SCOPE_PROJECT Scope = 4
 )
 
 // Enum value maps for Scope.
@@ -213,12 +215,14 @@ var (
 		1: "SCOPE_ONCE",
 		2: "SCOPE_SLICE",
 		3: "SCOPE_SESSION",
+		4: "SCOPE_PROJECT",
 	}
 	Scope_value = map[string]int32{
 		"SCOPE_UNSPECIFIED": 0,
 		"SCOPE_ONCE":        1,
 		"SCOPE_SLICE":       2,
 		"SCOPE_SESSION":     3,
+		"SCOPE_PROJECT":     4,
 	}
 )
 
@@ -323,7 +327,15 @@ type Session struct {
 	// The same state in full, a fact a line.
 	Status string `protobuf:"bytes,10,opt,name=status,proto3" json:"status,omitempty"`
 	// At most 25 lines for the model's context. Empty when idle with no open departure.
-	ContextTail   string `protobuf:"bytes,11,opt,name=context_tail,json=contextTail,proto3" json:"context_tail,omitempty"`
+	ContextTail string `protobuf:"bytes,11,opt,name=context_tail,json=contextTail,proto3" json:"context_tail,omitempty"`
+	// The product that holds the session, such as `claude`. Empty until it is reported.
+	Agent string `protobuf:"bytes,12,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The root of the project in which it last acted. Empty until it is reported.
+	Project string `protobuf:"bytes,13,opt,name=project,proto3" json:"project,omitempty"`
+	// The name of the credential that opened it.
+	Requester string `protobuf:"bytes,14,opt,name=requester,proto3" json:"requester,omitempty"`
+	// When it last did something that is stored. Ordinary calls are not.
+	LastActiveAt  *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=last_active_at,json=lastActiveAt,proto3" json:"last_active_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,6 +445,34 @@ func (x *Session) GetContextTail() string {
 		return x.ContextTail
 	}
 	return ""
+}
+
+func (x *Session) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Session) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *Session) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *Session) GetLastActiveAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastActiveAt
+	}
+	return nil
 }
 
 // An agent's reasoned choice to act against a soft default.
@@ -689,11 +729,138 @@ func (x *Approval) GetExpiresAt() *timestamppb.Timestamp {
 	return nil
 }
 
+// A human's leave to repeat an act in one project, until it lapses or is revoked.
+type StandingApproval struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The prompt that granted it. RevokeApproval takes this.
+	PromptId string `protobuf:"bytes,1,opt,name=prompt_id,json=promptId,proto3" json:"prompt_id,omitempty"`
+	// Whether it is for a session or for a requester in the project.
+	Scope ApprovalScope `protobuf:"varint,2,opt,name=scope,proto3,enum=interlock.v1.ApprovalScope" json:"scope,omitempty"`
+	// What it covers, in words.
+	Covers string `protobuf:"bytes,3,opt,name=covers,proto3" json:"covers,omitempty"`
+	// The session that asked.
+	SessionId string `protobuf:"bytes,4,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The project's root.
+	Project string `protobuf:"bytes,5,opt,name=project,proto3" json:"project,omitempty"`
+	// The name of the credential that may use it.
+	Requester string `protobuf:"bytes,6,opt,name=requester,proto3" json:"requester,omitempty"`
+	// Who granted it.
+	Reviewer string `protobuf:"bytes,7,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	// When it was granted.
+	GrantedAt *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=granted_at,json=grantedAt,proto3" json:"granted_at,omitempty"`
+	// When it lapses.
+	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	// How often it has been used.
+	Uses          uint64 `protobuf:"varint,10,opt,name=uses,proto3" json:"uses,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StandingApproval) Reset() {
+	*x = StandingApproval{}
+	mi := &file_interlock_v1_sessions_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StandingApproval) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StandingApproval) ProtoMessage() {}
+
+func (x *StandingApproval) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_sessions_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StandingApproval.ProtoReflect.Descriptor instead.
+func (*StandingApproval) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_sessions_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *StandingApproval) GetPromptId() string {
+	if x != nil {
+		return x.PromptId
+	}
+	return ""
+}
+
+func (x *StandingApproval) GetScope() ApprovalScope {
+	if x != nil {
+		return x.Scope
+	}
+	return ApprovalScope_APPROVAL_SCOPE_UNSPECIFIED
+}
+
+func (x *StandingApproval) GetCovers() string {
+	if x != nil {
+		return x.Covers
+	}
+	return ""
+}
+
+func (x *StandingApproval) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *StandingApproval) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *StandingApproval) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *StandingApproval) GetReviewer() string {
+	if x != nil {
+		return x.Reviewer
+	}
+	return ""
+}
+
+func (x *StandingApproval) GetGrantedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.GrantedAt
+	}
+	return nil
+}
+
+func (x *StandingApproval) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
+func (x *StandingApproval) GetUses() uint64 {
+	if x != nil {
+		return x.Uses
+	}
+	return 0
+}
+
 var File_interlock_v1_sessions_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_sessions_proto_rawDesc = "" +
 	"\n" +
-	"\x1binterlock/v1/sessions.proto\x12\finterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\"\xfb\x03\n" +
+	"\x1binterlock/v1/sessions.proto\x12\finterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\x1a\x1ainterlock/v1/prompts.proto\"\x8b\x05\n" +
 	"\aSession\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12)\n" +
@@ -710,7 +877,11 @@ const file_interlock_v1_sessions_proto_rawDesc = "" +
 	"statusLine\x12\x16\n" +
 	"\x06status\x18\n" +
 	" \x01(\tR\x06status\x12!\n" +
-	"\fcontext_tail\x18\v \x01(\tR\vcontextTail\"\xd5\x03\n" +
+	"\fcontext_tail\x18\v \x01(\tR\vcontextTail\x12\x14\n" +
+	"\x05agent\x18\f \x01(\tR\x05agent\x12\x18\n" +
+	"\aproject\x18\r \x01(\tR\aproject\x12\x1c\n" +
+	"\trequester\x18\x0e \x01(\tR\trequester\x12@\n" +
+	"\x0elast_active_at\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\flastActiveAt\"\xd5\x03\n" +
 	"\tDeparture\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -737,7 +908,22 @@ const file_interlock_v1_sessions_proto_rawDesc = "" +
 	"\x05gates\x18\x04 \x03(\tR\x05gates\x12\x1a\n" +
 	"\breviewer\x18\x05 \x01(\tR\breviewer\x129\n" +
 	"\n" +
-	"expires_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt*\x97\x01\n" +
+	"expires_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\xf7\x02\n" +
+	"\x10StandingApproval\x12\x1b\n" +
+	"\tprompt_id\x18\x01 \x01(\tR\bpromptId\x121\n" +
+	"\x05scope\x18\x02 \x01(\x0e2\x1b.interlock.v1.ApprovalScopeR\x05scope\x12\x16\n" +
+	"\x06covers\x18\x03 \x01(\tR\x06covers\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x04 \x01(\tR\tsessionId\x12\x18\n" +
+	"\aproject\x18\x05 \x01(\tR\aproject\x12\x1c\n" +
+	"\trequester\x18\x06 \x01(\tR\trequester\x12\x1a\n" +
+	"\breviewer\x18\a \x01(\tR\breviewer\x129\n" +
+	"\n" +
+	"granted_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\tgrantedAt\x129\n" +
+	"\n" +
+	"expires_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x12\n" +
+	"\x04uses\x18\n" +
+	" \x01(\x04R\x04uses*\x97\x01\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fPHASE_INTAKE\x10\x01\x12\x12\n" +
@@ -758,13 +944,14 @@ const file_interlock_v1_sessions_proto_rawDesc = "" +
 	"\x16JEV_STATUS_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11JEV_STATUS_ONLINE\x10\x01\x12\x16\n" +
 	"\x12JEV_STATUS_OFFLINE\x10\x02\x12\x16\n" +
-	"\x12JEV_STATUS_UNKNOWN\x10\x03*R\n" +
+	"\x12JEV_STATUS_UNKNOWN\x10\x03*e\n" +
 	"\x05Scope\x12\x15\n" +
 	"\x11SCOPE_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
 	"SCOPE_ONCE\x10\x01\x12\x0f\n" +
 	"\vSCOPE_SLICE\x10\x02\x12\x11\n" +
-	"\rSCOPE_SESSION\x10\x03*K\n" +
+	"\rSCOPE_SESSION\x10\x03\x12\x11\n" +
+	"\rSCOPE_PROJECT\x10\x04*K\n" +
 	"\bApprover\x12\x18\n" +
 	"\x14APPROVER_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eAPPROVER_AGENT\x10\x01\x12\x11\n" +
@@ -784,7 +971,7 @@ func file_interlock_v1_sessions_proto_rawDescGZIP() []byte {
 }
 
 var file_interlock_v1_sessions_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_interlock_v1_sessions_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_interlock_v1_sessions_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_interlock_v1_sessions_proto_goTypes = []any{
 	(Phase)(0),                    // 0: interlock.v1.Phase
 	(Sizing)(0),                   // 1: interlock.v1.Sizing
@@ -794,26 +981,32 @@ var file_interlock_v1_sessions_proto_goTypes = []any{
 	(*Session)(nil),               // 5: interlock.v1.Session
 	(*Departure)(nil),             // 6: interlock.v1.Departure
 	(*Approval)(nil),              // 7: interlock.v1.Approval
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(Tier)(0),                     // 9: interlock.v1.Tier
+	(*StandingApproval)(nil),      // 8: interlock.v1.StandingApproval
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(Tier)(0),                     // 10: interlock.v1.Tier
+	(ApprovalScope)(0),            // 11: interlock.v1.ApprovalScope
 }
 var file_interlock_v1_sessions_proto_depIdxs = []int32{
 	0,  // 0: interlock.v1.Session.phase:type_name -> interlock.v1.Phase
 	1,  // 1: interlock.v1.Session.sizing:type_name -> interlock.v1.Sizing
 	2,  // 2: interlock.v1.Session.jev_status:type_name -> interlock.v1.JevStatus
-	8,  // 3: interlock.v1.Session.last_push_at:type_name -> google.protobuf.Timestamp
+	9,  // 3: interlock.v1.Session.last_push_at:type_name -> google.protobuf.Timestamp
 	6,  // 4: interlock.v1.Session.open_departures:type_name -> interlock.v1.Departure
 	7,  // 5: interlock.v1.Session.unused_approvals:type_name -> interlock.v1.Approval
-	9,  // 6: interlock.v1.Departure.tier:type_name -> interlock.v1.Tier
-	4,  // 7: interlock.v1.Departure.approver:type_name -> interlock.v1.Approver
-	3,  // 8: interlock.v1.Departure.scope:type_name -> interlock.v1.Scope
-	8,  // 9: interlock.v1.Departure.recorded_at:type_name -> google.protobuf.Timestamp
-	8,  // 10: interlock.v1.Approval.expires_at:type_name -> google.protobuf.Timestamp
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	9,  // 6: interlock.v1.Session.last_active_at:type_name -> google.protobuf.Timestamp
+	10, // 7: interlock.v1.Departure.tier:type_name -> interlock.v1.Tier
+	4,  // 8: interlock.v1.Departure.approver:type_name -> interlock.v1.Approver
+	3,  // 9: interlock.v1.Departure.scope:type_name -> interlock.v1.Scope
+	9,  // 10: interlock.v1.Departure.recorded_at:type_name -> google.protobuf.Timestamp
+	9,  // 11: interlock.v1.Approval.expires_at:type_name -> google.protobuf.Timestamp
+	11, // 12: interlock.v1.StandingApproval.scope:type_name -> interlock.v1.ApprovalScope
+	9,  // 13: interlock.v1.StandingApproval.granted_at:type_name -> google.protobuf.Timestamp
+	9,  // 14: interlock.v1.StandingApproval.expires_at:type_name -> google.protobuf.Timestamp
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_sessions_proto_init() }
@@ -822,13 +1015,14 @@ func file_interlock_v1_sessions_proto_init() {
 		return
 	}
 	file_interlock_v1_gates_proto_init()
+	file_interlock_v1_prompts_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_sessions_proto_rawDesc), len(file_interlock_v1_sessions_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -61,6 +61,14 @@ class ApprovalQuestion(msgspec.Struct, frozen=True, tag="approval"):
     findings: tuple[Finding, ...]
     gates: tuple[Gate, ...]
     evidence: tuple[str, ...] = ()
+    description: str = ""
+    """The purpose that the agent stated with the call."""
+    tool: str = ""
+    """Empty for a command. For a tool call, `command` is the call on one line."""
+    arguments: tuple[tuple[str, str], ...] = ()
+    """Each argument's name and value, apart from those that `diff` shows."""
+    diff: str = ""
+    """The change that an edit, a write or a patch would make."""
 
     def covers(self, other: "ApprovalQuestion") -> bool:
         """Whether this shows every finding of another question about the same command."""

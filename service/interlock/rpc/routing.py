@@ -48,6 +48,8 @@ def add_service(
     routes: dict[str, grpc.RpcMethodHandler[Any, Any]] = {}
     for method in descriptor.methods:
         name = re.sub("(?<=.)(?=[A-Z])", "_", method.name).lower()
+        if not hasattr(handlers, name):
+            continue
         handler = _route(method, getattr(handlers, name), identify, service.metrics)
         kind = (
             grpc.unary_stream_rpc_method_handler

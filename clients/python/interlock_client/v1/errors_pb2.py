@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19interlock/v1/errors.proto\x12\x0cinterlock.v1*\xa3\x04\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x45RROR_REASON_INVALID_FIELD\x10\x01\x12\x1d\n\x19\x45RROR_REASON_UNKNOWN_GATE\x10\x02\x12\x1b\n\x17\x45RROR_REASON_WRONG_TIER\x10\x03\x12\x1f\n\x1b\x45RROR_REASON_INVALID_CHOICE\x10\x04\x12 \n\x1c\x45RROR_REASON_NO_ACTIVE_SLICE\x10\x05\x12\x1e\n\x1a\x45RROR_REASON_ALREADY_ENDED\x10\x06\x12\x1a\n\x16\x45RROR_REASON_ID_REUSED\x10\x07\x12\x1a\n\x16\x45RROR_REASON_NOT_FOUND\x10\x08\x12\x1f\n\x1b\x45RROR_REASON_BAD_CREDENTIAL\x10\t\x12\x1b\n\x17\x45RROR_REASON_WRONG_ROLE\x10\n\x12!\n\x1d\x45RROR_REASON_NOT_YOUR_SESSION\x10\x0b\x12\x1f\n\x1b\x45RROR_REASON_COMMAND_DENIED\x10\x0c\x12\x1e\n\x1a\x45RROR_REASON_LIMIT_REACHED\x10\r\x12\"\n\x1e\x45RROR_REASON_STORE_UNAVAILABLE\x10\x0e\x12\x1e\n\x1a\x45RROR_REASON_SHUTTING_DOWN\x10\x0f\x12\x19\n\x15\x45RROR_REASON_INTERNAL\x10\x10\x42\x36\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19interlock/v1/errors.proto\x12\x0cinterlock.v1*\xe8\x04\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x45RROR_REASON_INVALID_FIELD\x10\x01\x12\x1d\n\x19\x45RROR_REASON_UNKNOWN_GATE\x10\x02\x12\x1b\n\x17\x45RROR_REASON_WRONG_TIER\x10\x03\x12\x1f\n\x1b\x45RROR_REASON_INVALID_CHOICE\x10\x04\x12 \n\x1c\x45RROR_REASON_NO_ACTIVE_SLICE\x10\x05\x12\x1e\n\x1a\x45RROR_REASON_ALREADY_ENDED\x10\x06\x12\x1a\n\x16\x45RROR_REASON_ID_REUSED\x10\x07\x12\x1a\n\x16\x45RROR_REASON_NOT_FOUND\x10\x08\x12\x1f\n\x1b\x45RROR_REASON_BAD_CREDENTIAL\x10\t\x12\x1b\n\x17\x45RROR_REASON_WRONG_ROLE\x10\n\x12!\n\x1d\x45RROR_REASON_NOT_YOUR_SESSION\x10\x0b\x12\x1f\n\x1b\x45RROR_REASON_COMMAND_DENIED\x10\x0c\x12\x1e\n\x1a\x45RROR_REASON_LIMIT_REACHED\x10\r\x12\"\n\x1e\x45RROR_REASON_STORE_UNAVAILABLE\x10\x0e\x12\x1e\n\x1a\x45RROR_REASON_SHUTTING_DOWN\x10\x0f\x12\x19\n\x15\x45RROR_REASON_INTERNAL\x10\x10\x12 \n\x1c\x45RROR_REASON_NOT_AN_APPROVER\x10\x11\x12!\n\x1d\x45RROR_REASON_ALREADY_APPROVED\x10\x12\x42\x36\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,5 +33,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014interlock.v1P\001Z$interlock.example/client/interlockv1'
   _globals['_ERRORREASON']._serialized_start=44
-  _globals['_ERRORREASON']._serialized_end=591
+  _globals['_ERRORREASON']._serialized_end=660
 # @@protoc_insertion_point(module_scope)

@@ -30,7 +30,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_WRONG_TIER: _ErrorReason.ValueType  # 3
     """INVALID_ARGUMENT: a departure names a gate that is not soft, or an approval one that is not hard."""
     ERROR_REASON_INVALID_CHOICE: _ErrorReason.ValueType  # 4
-    """INVALID_ARGUMENT: the answer is none of the prompt's choices."""
+    """INVALID_ARGUMENT: the answer is none of the prompt's choices, or its scope is not on offer."""
     ERROR_REASON_NO_ACTIVE_SLICE: _ErrorReason.ValueType  # 5
     """FAILED_PRECONDITION: SCOPE_SLICE needs an active slice."""
     ERROR_REASON_ALREADY_ENDED: _ErrorReason.ValueType  # 6
@@ -40,9 +40,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_NOT_FOUND: _ErrorReason.ValueType  # 8
     """NOT_FOUND: nothing has this id."""
     ERROR_REASON_BAD_CREDENTIAL: _ErrorReason.ValueType  # 9
-    """UNAUTHENTICATED: the token is missing, unknown or revoked."""
+    """UNAUTHENTICATED: the token is missing, unknown, expired or revoked."""
     ERROR_REASON_WRONG_ROLE: _ErrorReason.ValueType  # 10
-    """PERMISSION_DENIED: the token is of the other role."""
+    """PERMISSION_DENIED: the token is of another role."""
     ERROR_REASON_NOT_YOUR_SESSION: _ErrorReason.ValueType  # 11
     """PERMISSION_DENIED: another agent's credential opened this session."""
     ERROR_REASON_COMMAND_DENIED: _ErrorReason.ValueType  # 12
@@ -55,6 +55,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """UNAVAILABLE: this server is stopping. Re-attach with the same request id."""
     ERROR_REASON_INTERNAL: _ErrorReason.ValueType  # 16
     """INTERNAL: a fault in the service. Its log has the cause."""
+    ERROR_REASON_NOT_AN_APPROVER: _ErrorReason.ValueType  # 17
+    """PERMISSION_DENIED: a gate names other approvers, or forbids the owner of the agent to approve."""
+    ERROR_REASON_ALREADY_APPROVED: _ErrorReason.ValueType  # 18
+    """FAILED_PRECONDITION: this person has already approved, and someone else must."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed. An error carries a `google.rpc.ErrorInfo` with the domain `interlock`,
@@ -69,7 +73,7 @@ ERROR_REASON_UNKNOWN_GATE: ErrorReason.ValueType  # 2
 ERROR_REASON_WRONG_TIER: ErrorReason.ValueType  # 3
 """INVALID_ARGUMENT: a departure names a gate that is not soft, or an approval one that is not hard."""
 ERROR_REASON_INVALID_CHOICE: ErrorReason.ValueType  # 4
-"""INVALID_ARGUMENT: the answer is none of the prompt's choices."""
+"""INVALID_ARGUMENT: the answer is none of the prompt's choices, or its scope is not on offer."""
 ERROR_REASON_NO_ACTIVE_SLICE: ErrorReason.ValueType  # 5
 """FAILED_PRECONDITION: SCOPE_SLICE needs an active slice."""
 ERROR_REASON_ALREADY_ENDED: ErrorReason.ValueType  # 6
@@ -79,9 +83,9 @@ ERROR_REASON_ID_REUSED: ErrorReason.ValueType  # 7
 ERROR_REASON_NOT_FOUND: ErrorReason.ValueType  # 8
 """NOT_FOUND: nothing has this id."""
 ERROR_REASON_BAD_CREDENTIAL: ErrorReason.ValueType  # 9
-"""UNAUTHENTICATED: the token is missing, unknown or revoked."""
+"""UNAUTHENTICATED: the token is missing, unknown, expired or revoked."""
 ERROR_REASON_WRONG_ROLE: ErrorReason.ValueType  # 10
-"""PERMISSION_DENIED: the token is of the other role."""
+"""PERMISSION_DENIED: the token is of another role."""
 ERROR_REASON_NOT_YOUR_SESSION: ErrorReason.ValueType  # 11
 """PERMISSION_DENIED: another agent's credential opened this session."""
 ERROR_REASON_COMMAND_DENIED: ErrorReason.ValueType  # 12
@@ -94,4 +98,8 @@ ERROR_REASON_SHUTTING_DOWN: ErrorReason.ValueType  # 15
 """UNAVAILABLE: this server is stopping. Re-attach with the same request id."""
 ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 16
 """INTERNAL: a fault in the service. Its log has the cause."""
+ERROR_REASON_NOT_AN_APPROVER: ErrorReason.ValueType  # 17
+"""PERMISSION_DENIED: a gate names other approvers, or forbids the owner of the agent to approve."""
+ERROR_REASON_ALREADY_APPROVED: ErrorReason.ValueType  # 18
+"""FAILED_PRECONDITION: this person has already approved, and someone else must."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18interlock/v1/gates.proto\x12\x0cinterlock.v1\"E\n\x04Gate\x12\n\n\x02id\x18\x01 \x01(\t\x12 \n\x04tier\x18\x02 \x01(\x0e\x32\x12.interlock.v1.Tier\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x03 \x01(\t\"\x80\x01\n\x07\x46inding\x12\x0c\n\x04gate\x18\x01 \x01(\t\x12 \n\x04tier\x18\x02 \x01(\x0e\x32\x12.interlock.v1.Tier\x12 \n\x04span\x18\x03 \x01(\x0b\x32\x12.interlock.v1.Span\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x13\n\x0b\x61lternative\x18\x05 \x01(\t\"\"\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r*W\n\x04Tier\x12\x14\n\x10TIER_UNSPECIFIED\x10\x00\x12\r\n\tTIER_HARD\x10\x01\x12\r\n\tTIER_SOFT\x10\x02\x12\r\n\tTIER_DENY\x10\x03\x12\x0c\n\x08TIER_OFF\x10\x04*\x80\x01\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n\rVERDICT_ALLOW\x10\x01\x12\x1b\n\x17VERDICT_NEEDS_DEPARTURE\x10\x02\x12\x1a\n\x16VERDICT_NEEDS_APPROVAL\x10\x03\x12\x10\n\x0cVERDICT_DENY\x10\x04*\xf4\x01\n\tGitIntent\x12\x1a\n\x16GIT_INTENT_UNSPECIFIED\x10\x00\x12\x19\n\x15GIT_INTENT_FORCE_PUSH\x10\x01\x12#\n\x1fGIT_INTENT_BRANCH_DELETE_REMOTE\x10\x02\x12\x1e\n\x1aGIT_INTENT_HISTORY_REWRITE\x10\x03\x12 \n\x1cGIT_INTENT_DESTRUCTIVE_RESET\x10\x04\x12\x18\n\x14GIT_INTENT_NO_VERIFY\x10\x05\x12\x16\n\x12GIT_INTENT_UNKNOWN\x10\x06\x12\x17\n\x13GIT_INTENT_ORDINARY\x10\x07\x42\x36\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18interlock/v1/gates.proto\x12\x0cinterlock.v1\"\xa3\x01\n\x04Gate\x12\n\n\x02id\x18\x01 \x01(\t\x12 \n\x04tier\x18\x02 \x01(\x0e\x32\x12.interlock.v1.Tier\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x03 \x01(\t\x12\x11\n\tapprovers\x18\x04 \x03(\t\x12\x11\n\tapprovals\x18\x05 \x01(\r\x12\x10\n\x08standing\x18\x06 \x01(\x08\x12\x15\n\rself_approval\x18\x07 \x01(\x08\x12\r\n\x05watch\x18\x08 \x01(\x08\"\xb9\x01\n\x07\x46inding\x12\x0c\n\x04gate\x18\x01 \x01(\t\x12 \n\x04tier\x18\x02 \x01(\x0e\x32\x12.interlock.v1.Tier\x12 \n\x04span\x18\x03 \x01(\x0b\x32\x12.interlock.v1.Span\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x13\n\x0b\x61lternative\x18\x05 \x01(\t\x12(\n\x06script\x18\x06 \x01(\x0b\x32\x18.interlock.v1.ScriptLine\x12\r\n\x05layer\x18\x07 \x01(\t\"6\n\nScriptLine\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\"\"\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r*W\n\x04Tier\x12\x14\n\x10TIER_UNSPECIFIED\x10\x00\x12\r\n\tTIER_HARD\x10\x01\x12\r\n\tTIER_SOFT\x10\x02\x12\r\n\tTIER_DENY\x10\x03\x12\x0c\n\x08TIER_OFF\x10\x04*\x80\x01\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n\rVERDICT_ALLOW\x10\x01\x12\x1b\n\x17VERDICT_NEEDS_DEPARTURE\x10\x02\x12\x1a\n\x16VERDICT_NEEDS_APPROVAL\x10\x03\x12\x10\n\x0cVERDICT_DENY\x10\x04*\xf4\x01\n\tGitIntent\x12\x1a\n\x16GIT_INTENT_UNSPECIFIED\x10\x00\x12\x19\n\x15GIT_INTENT_FORCE_PUSH\x10\x01\x12#\n\x1fGIT_INTENT_BRANCH_DELETE_REMOTE\x10\x02\x12\x1e\n\x1aGIT_INTENT_HISTORY_REWRITE\x10\x03\x12 \n\x1cGIT_INTENT_DESTRUCTIVE_RESET\x10\x04\x12\x18\n\x14GIT_INTENT_NO_VERIFY\x10\x05\x12\x16\n\x12GIT_INTENT_UNKNOWN\x10\x06\x12\x17\n\x13GIT_INTENT_ORDINARY\x10\x07*n\n\x07\x44ialect\x12\x17\n\x13\x44IALECT_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x44IALECT_BASH\x10\x01\x12\x0f\n\x0b\x44IALECT_ZSH\x10\x02\x12\x16\n\x12\x44IALECT_POWERSHELL\x10\x03\x12\x0f\n\x0b\x44IALECT_CMD\x10\x04\x42\x36\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,16 +32,20 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'interlock_client.v1.gates_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014interlock.v1P\001Z$interlock.example/client/interlockv1'
-  _globals['_TIER']._serialized_start=280
-  _globals['_TIER']._serialized_end=367
-  _globals['_VERDICT']._serialized_start=370
-  _globals['_VERDICT']._serialized_end=498
-  _globals['_GITINTENT']._serialized_start=501
-  _globals['_GITINTENT']._serialized_end=745
-  _globals['_GATE']._serialized_start=42
-  _globals['_GATE']._serialized_end=111
-  _globals['_FINDING']._serialized_start=114
-  _globals['_FINDING']._serialized_end=242
-  _globals['_SPAN']._serialized_start=244
-  _globals['_SPAN']._serialized_end=278
+  _globals['_TIER']._serialized_start=488
+  _globals['_TIER']._serialized_end=575
+  _globals['_VERDICT']._serialized_start=578
+  _globals['_VERDICT']._serialized_end=706
+  _globals['_GITINTENT']._serialized_start=709
+  _globals['_GITINTENT']._serialized_end=953
+  _globals['_DIALECT']._serialized_start=955
+  _globals['_DIALECT']._serialized_end=1065
+  _globals['_GATE']._serialized_start=43
+  _globals['_GATE']._serialized_end=206
+  _globals['_FINDING']._serialized_start=209
+  _globals['_FINDING']._serialized_end=394
+  _globals['_SCRIPTLINE']._serialized_start=396
+  _globals['_SCRIPTLINE']._serialized_end=450
+  _globals['_SPAN']._serialized_start=452
+  _globals['_SPAN']._serialized_end=486
 # @@protoc_insertion_point(module_scope)

@@ -3,8 +3,10 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
@@ -103,6 +105,30 @@ GIT_INTENT_ORDINARY: GitIntent.ValueType  # 7
 """No git gate is raised. Another gate may still stop the command: read the verdict."""
 Global___GitIntent: _TypeAlias = GitIntent  # noqa: Y015
 
+class _Dialect:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DialectEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Dialect.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DIALECT_UNSPECIFIED: _Dialect.ValueType  # 0
+    """Read as bash and as zsh. A finding counts from either reading that parses."""
+    DIALECT_BASH: _Dialect.ValueType  # 1
+    DIALECT_ZSH: _Dialect.ValueType  # 2
+    DIALECT_POWERSHELL: _Dialect.ValueType  # 3
+    DIALECT_CMD: _Dialect.ValueType  # 4
+
+class Dialect(_Dialect, metaclass=_DialectEnumTypeWrapper):
+    """The shell language that a command is written in."""
+
+DIALECT_UNSPECIFIED: Dialect.ValueType  # 0
+"""Read as bash and as zsh. A finding counts from either reading that parses."""
+DIALECT_BASH: Dialect.ValueType  # 1
+DIALECT_ZSH: Dialect.ValueType  # 2
+DIALECT_POWERSHELL: Dialect.ValueType  # 3
+DIALECT_CMD: Dialect.ValueType  # 4
+Global___Dialect: _TypeAlias = Dialect  # noqa: Y015
+
 @_typing.final
 class Gate(_message.Message):
     """A default that Interlock holds agents to."""
@@ -112,22 +138,44 @@ class Gate(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     TIER_FIELD_NUMBER: _builtins.int
     DEFAULT_FIELD_NUMBER: _builtins.int
+    APPROVERS_FIELD_NUMBER: _builtins.int
+    APPROVALS_FIELD_NUMBER: _builtins.int
+    STANDING_FIELD_NUMBER: _builtins.int
+    SELF_APPROVAL_FIELD_NUMBER: _builtins.int
+    WATCH_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Dot-separated parts, such as `git.force-push`. A request may append `:qualifier`."""
     tier: Global___Tier.ValueType
     """What it takes to pass."""
     default: _builtins.str
     """The default in words, such as "never force-push"."""
+    approvals: _builtins.int
+    """How many different people must approve."""
+    standing: _builtins.bool
+    """Whether an approval may stand for a session or a project."""
+    self_approval: _builtins.bool
+    """Whether the owner of the agent's token may approve."""
+    watch: _builtins.bool
+    """Whether the gate is in watch mode: a call passes, and the log records what would have happened."""
+    @_builtins.property
+    def approvers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The groups whose members may approve. Empty means any reviewer."""
+
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         tier: Global___Tier.ValueType = ...,
         default: _builtins.str = ...,
+        approvers: _abc.Iterable[_builtins.str] | None = ...,
+        approvals: _builtins.int = ...,
+        standing: _builtins.bool = ...,
+        self_approval: _builtins.bool = ...,
+        watch: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["default", b"default", "id", b"id", "tier", b"tier"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approvals", b"approvals", "approvers", b"approvers", "default", b"default", "id", b"id", "self_approval", b"self_approval", "standing", b"standing", "tier", b"tier", "watch", b"watch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -144,6 +192,8 @@ class Finding(_message.Message):
     SPAN_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     ALTERNATIVE_FIELD_NUMBER: _builtins.int
+    SCRIPT_FIELD_NUMBER: _builtins.int
+    LAYER_FIELD_NUMBER: _builtins.int
     gate: _builtins.str
     """The id of the gate that is raised."""
     tier: Global___Tier.ValueType
@@ -152,9 +202,15 @@ class Finding(_message.Message):
     """What those words would do."""
     alternative: _builtins.str
     """A safer command, with placeholders in capitals."""
+    layer: _builtins.str
+    """The part of a layered policy that set the tier. Empty for a built-in tier."""
     @_builtins.property
     def span(self) -> Global___Span:
         """The words of the command that raise it."""
+
+    @_builtins.property
+    def script(self) -> Global___ScriptLine:
+        """The line that raises the gate, if it is in a script on disk. `span` is then the words that run the script."""
 
     def __init__(
         self,
@@ -164,14 +220,46 @@ class Finding(_message.Message):
         span: Global___Span | None = ...,
         reason: _builtins.str = ...,
         alternative: _builtins.str = ...,
+        script: Global___ScriptLine | None = ...,
+        layer: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["script", b"script", "span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternative", b"alternative", "gate", b"gate", "reason", b"reason", "span", b"span", "tier", b"tier"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternative", b"alternative", "gate", b"gate", "layer", b"layer", "reason", b"reason", "script", b"script", "span", b"span", "tier", b"tier"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Finding: _TypeAlias = Finding  # noqa: Y015
+
+@_typing.final
+class ScriptLine(_message.Message):
+    """A line of a script on disk."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """The script's path."""
+    line: _builtins.int
+    """The line's number, from 1."""
+    text: _builtins.str
+    """What the line says."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        line: _builtins.int = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["line", b"line", "path", b"path", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScriptLine: _TypeAlias = ScriptLine  # noqa: Y015
 
 @_typing.final
 class Span(_message.Message):

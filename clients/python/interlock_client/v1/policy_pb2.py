@@ -23,14 +23,16 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
+from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from interlock_client.v1 import errors_pb2 as interlock_dot_v1_dot_errors__pb2
 from interlock_client.v1 import gates_pb2 as interlock_dot_v1_dot_gates__pb2
 from interlock_client.v1 import hosts_pb2 as interlock_dot_v1_dot_hosts__pb2
 from interlock_client.v1 import prompts_pb2 as interlock_dot_v1_dot_prompts__pb2
 from interlock_client.v1 import sessions_pb2 as interlock_dot_v1_dot_sessions__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19interlock/v1/policy.proto\x12\x0cinterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\x1a\x18interlock/v1/hosts.proto\x1a\x1ainterlock/v1/prompts.proto\x1a\x1binterlock/v1/sessions.proto\"6\n\x16\x43lassifyCommandRequest\x12\x0f\n\x07\x63ommand\x18\x01 \x01(\t\x12\x0b\n\x03\x63wd\x18\x02 \x01(\t\"\x93\x01\n\x17\x43lassifyCommandResponse\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.interlock.v1.Verdict\x12\'\n\x06intent\x18\x02 \x01(\x0e\x32\x17.interlock.v1.GitIntent\x12\'\n\x08\x66indings\x18\x03 \x03(\x0b\x32\x15.interlock.v1.Finding\"Q\n\x17\x43lassifyCommandsRequest\x12\x36\n\x08requests\x18\x01 \x03(\x0b\x32$.interlock.v1.ClassifyCommandRequest\"T\n\x18\x43lassifyCommandsResponse\x12\x38\n\tresponses\x18\x01 \x03(\x0b\x32%.interlock.v1.ClassifyCommandResponse\"\xa8\x01\n\x17\x41uthorizeCommandRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x14\n\x0ctool_call_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x03 \x01(\t\x12\x0b\n\x03\x63wd\x18\x04 \x01(\t\x12\x19\n\x11wait_for_reviewer\x18\x05 \x01(\x08\x12*\n\x07timeout\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xec\x01\n\x18\x41uthorizeCommandResponse\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12\x0f\n\x07\x61llowed\x18\x03 \x01(\x08\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12&\n\x07verdict\x18\x05 \x01(\x0e\x32\x15.interlock.v1.Verdict\x12\'\n\x08\x66indings\x18\x06 \x03(\x0b\x32\x15.interlock.v1.Finding\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x10\n\x08markdown\x18\x08 \x01(\t\"\xc0\x01\n\x16RequestApprovalRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04gate\x18\x03 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x04 \x01(\t\x12\x0b\n\x03\x63wd\x18\x05 \x01(\t\x12\x0b\n\x03why\x18\x06 \x01(\t\x12\x19\n\x11wait_for_reviewer\x18\x07 \x01(\x08\x12*\n\x07timeout\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x99\x01\n\x17RequestApprovalResponse\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x0f\n\x07\x63omment\x18\x04 \x01(\t\x12\x10\n\x08markdown\x18\x05 \x01(\t\x12\x0e\n\x06usable\x18\x06 \x01(\x08\"\xa3\x01\n\x13\x41waitUserAckRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0e\n\x06prompt\x18\x03 \x01(\t\x12(\n\x07options\x18\x04 \x03(\x0b\x32\x17.interlock.v1.AckOption\x12*\n\x07timeout\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\"t\n\x14\x41waitUserAckResponse\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12\x0e\n\x06\x63hoice\x18\x03 \x01(\t\x12\x0f\n\x07\x63omment\x18\x04 \x01(\t\"<\n\x13\x43\x61ncelPromptRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x11\n\tprompt_id\x18\x02 \x01(\t\"@\n\x14\x43\x61ncelPromptResponse\x12(\n\x05state\x18\x01 \x01(\x0e\x32\x19.interlock.v1.PromptState\"\xd2\x01\n\x16RecordDepartureRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04gate\x18\x03 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x04 \x01(\t\x12\x0b\n\x03why\x18\x05 \x01(\t\x12\x15\n\rcost_if_wrong\x18\x06 \x01(\t\x12\"\n\x05scope\x18\x07 \x01(\x0e\x32\x13.interlock.v1.Scope\x12\x14\n\x0crevisit_when\x18\x08 \x01(\t\x12\x14\n\x0ctool_call_id\x18\t \x01(\t\"W\n\x17RecordDepartureResponse\x12*\n\tdeparture\x18\x01 \x01(\x0b\x32\x17.interlock.v1.Departure\x12\x10\n\x08markdown\x18\x02 \x01(\t\"M\n\x13UseDepartureRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0c\n\x04gate\x18\x02 \x01(\t\x12\x14\n\x0ctool_call_id\x18\x03 \x01(\t\"B\n\x14UseDepartureResponse\x12*\n\tdeparture\x18\x01 \x01(\x0b\x32\x17.interlock.v1.Departure\"\'\n\x11GetSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"<\n\x12GetSessionResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.interlock.v1.Session\"\xff\x01\n\x14UpdateSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\"\n\x05phase\x18\x02 \x01(\x0e\x32\x13.interlock.v1.Phase\x12$\n\x06sizing\x18\x03 \x01(\x0e\x32\x14.interlock.v1.Sizing\x12\x19\n\x0c\x61\x63tive_slice\x18\x04 \x01(\tH\x00\x88\x01\x01\x12+\n\njev_status\x18\x05 \x01(\x0e\x32\x17.interlock.v1.JevStatus\x12\x30\n\x0clast_push_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x0f\n\r_active_slice\"?\n\x15UpdateSessionResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.interlock.v1.Session\"\x12\n\x10ListGatesRequest\"O\n\x11ListGatesResponse\x12!\n\x05gates\x18\x01 \x03(\x0b\x32\x12.interlock.v1.Gate\x12\x17\n\x0fpolicy_revision\x18\x02 \x01(\t2\x9f\n\n\rPolicyService\x12^\n\x0f\x43lassifyCommand\x12$.interlock.v1.ClassifyCommandRequest\x1a%.interlock.v1.ClassifyCommandResponse\x12\x61\n\x10\x43lassifyCommands\x12%.interlock.v1.ClassifyCommandsRequest\x1a&.interlock.v1.ClassifyCommandsResponse\x12\x63\n\x10\x41uthorizeCommand\x12%.interlock.v1.AuthorizeCommandRequest\x1a&.interlock.v1.AuthorizeCommandResponse0\x01\x12`\n\x0fRequestApproval\x12$.interlock.v1.RequestApprovalRequest\x1a%.interlock.v1.RequestApprovalResponse0\x01\x12W\n\x0c\x41waitUserAck\x12!.interlock.v1.AwaitUserAckRequest\x1a\".interlock.v1.AwaitUserAckResponse0\x01\x12U\n\x0c\x43\x61ncelPrompt\x12!.interlock.v1.CancelPromptRequest\x1a\".interlock.v1.CancelPromptResponse\x12^\n\x0fRecordDeparture\x12$.interlock.v1.RecordDepartureRequest\x1a%.interlock.v1.RecordDepartureResponse\x12U\n\x0cUseDeparture\x12!.interlock.v1.UseDepartureRequest\x1a\".interlock.v1.UseDepartureResponse\x12O\n\nGetSession\x12\x1f.interlock.v1.GetSessionRequest\x1a .interlock.v1.GetSessionResponse\x12X\n\rUpdateSession\x12\".interlock.v1.UpdateSessionRequest\x1a#.interlock.v1.UpdateSessionResponse\x12L\n\tListGates\x12\x1e.interlock.v1.ListGatesRequest\x1a\x1f.interlock.v1.ListGatesResponse\x12\x64\n\x11ResolveResumeMode\x12&.interlock.v1.ResolveResumeModeRequest\x1a\'.interlock.v1.ResolveResumeModeResponse\x12U\n\x0c\x42uildRunArgs\x12!.interlock.v1.BuildRunArgsRequest\x1a\".interlock.v1.BuildRunArgsResponse\x12g\n\x12ResolveInteraction\x12\'.interlock.v1.ResolveInteractionRequest\x1a(.interlock.v1.ResolveInteractionResponseB6\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19interlock/v1/policy.proto\x12\x0cinterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19interlock/v1/errors.proto\x1a\x18interlock/v1/gates.proto\x1a\x18interlock/v1/hosts.proto\x1a\x1ainterlock/v1/prompts.proto\x1a\x1binterlock/v1/sessions.proto\"\xa1\x01\n\x16\x43lassifyCommandRequest\x12\x0f\n\x07\x63ommand\x18\x01 \x01(\t\x12\x0b\n\x03\x63wd\x18\x02 \x01(\t\x12\x0f\n\x07project\x18\x03 \x01(\t\x12\x0c\n\x04home\x18\x04 \x01(\t\x12\r\n\x05\x61gent\x18\x05 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x06 \x01(\t\x12&\n\x07\x64ialect\x18\x07 \x01(\x0e\x32\x15.interlock.v1.Dialect\"\x93\x01\n\x17\x43lassifyCommandResponse\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.interlock.v1.Verdict\x12\'\n\x06intent\x18\x02 \x01(\x0e\x32\x17.interlock.v1.GitIntent\x12\'\n\x08\x66indings\x18\x03 \x03(\x0b\x32\x15.interlock.v1.Finding\"Q\n\x17\x43lassifyCommandsRequest\x12\x36\n\x08requests\x18\x01 \x03(\x0b\x32$.interlock.v1.ClassifyCommandRequest\"T\n\x18\x43lassifyCommandsResponse\x12\x38\n\tresponses\x18\x01 \x03(\x0b\x32%.interlock.v1.ClassifyCommandResponse\"\xc3\x01\n\x13\x43lassifyToolRequest\x12\x0c\n\x04tool\x18\x01 \x01(\t\x12&\n\x05input\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0b\n\x03\x63wd\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\x0c\n\x04home\x18\x05 \x01(\t\x12\r\n\x05\x61gent\x18\x06 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x07 \x01(\t\x12&\n\x07\x64ialect\x18\x08 \x01(\x0e\x32\x15.interlock.v1.Dialect\"\x90\x01\n\x14\x43lassifyToolResponse\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.interlock.v1.Verdict\x12\'\n\x06intent\x18\x02 \x01(\x0e\x32\x17.interlock.v1.GitIntent\x12\'\n\x08\x66indings\x18\x03 \x03(\x0b\x32\x15.interlock.v1.Finding\"R\n\x14\x43lassifyBatchRequest\x12&\n\x05items\x18\x01 \x03(\x0b\x32\x17.interlock.v1.BatchItem\x12\x12\n\ndefer_slow\x18\x02 \x01(\x08\"\x82\x01\n\tBatchItem\x12\x37\n\x07\x63ommand\x18\x01 \x01(\x0b\x32$.interlock.v1.ClassifyCommandRequestH\x00\x12\x31\n\x04tool\x18\x02 \x01(\x0b\x32!.interlock.v1.ClassifyToolRequestH\x00\x42\t\n\x07request\"C\n\x15\x43lassifyBatchResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.interlock.v1.BatchResult\"\xc3\x01\n\x0b\x42\x61tchResult\x12\x38\n\x07\x63ommand\x18\x01 \x01(\x0b\x32%.interlock.v1.ClassifyCommandResponseH\x00\x12\x32\n\x04tool\x18\x02 \x01(\x0b\x32\".interlock.v1.ClassifyToolResponseH\x00\x12(\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x17.interlock.v1.ItemErrorH\x00\x12\x12\n\x08\x64\x65\x66\x65rred\x18\x04 \x01(\x08H\x00\x42\x08\n\x06result\"U\n\tItemError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12)\n\x06reason\x18\x02 \x01(\x0e\x32\x19.interlock.v1.ErrorReason\x12\x0f\n\x07message\x18\x03 \x01(\t\"\x93\x02\n\x17\x41uthorizeCommandRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x14\n\x0ctool_call_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x03 \x01(\t\x12\x0b\n\x03\x63wd\x18\x04 \x01(\t\x12\x19\n\x11wait_for_reviewer\x18\x05 \x01(\x08\x12*\n\x07timeout\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07project\x18\x07 \x01(\t\x12\x0c\n\x04home\x18\x08 \x01(\t\x12\r\n\x05\x61gent\x18\t \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\n \x01(\t\x12&\n\x07\x64ialect\x18\x0b \x01(\x0e\x32\x15.interlock.v1.Dialect\"\x81\x02\n\x18\x41uthorizeCommandResponse\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12\x0f\n\x07\x61llowed\x18\x03 \x01(\x08\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12&\n\x07verdict\x18\x05 \x01(\x0e\x32\x15.interlock.v1.Verdict\x12\'\n\x08\x66indings\x18\x06 \x03(\x0b\x32\x15.interlock.v1.Finding\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x10\n\x08markdown\x18\x08 \x01(\t\x12\x13\n\x0bsnapshot_id\x18\t \x01(\t\"\xb5\x02\n\x14\x41uthorizeToolRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x14\n\x0ctool_call_id\x18\x02 \x01(\t\x12\x0c\n\x04tool\x18\x03 \x01(\t\x12&\n\x05input\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0b\n\x03\x63wd\x18\x05 \x01(\t\x12\x19\n\x11wait_for_reviewer\x18\x06 \x01(\x08\x12*\n\x07timeout\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07project\x18\x08 \x01(\t\x12\x0c\n\x04home\x18\t \x01(\t\x12\r\n\x05\x61gent\x18\n \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x0b \x01(\t\x12&\n\x07\x64ialect\x18\x0c \x01(\x0e\x32\x15.interlock.v1.Dialect\"\xfe\x01\n\x15\x41uthorizeToolResponse\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12\x0f\n\x07\x61llowed\x18\x03 \x01(\x08\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12&\n\x07verdict\x18\x05 \x01(\x0e\x32\x15.interlock.v1.Verdict\x12\'\n\x08\x66indings\x18\x06 \x03(\x0b\x32\x15.interlock.v1.Finding\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x10\n\x08markdown\x18\x08 \x01(\t\x12\x13\n\x0bsnapshot_id\x18\t \x01(\t\"\xe1\x02\n\x16RequestApprovalRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04gate\x18\x03 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x04 \x01(\t\x12\x0b\n\x03\x63wd\x18\x05 \x01(\t\x12\x0b\n\x03why\x18\x06 \x01(\t\x12\x19\n\x11wait_for_reviewer\x18\x07 \x01(\x08\x12*\n\x07timeout\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07project\x18\t \x01(\t\x12\x0c\n\x04home\x18\n \x01(\t\x12\r\n\x05\x61gent\x18\x0b \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x0c \x01(\t\x12&\n\x07\x64ialect\x18\r \x01(\x0e\x32\x15.interlock.v1.Dialect\x12\x0c\n\x04tool\x18\x0e \x01(\t\x12&\n\x05input\x18\x0f \x01(\x0b\x32\x17.google.protobuf.Struct\"\x99\x01\n\x17RequestApprovalResponse\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x0f\n\x07\x63omment\x18\x04 \x01(\t\x12\x10\n\x08markdown\x18\x05 \x01(\t\x12\x0e\n\x06usable\x18\x06 \x01(\x08\"\xc3\x01\n\x13\x41waitUserAckRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0e\n\x06prompt\x18\x03 \x01(\t\x12(\n\x07options\x18\x04 \x03(\x0b\x32\x17.interlock.v1.AckOption\x12*\n\x07timeout\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07project\x18\x06 \x01(\t\x12\r\n\x05\x61gent\x18\x07 \x01(\t\"t\n\x14\x41waitUserAckResponse\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12\x0e\n\x06\x63hoice\x18\x03 \x01(\t\x12\x0f\n\x07\x63omment\x18\x04 \x01(\t\"<\n\x13\x43\x61ncelPromptRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x11\n\tprompt_id\x18\x02 \x01(\t\"@\n\x14\x43\x61ncelPromptResponse\x12(\n\x05state\x18\x01 \x01(\x0e\x32\x19.interlock.v1.PromptState\"\xf2\x01\n\x16RecordDepartureRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04gate\x18\x03 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x04 \x01(\t\x12\x0b\n\x03why\x18\x05 \x01(\t\x12\x15\n\rcost_if_wrong\x18\x06 \x01(\t\x12\"\n\x05scope\x18\x07 \x01(\x0e\x32\x13.interlock.v1.Scope\x12\x14\n\x0crevisit_when\x18\x08 \x01(\t\x12\x14\n\x0ctool_call_id\x18\t \x01(\t\x12\x0f\n\x07project\x18\n \x01(\t\x12\r\n\x05\x61gent\x18\x0b \x01(\t\"W\n\x17RecordDepartureResponse\x12*\n\tdeparture\x18\x01 \x01(\x0b\x32\x17.interlock.v1.Departure\x12\x10\n\x08markdown\x18\x02 \x01(\t\"M\n\x13UseDepartureRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0c\n\x04gate\x18\x02 \x01(\t\x12\x14\n\x0ctool_call_id\x18\x03 \x01(\t\"B\n\x14UseDepartureResponse\x12*\n\tdeparture\x18\x01 \x01(\x0b\x32\x17.interlock.v1.Departure\"^\n\x11RecordUndoRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x13\n\x0bsnapshot_id\x18\x02 \x01(\t\x12\x0f\n\x07project\x18\x03 \x01(\t\x12\x0f\n\x07summary\x18\x04 \x01(\t\"\x14\n\x12RecordUndoResponse\"\'\n\x11GetSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"<\n\x12GetSessionResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.interlock.v1.Session\"\x9f\x02\n\x14UpdateSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\"\n\x05phase\x18\x02 \x01(\x0e\x32\x13.interlock.v1.Phase\x12$\n\x06sizing\x18\x03 \x01(\x0e\x32\x14.interlock.v1.Sizing\x12\x19\n\x0c\x61\x63tive_slice\x18\x04 \x01(\tH\x00\x88\x01\x01\x12+\n\njev_status\x18\x05 \x01(\x0e\x32\x17.interlock.v1.JevStatus\x12\x30\n\x0clast_push_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07project\x18\x07 \x01(\t\x12\r\n\x05\x61gent\x18\x08 \x01(\tB\x0f\n\r_active_slice\"?\n\x15UpdateSessionResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.interlock.v1.Session\"\x12\n\x10ListGatesRequest\"O\n\x11ListGatesResponse\x12!\n\x05gates\x18\x01 \x03(\x0b\x32\x12.interlock.v1.Gate\x12\x17\n\x0fpolicy_revision\x18\x02 \x01(\t2\xfd\x0c\n\rPolicyService\x12^\n\x0f\x43lassifyCommand\x12$.interlock.v1.ClassifyCommandRequest\x1a%.interlock.v1.ClassifyCommandResponse\x12\x61\n\x10\x43lassifyCommands\x12%.interlock.v1.ClassifyCommandsRequest\x1a&.interlock.v1.ClassifyCommandsResponse\x12U\n\x0c\x43lassifyTool\x12!.interlock.v1.ClassifyToolRequest\x1a\".interlock.v1.ClassifyToolResponse\x12X\n\rClassifyBatch\x12\".interlock.v1.ClassifyBatchRequest\x1a#.interlock.v1.ClassifyBatchResponse\x12\x63\n\x10\x41uthorizeCommand\x12%.interlock.v1.AuthorizeCommandRequest\x1a&.interlock.v1.AuthorizeCommandResponse0\x01\x12Z\n\rAuthorizeTool\x12\".interlock.v1.AuthorizeToolRequest\x1a#.interlock.v1.AuthorizeToolResponse0\x01\x12`\n\x0fRequestApproval\x12$.interlock.v1.RequestApprovalRequest\x1a%.interlock.v1.RequestApprovalResponse0\x01\x12W\n\x0c\x41waitUserAck\x12!.interlock.v1.AwaitUserAckRequest\x1a\".interlock.v1.AwaitUserAckResponse0\x01\x12U\n\x0c\x43\x61ncelPrompt\x12!.interlock.v1.CancelPromptRequest\x1a\".interlock.v1.CancelPromptResponse\x12^\n\x0fRecordDeparture\x12$.interlock.v1.RecordDepartureRequest\x1a%.interlock.v1.RecordDepartureResponse\x12U\n\x0cUseDeparture\x12!.interlock.v1.UseDepartureRequest\x1a\".interlock.v1.UseDepartureResponse\x12O\n\nRecordUndo\x12\x1f.interlock.v1.RecordUndoRequest\x1a .interlock.v1.RecordUndoResponse\x12O\n\nGetSession\x12\x1f.interlock.v1.GetSessionRequest\x1a .interlock.v1.GetSessionResponse\x12X\n\rUpdateSession\x12\".interlock.v1.UpdateSessionRequest\x1a#.interlock.v1.UpdateSessionResponse\x12L\n\tListGates\x12\x1e.interlock.v1.ListGatesRequest\x1a\x1f.interlock.v1.ListGatesResponse\x12\x64\n\x11ResolveResumeMode\x12&.interlock.v1.ResolveResumeModeRequest\x1a\'.interlock.v1.ResolveResumeModeResponse\x12U\n\x0c\x42uildRunArgs\x12!.interlock.v1.BuildRunArgsRequest\x1a\".interlock.v1.BuildRunArgsResponse\x12g\n\x12ResolveInteraction\x12\'.interlock.v1.ResolveInteractionRequest\x1a(.interlock.v1.ResolveInteractionResponseB6\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,50 +40,72 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'interlock_client.v1.policy_
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014interlock.v1P\001Z$interlock.example/client/interlockv1'
-  _globals['_CLASSIFYCOMMANDREQUEST']._serialized_start=217
-  _globals['_CLASSIFYCOMMANDREQUEST']._serialized_end=271
-  _globals['_CLASSIFYCOMMANDRESPONSE']._serialized_start=274
-  _globals['_CLASSIFYCOMMANDRESPONSE']._serialized_end=421
-  _globals['_CLASSIFYCOMMANDSREQUEST']._serialized_start=423
-  _globals['_CLASSIFYCOMMANDSREQUEST']._serialized_end=504
-  _globals['_CLASSIFYCOMMANDSRESPONSE']._serialized_start=506
-  _globals['_CLASSIFYCOMMANDSRESPONSE']._serialized_end=590
-  _globals['_AUTHORIZECOMMANDREQUEST']._serialized_start=593
-  _globals['_AUTHORIZECOMMANDREQUEST']._serialized_end=761
-  _globals['_AUTHORIZECOMMANDRESPONSE']._serialized_start=764
-  _globals['_AUTHORIZECOMMANDRESPONSE']._serialized_end=1000
-  _globals['_REQUESTAPPROVALREQUEST']._serialized_start=1003
-  _globals['_REQUESTAPPROVALREQUEST']._serialized_end=1195
-  _globals['_REQUESTAPPROVALRESPONSE']._serialized_start=1198
-  _globals['_REQUESTAPPROVALRESPONSE']._serialized_end=1351
-  _globals['_AWAITUSERACKREQUEST']._serialized_start=1354
-  _globals['_AWAITUSERACKREQUEST']._serialized_end=1517
-  _globals['_AWAITUSERACKRESPONSE']._serialized_start=1519
-  _globals['_AWAITUSERACKRESPONSE']._serialized_end=1635
-  _globals['_CANCELPROMPTREQUEST']._serialized_start=1637
-  _globals['_CANCELPROMPTREQUEST']._serialized_end=1697
-  _globals['_CANCELPROMPTRESPONSE']._serialized_start=1699
-  _globals['_CANCELPROMPTRESPONSE']._serialized_end=1763
-  _globals['_RECORDDEPARTUREREQUEST']._serialized_start=1766
-  _globals['_RECORDDEPARTUREREQUEST']._serialized_end=1976
-  _globals['_RECORDDEPARTURERESPONSE']._serialized_start=1978
-  _globals['_RECORDDEPARTURERESPONSE']._serialized_end=2065
-  _globals['_USEDEPARTUREREQUEST']._serialized_start=2067
-  _globals['_USEDEPARTUREREQUEST']._serialized_end=2144
-  _globals['_USEDEPARTURERESPONSE']._serialized_start=2146
-  _globals['_USEDEPARTURERESPONSE']._serialized_end=2212
-  _globals['_GETSESSIONREQUEST']._serialized_start=2214
-  _globals['_GETSESSIONREQUEST']._serialized_end=2253
-  _globals['_GETSESSIONRESPONSE']._serialized_start=2255
-  _globals['_GETSESSIONRESPONSE']._serialized_end=2315
-  _globals['_UPDATESESSIONREQUEST']._serialized_start=2318
-  _globals['_UPDATESESSIONREQUEST']._serialized_end=2573
-  _globals['_UPDATESESSIONRESPONSE']._serialized_start=2575
-  _globals['_UPDATESESSIONRESPONSE']._serialized_end=2638
-  _globals['_LISTGATESREQUEST']._serialized_start=2640
-  _globals['_LISTGATESREQUEST']._serialized_end=2658
-  _globals['_LISTGATESRESPONSE']._serialized_start=2660
-  _globals['_LISTGATESRESPONSE']._serialized_end=2739
-  _globals['_POLICYSERVICE']._serialized_start=2742
-  _globals['_POLICYSERVICE']._serialized_end=4053
+  _globals['_CLASSIFYCOMMANDREQUEST']._serialized_start=275
+  _globals['_CLASSIFYCOMMANDREQUEST']._serialized_end=436
+  _globals['_CLASSIFYCOMMANDRESPONSE']._serialized_start=439
+  _globals['_CLASSIFYCOMMANDRESPONSE']._serialized_end=586
+  _globals['_CLASSIFYCOMMANDSREQUEST']._serialized_start=588
+  _globals['_CLASSIFYCOMMANDSREQUEST']._serialized_end=669
+  _globals['_CLASSIFYCOMMANDSRESPONSE']._serialized_start=671
+  _globals['_CLASSIFYCOMMANDSRESPONSE']._serialized_end=755
+  _globals['_CLASSIFYTOOLREQUEST']._serialized_start=758
+  _globals['_CLASSIFYTOOLREQUEST']._serialized_end=953
+  _globals['_CLASSIFYTOOLRESPONSE']._serialized_start=956
+  _globals['_CLASSIFYTOOLRESPONSE']._serialized_end=1100
+  _globals['_CLASSIFYBATCHREQUEST']._serialized_start=1102
+  _globals['_CLASSIFYBATCHREQUEST']._serialized_end=1184
+  _globals['_BATCHITEM']._serialized_start=1187
+  _globals['_BATCHITEM']._serialized_end=1317
+  _globals['_CLASSIFYBATCHRESPONSE']._serialized_start=1319
+  _globals['_CLASSIFYBATCHRESPONSE']._serialized_end=1386
+  _globals['_BATCHRESULT']._serialized_start=1389
+  _globals['_BATCHRESULT']._serialized_end=1584
+  _globals['_ITEMERROR']._serialized_start=1586
+  _globals['_ITEMERROR']._serialized_end=1671
+  _globals['_AUTHORIZECOMMANDREQUEST']._serialized_start=1674
+  _globals['_AUTHORIZECOMMANDREQUEST']._serialized_end=1949
+  _globals['_AUTHORIZECOMMANDRESPONSE']._serialized_start=1952
+  _globals['_AUTHORIZECOMMANDRESPONSE']._serialized_end=2209
+  _globals['_AUTHORIZETOOLREQUEST']._serialized_start=2212
+  _globals['_AUTHORIZETOOLREQUEST']._serialized_end=2521
+  _globals['_AUTHORIZETOOLRESPONSE']._serialized_start=2524
+  _globals['_AUTHORIZETOOLRESPONSE']._serialized_end=2778
+  _globals['_REQUESTAPPROVALREQUEST']._serialized_start=2781
+  _globals['_REQUESTAPPROVALREQUEST']._serialized_end=3134
+  _globals['_REQUESTAPPROVALRESPONSE']._serialized_start=3137
+  _globals['_REQUESTAPPROVALRESPONSE']._serialized_end=3290
+  _globals['_AWAITUSERACKREQUEST']._serialized_start=3293
+  _globals['_AWAITUSERACKREQUEST']._serialized_end=3488
+  _globals['_AWAITUSERACKRESPONSE']._serialized_start=3490
+  _globals['_AWAITUSERACKRESPONSE']._serialized_end=3606
+  _globals['_CANCELPROMPTREQUEST']._serialized_start=3608
+  _globals['_CANCELPROMPTREQUEST']._serialized_end=3668
+  _globals['_CANCELPROMPTRESPONSE']._serialized_start=3670
+  _globals['_CANCELPROMPTRESPONSE']._serialized_end=3734
+  _globals['_RECORDDEPARTUREREQUEST']._serialized_start=3737
+  _globals['_RECORDDEPARTUREREQUEST']._serialized_end=3979
+  _globals['_RECORDDEPARTURERESPONSE']._serialized_start=3981
+  _globals['_RECORDDEPARTURERESPONSE']._serialized_end=4068
+  _globals['_USEDEPARTUREREQUEST']._serialized_start=4070
+  _globals['_USEDEPARTUREREQUEST']._serialized_end=4147
+  _globals['_USEDEPARTURERESPONSE']._serialized_start=4149
+  _globals['_USEDEPARTURERESPONSE']._serialized_end=4215
+  _globals['_RECORDUNDOREQUEST']._serialized_start=4217
+  _globals['_RECORDUNDOREQUEST']._serialized_end=4311
+  _globals['_RECORDUNDORESPONSE']._serialized_start=4313
+  _globals['_RECORDUNDORESPONSE']._serialized_end=4333
+  _globals['_GETSESSIONREQUEST']._serialized_start=4335
+  _globals['_GETSESSIONREQUEST']._serialized_end=4374
+  _globals['_GETSESSIONRESPONSE']._serialized_start=4376
+  _globals['_GETSESSIONRESPONSE']._serialized_end=4436
+  _globals['_UPDATESESSIONREQUEST']._serialized_start=4439
+  _globals['_UPDATESESSIONREQUEST']._serialized_end=4726
+  _globals['_UPDATESESSIONRESPONSE']._serialized_start=4728
+  _globals['_UPDATESESSIONRESPONSE']._serialized_end=4791
+  _globals['_LISTGATESREQUEST']._serialized_start=4793
+  _globals['_LISTGATESREQUEST']._serialized_end=4811
+  _globals['_LISTGATESRESPONSE']._serialized_start=4813
+  _globals['_LISTGATESRESPONSE']._serialized_end=4892
+  _globals['_POLICYSERVICE']._serialized_start=4895
+  _globals['_POLICYSERVICE']._serialized_end=6556
 # @@protoc_insertion_point(module_scope)

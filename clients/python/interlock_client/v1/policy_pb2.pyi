@@ -7,8 +7,10 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
+from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from interlock_client.v1 import errors_pb2 as _errors_pb2
 from interlock_client.v1 import gates_pb2 as _gates_pb2
 from interlock_client.v1 import prompts_pb2 as _prompts_pb2
 from interlock_client.v1 import sessions_pb2 as _sessions_pb2
@@ -31,19 +33,39 @@ class ClassifyCommandRequest(_message.Message):
 
     COMMAND_FIELD_NUMBER: _builtins.int
     CWD_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    HOME_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
     command: _builtins.str
-    """Bash text, at most 1 MiB."""
+    """Shell text, at most 1 MiB."""
     cwd: _builtins.str
-    """The absolute folder in which it would run, taken as the project's root. Optional."""
+    """The absolute folder in which it would run. Optional."""
+    project: _builtins.str
+    """The project's root. If empty, it is `cwd`."""
+    home: _builtins.str
+    """The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed."""
+    agent: _builtins.str
+    """The product that asks, such as `claude`. It is only for display."""
+    description: _builtins.str
+    """The agent's stated purpose."""
+    dialect: _gates_pb2.Dialect.ValueType
+    """The command's shell language."""
     def __init__(
         self,
         *,
         command: _builtins.str = ...,
         cwd: _builtins.str = ...,
+        project: _builtins.str = ...,
+        home: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        description: _builtins.str = ...,
+        dialect: _gates_pb2.Dialect.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "cwd", b"cwd"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "command", b"command", "cwd", b"cwd", "description", b"description", "dialect", b"dialect", "home", b"home", "project", b"project"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -130,6 +152,246 @@ class ClassifyCommandsResponse(_message.Message):
 Global___ClassifyCommandsResponse: _TypeAlias = ClassifyCommandsResponse  # noqa: Y015
 
 @_typing.final
+class ClassifyToolRequest(_message.Message):
+    """A tool call to classify."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOOL_FIELD_NUMBER: _builtins.int
+    INPUT_FIELD_NUMBER: _builtins.int
+    CWD_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    HOME_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
+    tool: _builtins.str
+    """The tool's name, such as `Write`, `mcp__db__query` or `refund`."""
+    cwd: _builtins.str
+    """The absolute folder in which it would run. Optional."""
+    project: _builtins.str
+    """The project's root. If empty, it is `cwd`."""
+    home: _builtins.str
+    """The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed."""
+    agent: _builtins.str
+    """The product that asks, such as `claude`. It is only for display."""
+    description: _builtins.str
+    """The agent's stated purpose."""
+    dialect: _gates_pb2.Dialect.ValueType
+    """The shell language of any command in `input`, if the tool's name does not say."""
+    @_builtins.property
+    def input(self) -> _struct_pb2.Struct:
+        """The tool's arguments, at most 32 MiB."""
+
+    def __init__(
+        self,
+        *,
+        tool: _builtins.str = ...,
+        input: _struct_pb2.Struct | None = ...,
+        cwd: _builtins.str = ...,
+        project: _builtins.str = ...,
+        home: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        description: _builtins.str = ...,
+        dialect: _gates_pb2.Dialect.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["input", b"input"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "cwd", b"cwd", "description", b"description", "dialect", b"dialect", "home", b"home", "input", b"input", "project", b"project", "tool", b"tool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClassifyToolRequest: _TypeAlias = ClassifyToolRequest  # noqa: Y015
+
+@_typing.final
+class ClassifyToolResponse(_message.Message):
+    """What the tool call needs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERDICT_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    verdict: _gates_pb2.Verdict.ValueType
+    """What its strictest finding needs."""
+    intent: _gates_pb2.GitIntent.ValueType
+    """The worst thing that it does with git."""
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[_gates_pb2.Finding]:
+        """Every finding."""
+
+    def __init__(
+        self,
+        *,
+        verdict: _gates_pb2.Verdict.ValueType = ...,
+        intent: _gates_pb2.GitIntent.ValueType = ...,
+        findings: _abc.Iterable[_gates_pb2.Finding] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "intent", b"intent", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClassifyToolResponse: _TypeAlias = ClassifyToolResponse  # noqa: Y015
+
+@_typing.final
+class ClassifyBatchRequest(_message.Message):
+    """Classifications that a client sends together."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEMS_FIELD_NUMBER: _builtins.int
+    DEFER_SLOW_FIELD_NUMBER: _builtins.int
+    defer_slow: _builtins.bool
+    """Leaves out any item that is slow to read, so that it cannot delay the others."""
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___BatchItem]:
+        """At most 100,000."""
+
+    def __init__(
+        self,
+        *,
+        items: _abc.Iterable[Global___BatchItem] | None = ...,
+        defer_slow: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["defer_slow", b"defer_slow", "items", b"items"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClassifyBatchRequest: _TypeAlias = ClassifyBatchRequest  # noqa: Y015
+
+@_typing.final
+class BatchItem(_message.Message):
+    """One caller's classification."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMMAND_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def command(self) -> Global___ClassifyCommandRequest:
+        """A command."""
+
+    @_builtins.property
+    def tool(self) -> Global___ClassifyToolRequest:
+        """A tool call."""
+
+    def __init__(
+        self,
+        *,
+        command: Global___ClassifyCommandRequest | None = ...,
+        tool: Global___ClassifyToolRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "request", b"request", "tool", b"tool"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "request", b"request", "tool", b"tool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_request: _TypeAlias = _typing.Literal["command", "tool"]  # noqa: Y015
+    _WhichOneofArgType_request: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_request) -> _WhichOneofReturnType_request | None: ...
+
+Global___BatchItem: _TypeAlias = BatchItem  # noqa: Y015
+
+@_typing.final
+class ClassifyBatchResponse(_message.Message):
+    """What became of each item."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___BatchResult]:
+        """One for each item, in order."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___BatchResult] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClassifyBatchResponse: _TypeAlias = ClassifyBatchResponse  # noqa: Y015
+
+@_typing.final
+class BatchResult(_message.Message):
+    """What became of one item."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMMAND_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    DEFERRED_FIELD_NUMBER: _builtins.int
+    deferred: _builtins.bool
+    """The item is slow to read, and `defer_slow` was set. Send it in a call of its own."""
+    @_builtins.property
+    def command(self) -> Global___ClassifyCommandResponse:
+        """The classification of a command."""
+
+    @_builtins.property
+    def tool(self) -> Global___ClassifyToolResponse:
+        """The classification of a tool call."""
+
+    @_builtins.property
+    def error(self) -> Global___ItemError:
+        """The error with which a call for this item alone would have failed."""
+
+    def __init__(
+        self,
+        *,
+        command: Global___ClassifyCommandResponse | None = ...,
+        tool: Global___ClassifyToolResponse | None = ...,
+        error: Global___ItemError | None = ...,
+        deferred: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "deferred", b"deferred", "error", b"error", "result", b"result", "tool", b"tool"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "deferred", b"deferred", "error", b"error", "result", b"result", "tool", b"tool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_result: _TypeAlias = _typing.Literal["command", "tool", "error", "deferred"]  # noqa: Y015
+    _WhichOneofArgType_result: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_result) -> _WhichOneofReturnType_result | None: ...
+
+Global___BatchResult: _TypeAlias = BatchResult  # noqa: Y015
+
+@_typing.final
+class ItemError(_message.Message):
+    """An error that concerns one item of a batch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    code: _builtins.int
+    """The gRPC status code."""
+    reason: _errors_pb2.ErrorReason.ValueType
+    """Why it failed."""
+    message: _builtins.str
+    """The same in words."""
+    def __init__(
+        self,
+        *,
+        code: _builtins.int = ...,
+        reason: _errors_pb2.ErrorReason.ValueType = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "message", b"message", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ItemError: _TypeAlias = ItemError  # noqa: Y015
+
+@_typing.final
 class AuthorizeCommandRequest(_message.Message):
     """A command that an agent is about to run."""
 
@@ -141,16 +403,31 @@ class AuthorizeCommandRequest(_message.Message):
     CWD_FIELD_NUMBER: _builtins.int
     WAIT_FOR_REVIEWER_FIELD_NUMBER: _builtins.int
     TIMEOUT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    HOME_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """The agent's session."""
     tool_call_id: _builtins.str
     """Names this attempt. Repeating it just after a lost reply gets the same answer."""
     command: _builtins.str
-    """Bash text, at most 1 MiB."""
+    """Shell text, at most 1 MiB."""
     cwd: _builtins.str
     """The folder in which it will run."""
     wait_for_reviewer: _builtins.bool
     """Waits even when no reviewer can be reached."""
+    project: _builtins.str
+    """The project's root. If empty, it is `cwd`."""
+    home: _builtins.str
+    """The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed."""
+    agent: _builtins.str
+    """The product that asks, such as `claude`. It is only for display."""
+    description: _builtins.str
+    """The agent's stated purpose."""
+    dialect: _gates_pb2.Dialect.ValueType
+    """The command's shell language."""
     @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
         """How long a new prompt stays open: 15 minutes by default."""
@@ -164,10 +441,15 @@ class AuthorizeCommandRequest(_message.Message):
         cwd: _builtins.str = ...,
         wait_for_reviewer: _builtins.bool = ...,
         timeout: _duration_pb2.Duration | None = ...,
+        project: _builtins.str = ...,
+        home: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        description: _builtins.str = ...,
+        dialect: _gates_pb2.Dialect.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "cwd", b"cwd", "session_id", b"session_id", "timeout", b"timeout", "tool_call_id", b"tool_call_id", "wait_for_reviewer", b"wait_for_reviewer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "command", b"command", "cwd", b"cwd", "description", b"description", "dialect", b"dialect", "home", b"home", "project", b"project", "session_id", b"session_id", "timeout", b"timeout", "tool_call_id", b"tool_call_id", "wait_for_reviewer", b"wait_for_reviewer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -187,6 +469,7 @@ class AuthorizeCommandResponse(_message.Message):
     FINDINGS_FIELD_NUMBER: _builtins.int
     COMMENT_FIELD_NUMBER: _builtins.int
     MARKDOWN_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_ID_FIELD_NUMBER: _builtins.int
     prompt_id: _builtins.str
     """The prompt that holds or covers the command, if any."""
     state: _prompts_pb2.PromptState.ValueType
@@ -201,6 +484,8 @@ class AuthorizeCommandResponse(_message.Message):
     """The reviewer's words for the agent."""
     markdown: _builtins.str
     """The decision log's entries for the approval that was spent."""
+    snapshot_id: _builtins.str
+    """The snapshot that holds what the call will destroy, for `interlock undo`. Empty if none was taken."""
     @_builtins.property
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[_gates_pb2.Finding]:
         """Why it needed that."""
@@ -216,18 +501,145 @@ class AuthorizeCommandResponse(_message.Message):
         findings: _abc.Iterable[_gates_pb2.Finding] | None = ...,
         comment: _builtins.str = ...,
         markdown: _builtins.str = ...,
+        snapshot_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "comment", b"comment", "findings", b"findings", "markdown", b"markdown", "prompt_id", b"prompt_id", "reason", b"reason", "state", b"state", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "comment", b"comment", "findings", b"findings", "markdown", b"markdown", "prompt_id", b"prompt_id", "reason", b"reason", "snapshot_id", b"snapshot_id", "state", b"state", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AuthorizeCommandResponse: _TypeAlias = AuthorizeCommandResponse  # noqa: Y015
 
 @_typing.final
+class AuthorizeToolRequest(_message.Message):
+    """A tool call that an agent is about to make."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    TOOL_CALL_ID_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    INPUT_FIELD_NUMBER: _builtins.int
+    CWD_FIELD_NUMBER: _builtins.int
+    WAIT_FOR_REVIEWER_FIELD_NUMBER: _builtins.int
+    TIMEOUT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    HOME_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
+    session_id: _builtins.str
+    """The agent's session."""
+    tool_call_id: _builtins.str
+    """Names this attempt. Repeating it just after a lost reply gets the same answer."""
+    tool: _builtins.str
+    """The tool's name, such as `Write`, `mcp__db__query` or `refund`."""
+    cwd: _builtins.str
+    """The folder in which it will run."""
+    wait_for_reviewer: _builtins.bool
+    """Waits even when no reviewer can be reached."""
+    project: _builtins.str
+    """The project's root. If empty, it is `cwd`."""
+    home: _builtins.str
+    """The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed."""
+    agent: _builtins.str
+    """The product that asks, such as `claude`. It is only for display."""
+    description: _builtins.str
+    """The agent's stated purpose."""
+    dialect: _gates_pb2.Dialect.ValueType
+    """The shell language of any command in `input`, if the tool's name does not say."""
+    @_builtins.property
+    def input(self) -> _struct_pb2.Struct:
+        """The tool's arguments, at most 32 MiB."""
+
+    @_builtins.property
+    def timeout(self) -> _duration_pb2.Duration:
+        """How long a new prompt stays open: 15 minutes by default."""
+
+    def __init__(
+        self,
+        *,
+        session_id: _builtins.str = ...,
+        tool_call_id: _builtins.str = ...,
+        tool: _builtins.str = ...,
+        input: _struct_pb2.Struct | None = ...,
+        cwd: _builtins.str = ...,
+        wait_for_reviewer: _builtins.bool = ...,
+        timeout: _duration_pb2.Duration | None = ...,
+        project: _builtins.str = ...,
+        home: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        description: _builtins.str = ...,
+        dialect: _gates_pb2.Dialect.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["input", b"input", "timeout", b"timeout"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "cwd", b"cwd", "description", b"description", "dialect", b"dialect", "home", b"home", "input", b"input", "project", b"project", "session_id", b"session_id", "timeout", b"timeout", "tool", b"tool", "tool_call_id", b"tool_call_id", "wait_for_reviewer", b"wait_for_reviewer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuthorizeToolRequest: _TypeAlias = AuthorizeToolRequest  # noqa: Y015
+
+@_typing.final
+class AuthorizeToolResponse(_message.Message):
+    """Progress or, in the last message, the decision. Its fields are those of AuthorizeCommandResponse."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROMPT_ID_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    ALLOWED_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    COMMENT_FIELD_NUMBER: _builtins.int
+    MARKDOWN_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_ID_FIELD_NUMBER: _builtins.int
+    prompt_id: _builtins.str
+    """The prompt that holds or covers the call, if any."""
+    state: _prompts_pb2.PromptState.ValueType
+    """That prompt's state. Every message but the last is pending."""
+    allowed: _builtins.bool
+    """Whether the call may be made now. Only the last message can say yes."""
+    reason: _builtins.str
+    """Why, in words for the model."""
+    verdict: _gates_pb2.Verdict.ValueType
+    """What the call needed."""
+    comment: _builtins.str
+    """The reviewer's words for the agent."""
+    markdown: _builtins.str
+    """The decision log's entries for the approval that was spent."""
+    snapshot_id: _builtins.str
+    """The snapshot that holds what the call will destroy, for `interlock undo`. Empty if none was taken."""
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[_gates_pb2.Finding]:
+        """Why it needed that."""
+
+    def __init__(
+        self,
+        *,
+        prompt_id: _builtins.str = ...,
+        state: _prompts_pb2.PromptState.ValueType = ...,
+        allowed: _builtins.bool = ...,
+        reason: _builtins.str = ...,
+        verdict: _gates_pb2.Verdict.ValueType = ...,
+        findings: _abc.Iterable[_gates_pb2.Finding] | None = ...,
+        comment: _builtins.str = ...,
+        markdown: _builtins.str = ...,
+        snapshot_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "comment", b"comment", "findings", b"findings", "markdown", b"markdown", "prompt_id", b"prompt_id", "reason", b"reason", "snapshot_id", b"snapshot_id", "state", b"state", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuthorizeToolResponse: _TypeAlias = AuthorizeToolResponse  # noqa: Y015
+
+@_typing.final
 class RequestApprovalRequest(_message.Message):
-    """A command that an agent means to run later."""
+    """A command or tool call that an agent means to run later."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -239,6 +651,13 @@ class RequestApprovalRequest(_message.Message):
     WHY_FIELD_NUMBER: _builtins.int
     WAIT_FOR_REVIEWER_FIELD_NUMBER: _builtins.int
     TIMEOUT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    HOME_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    INPUT_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """The agent's session."""
     request_id: _builtins.str
@@ -246,16 +665,32 @@ class RequestApprovalRequest(_message.Message):
     gate: _builtins.str
     """A hard gate. The reviewer is also shown every gate that the command raises."""
     command: _builtins.str
-    """The exact command."""
+    """The exact command. Give either this or `tool`."""
     cwd: _builtins.str
     """The folder in which it will run."""
     why: _builtins.str
     """Why it is needed."""
     wait_for_reviewer: _builtins.bool
     """Waits even when no reviewer can be reached."""
+    project: _builtins.str
+    """The project's root. If empty, it is `cwd`."""
+    home: _builtins.str
+    """The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed."""
+    agent: _builtins.str
+    """The product that asks, such as `claude`. It is only for display."""
+    description: _builtins.str
+    """The agent's stated purpose."""
+    dialect: _gates_pb2.Dialect.ValueType
+    """The command's shell language."""
+    tool: _builtins.str
+    """The tool's name, such as `Write`, `mcp__db__query` or `refund`."""
     @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
         """How long a new prompt stays open: 15 minutes by default. One that is joined keeps its deadline."""
+
+    @_builtins.property
+    def input(self) -> _struct_pb2.Struct:
+        """The tool's arguments, at most 32 MiB."""
 
     def __init__(
         self,
@@ -268,10 +703,17 @@ class RequestApprovalRequest(_message.Message):
         why: _builtins.str = ...,
         wait_for_reviewer: _builtins.bool = ...,
         timeout: _duration_pb2.Duration | None = ...,
+        project: _builtins.str = ...,
+        home: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        description: _builtins.str = ...,
+        dialect: _gates_pb2.Dialect.ValueType = ...,
+        tool: _builtins.str = ...,
+        input: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["timeout", b"timeout"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["input", b"input", "timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "cwd", b"cwd", "gate", b"gate", "request_id", b"request_id", "session_id", b"session_id", "timeout", b"timeout", "wait_for_reviewer", b"wait_for_reviewer", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "command", b"command", "cwd", b"cwd", "description", b"description", "dialect", b"dialect", "gate", b"gate", "home", b"home", "input", b"input", "project", b"project", "request_id", b"request_id", "session_id", b"session_id", "timeout", b"timeout", "tool", b"tool", "wait_for_reviewer", b"wait_for_reviewer", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -330,12 +772,18 @@ class AwaitUserAckRequest(_message.Message):
     PROMPT_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
     TIMEOUT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """The agent's session."""
     request_id: _builtins.str
     """Makes the call safe to repeat. The same id with other content is an error. Optional."""
     prompt: _builtins.str
     """The question."""
+    project: _builtins.str
+    """The project's root, for display. If empty, it is the session's."""
+    agent: _builtins.str
+    """The product that asks, for display. If empty, it is the session's."""
     @_builtins.property
     def options(self) -> _containers.RepeatedCompositeFieldContainer[_prompts_pb2.AckOption]:
         """One to four answers, with distinct ids and labels."""
@@ -352,10 +800,12 @@ class AwaitUserAckRequest(_message.Message):
         prompt: _builtins.str = ...,
         options: _abc.Iterable[_prompts_pb2.AckOption] | None = ...,
         timeout: _duration_pb2.Duration | None = ...,
+        project: _builtins.str = ...,
+        agent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "prompt", b"prompt", "request_id", b"request_id", "session_id", b"session_id", "timeout", b"timeout"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "options", b"options", "project", b"project", "prompt", b"prompt", "request_id", b"request_id", "session_id", b"session_id", "timeout", b"timeout"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -458,6 +908,8 @@ class RecordDepartureRequest(_message.Message):
     SCOPE_FIELD_NUMBER: _builtins.int
     REVISIT_WHEN_FIELD_NUMBER: _builtins.int
     TOOL_CALL_ID_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """The agent's session."""
     request_id: _builtins.str
@@ -476,6 +928,10 @@ class RecordDepartureRequest(_message.Message):
     """What should reopen the question. Optional."""
     tool_call_id: _builtins.str
     """The tool call that records it. Optional."""
+    project: _builtins.str
+    """The project's root, for the log. If empty, it is the session's."""
+    agent: _builtins.str
+    """The product that asks, for the log. If empty, it is the session's."""
     def __init__(
         self,
         *,
@@ -488,10 +944,12 @@ class RecordDepartureRequest(_message.Message):
         scope: _sessions_pb2.Scope.ValueType = ...,
         revisit_when: _builtins.str = ...,
         tool_call_id: _builtins.str = ...,
+        project: _builtins.str = ...,
+        agent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen", b"chosen", "cost_if_wrong", b"cost_if_wrong", "gate", b"gate", "request_id", b"request_id", "revisit_when", b"revisit_when", "scope", b"scope", "session_id", b"session_id", "tool_call_id", b"tool_call_id", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "chosen", b"chosen", "cost_if_wrong", b"cost_if_wrong", "gate", b"gate", "project", b"project", "request_id", b"request_id", "revisit_when", b"revisit_when", "scope", b"scope", "session_id", b"session_id", "tool_call_id", b"tool_call_id", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -580,6 +1038,57 @@ class UseDepartureResponse(_message.Message):
 Global___UseDepartureResponse: _TypeAlias = UseDepartureResponse  # noqa: Y015
 
 @_typing.final
+class RecordUndoRequest(_message.Message):
+    """An undo that has been carried out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_ID_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Names this undo, so that it is logged once however often it is sent."""
+    snapshot_id: _builtins.str
+    """The snapshot that was restored."""
+    project: _builtins.str
+    """The project's root."""
+    summary: _builtins.str
+    """What was restored, in words."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        snapshot_id: _builtins.str = ...,
+        project: _builtins.str = ...,
+        summary: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["project", b"project", "request_id", b"request_id", "snapshot_id", b"snapshot_id", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecordUndoRequest: _TypeAlias = RecordUndoRequest  # noqa: Y015
+
+@_typing.final
+class RecordUndoResponse(_message.Message):
+    """The undo is in the log."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecordUndoResponse: _TypeAlias = RecordUndoResponse  # noqa: Y015
+
+@_typing.final
 class GetSessionRequest(_message.Message):
     """Which session to read."""
 
@@ -637,6 +1146,8 @@ class UpdateSessionRequest(_message.Message):
     ACTIVE_SLICE_FIELD_NUMBER: _builtins.int
     JEV_STATUS_FIELD_NUMBER: _builtins.int
     LAST_PUSH_AT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """The session."""
     phase: _sessions_pb2.Phase.ValueType
@@ -647,6 +1158,10 @@ class UpdateSessionRequest(_message.Message):
     """Starts a slice or, if empty, ends the active one. A slice's departures end with it."""
     jev_status: _sessions_pb2.JevStatus.ValueType
     """Whether the host's model classifier is up."""
+    project: _builtins.str
+    """The project's root."""
+    agent: _builtins.str
+    """The product that holds the session, such as `claude`."""
     @_builtins.property
     def last_push_at(self) -> _timestamp_pb2.Timestamp:
         """When the agent last pushed."""
@@ -660,10 +1175,12 @@ class UpdateSessionRequest(_message.Message):
         active_slice: _builtins.str | None = ...,
         jev_status: _sessions_pb2.JevStatus.ValueType = ...,
         last_push_at: _timestamp_pb2.Timestamp | None = ...,
+        project: _builtins.str = ...,
+        agent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_active_slice", b"_active_slice", "active_slice", b"active_slice", "last_push_at", b"last_push_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_active_slice", b"_active_slice", "active_slice", b"active_slice", "jev_status", b"jev_status", "last_push_at", b"last_push_at", "phase", b"phase", "session_id", b"session_id", "sizing", b"sizing"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_active_slice", b"_active_slice", "active_slice", b"active_slice", "agent", b"agent", "jev_status", b"jev_status", "last_push_at", b"last_push_at", "phase", b"phase", "project", b"project", "session_id", b"session_id", "sizing", b"sizing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__active_slice: _TypeAlias = _typing.Literal["active_slice"]  # noqa: Y015
     _WhichOneofArgType__active_slice: _TypeAlias = _typing.Literal["_active_slice", b"_active_slice"]  # noqa: Y015

@@ -49,10 +49,25 @@ class PolicyServiceStub:
                 request_serializer=interlock_dot_v1_dot_policy__pb2.ClassifyCommandsRequest.SerializeToString,
                 response_deserializer=interlock_dot_v1_dot_policy__pb2.ClassifyCommandsResponse.FromString,
                 _registered_method=True)
+        self.ClassifyTool = channel.unary_unary(
+                '/interlock.v1.PolicyService/ClassifyTool',
+                request_serializer=interlock_dot_v1_dot_policy__pb2.ClassifyToolRequest.SerializeToString,
+                response_deserializer=interlock_dot_v1_dot_policy__pb2.ClassifyToolResponse.FromString,
+                _registered_method=True)
+        self.ClassifyBatch = channel.unary_unary(
+                '/interlock.v1.PolicyService/ClassifyBatch',
+                request_serializer=interlock_dot_v1_dot_policy__pb2.ClassifyBatchRequest.SerializeToString,
+                response_deserializer=interlock_dot_v1_dot_policy__pb2.ClassifyBatchResponse.FromString,
+                _registered_method=True)
         self.AuthorizeCommand = channel.unary_stream(
                 '/interlock.v1.PolicyService/AuthorizeCommand',
                 request_serializer=interlock_dot_v1_dot_policy__pb2.AuthorizeCommandRequest.SerializeToString,
                 response_deserializer=interlock_dot_v1_dot_policy__pb2.AuthorizeCommandResponse.FromString,
+                _registered_method=True)
+        self.AuthorizeTool = channel.unary_stream(
+                '/interlock.v1.PolicyService/AuthorizeTool',
+                request_serializer=interlock_dot_v1_dot_policy__pb2.AuthorizeToolRequest.SerializeToString,
+                response_deserializer=interlock_dot_v1_dot_policy__pb2.AuthorizeToolResponse.FromString,
                 _registered_method=True)
         self.RequestApproval = channel.unary_stream(
                 '/interlock.v1.PolicyService/RequestApproval',
@@ -78,6 +93,11 @@ class PolicyServiceStub:
                 '/interlock.v1.PolicyService/UseDeparture',
                 request_serializer=interlock_dot_v1_dot_policy__pb2.UseDepartureRequest.SerializeToString,
                 response_deserializer=interlock_dot_v1_dot_policy__pb2.UseDepartureResponse.FromString,
+                _registered_method=True)
+        self.RecordUndo = channel.unary_unary(
+                '/interlock.v1.PolicyService/RecordUndo',
+                request_serializer=interlock_dot_v1_dot_policy__pb2.RecordUndoRequest.SerializeToString,
+                response_deserializer=interlock_dot_v1_dot_policy__pb2.RecordUndoResponse.FromString,
                 _registered_method=True)
         self.GetSession = channel.unary_unary(
                 '/interlock.v1.PolicyService/GetSession',
@@ -132,6 +152,20 @@ class PolicyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ClassifyTool(self, request, context):
+        """Says what a tool call needs before it may run. No state is read or written.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ClassifyBatch(self, request, context):
+        """Classifies the commands and tool calls of several callers together. Each gets its own result or error.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def AuthorizeCommand(self, request, context):
         """The guard: classifies a command, spends what covers it, and otherwise asks a human.
         """
@@ -139,8 +173,15 @@ class PolicyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AuthorizeTool(self, request, context):
+        """The same guard for a tool call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RequestApproval(self, request, context):
-        """Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval.
+        """Asks a human ahead of time to approve one command or tool call. The guard spends the approval.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -169,6 +210,13 @@ class PolicyServiceServicer:
 
     def UseDeparture(self, request, context):
         """Uses the departure that covers a soft gate which the agent's host detected.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RecordUndo(self, request, context):
+        """Logs that a snapshot was restored on the agent's machine.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -229,10 +277,25 @@ def add_PolicyServiceServicer_to_server(servicer, server):
                     request_deserializer=interlock_dot_v1_dot_policy__pb2.ClassifyCommandsRequest.FromString,
                     response_serializer=interlock_dot_v1_dot_policy__pb2.ClassifyCommandsResponse.SerializeToString,
             ),
+            'ClassifyTool': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClassifyTool,
+                    request_deserializer=interlock_dot_v1_dot_policy__pb2.ClassifyToolRequest.FromString,
+                    response_serializer=interlock_dot_v1_dot_policy__pb2.ClassifyToolResponse.SerializeToString,
+            ),
+            'ClassifyBatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClassifyBatch,
+                    request_deserializer=interlock_dot_v1_dot_policy__pb2.ClassifyBatchRequest.FromString,
+                    response_serializer=interlock_dot_v1_dot_policy__pb2.ClassifyBatchResponse.SerializeToString,
+            ),
             'AuthorizeCommand': grpc.unary_stream_rpc_method_handler(
                     servicer.AuthorizeCommand,
                     request_deserializer=interlock_dot_v1_dot_policy__pb2.AuthorizeCommandRequest.FromString,
                     response_serializer=interlock_dot_v1_dot_policy__pb2.AuthorizeCommandResponse.SerializeToString,
+            ),
+            'AuthorizeTool': grpc.unary_stream_rpc_method_handler(
+                    servicer.AuthorizeTool,
+                    request_deserializer=interlock_dot_v1_dot_policy__pb2.AuthorizeToolRequest.FromString,
+                    response_serializer=interlock_dot_v1_dot_policy__pb2.AuthorizeToolResponse.SerializeToString,
             ),
             'RequestApproval': grpc.unary_stream_rpc_method_handler(
                     servicer.RequestApproval,
@@ -258,6 +321,11 @@ def add_PolicyServiceServicer_to_server(servicer, server):
                     servicer.UseDeparture,
                     request_deserializer=interlock_dot_v1_dot_policy__pb2.UseDepartureRequest.FromString,
                     response_serializer=interlock_dot_v1_dot_policy__pb2.UseDepartureResponse.SerializeToString,
+            ),
+            'RecordUndo': grpc.unary_unary_rpc_method_handler(
+                    servicer.RecordUndo,
+                    request_deserializer=interlock_dot_v1_dot_policy__pb2.RecordUndoRequest.FromString,
+                    response_serializer=interlock_dot_v1_dot_policy__pb2.RecordUndoResponse.SerializeToString,
             ),
             'GetSession': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSession,
@@ -359,6 +427,60 @@ class PolicyService:
             _registered_method=True)
 
     @staticmethod
+    def ClassifyTool(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/interlock.v1.PolicyService/ClassifyTool',
+            interlock_dot_v1_dot_policy__pb2.ClassifyToolRequest.SerializeToString,
+            interlock_dot_v1_dot_policy__pb2.ClassifyToolResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClassifyBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/interlock.v1.PolicyService/ClassifyBatch',
+            interlock_dot_v1_dot_policy__pb2.ClassifyBatchRequest.SerializeToString,
+            interlock_dot_v1_dot_policy__pb2.ClassifyBatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def AuthorizeCommand(request,
             target,
             options=(),
@@ -375,6 +497,33 @@ class PolicyService:
             '/interlock.v1.PolicyService/AuthorizeCommand',
             interlock_dot_v1_dot_policy__pb2.AuthorizeCommandRequest.SerializeToString,
             interlock_dot_v1_dot_policy__pb2.AuthorizeCommandResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AuthorizeTool(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/interlock.v1.PolicyService/AuthorizeTool',
+            interlock_dot_v1_dot_policy__pb2.AuthorizeToolRequest.SerializeToString,
+            interlock_dot_v1_dot_policy__pb2.AuthorizeToolResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -510,6 +659,33 @@ class PolicyService:
             '/interlock.v1.PolicyService/UseDeparture',
             interlock_dot_v1_dot_policy__pb2.UseDepartureRequest.SerializeToString,
             interlock_dot_v1_dot_policy__pb2.UseDepartureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RecordUndo(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/interlock.v1.PolicyService/RecordUndo',
+            interlock_dot_v1_dot_policy__pb2.RecordUndoRequest.SerializeToString,
+            interlock_dot_v1_dot_policy__pb2.RecordUndoResponse.FromString,
             options,
             channel_credentials,
             insecure,

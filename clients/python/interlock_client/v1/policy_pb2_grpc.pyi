@@ -42,10 +42,16 @@ class PolicyServiceStub:
     """Says what a command needs before it may run. No state is read or written."""
     ClassifyCommands: _grpc.UnaryUnaryMultiCallable[_policy_pb2.ClassifyCommandsRequest, _policy_pb2.ClassifyCommandsResponse]
     """Classifies many commands in one call."""
+    ClassifyTool: _grpc.UnaryUnaryMultiCallable[_policy_pb2.ClassifyToolRequest, _policy_pb2.ClassifyToolResponse]
+    """Says what a tool call needs before it may run. No state is read or written."""
+    ClassifyBatch: _grpc.UnaryUnaryMultiCallable[_policy_pb2.ClassifyBatchRequest, _policy_pb2.ClassifyBatchResponse]
+    """Classifies the commands and tool calls of several callers together. Each gets its own result or error."""
     AuthorizeCommand: _grpc.UnaryStreamMultiCallable[_policy_pb2.AuthorizeCommandRequest, _policy_pb2.AuthorizeCommandResponse]
     """The guard: classifies a command, spends what covers it, and otherwise asks a human."""
+    AuthorizeTool: _grpc.UnaryStreamMultiCallable[_policy_pb2.AuthorizeToolRequest, _policy_pb2.AuthorizeToolResponse]
+    """The same guard for a tool call."""
     RequestApproval: _grpc.UnaryStreamMultiCallable[_policy_pb2.RequestApprovalRequest, _policy_pb2.RequestApprovalResponse]
-    """Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval."""
+    """Asks a human ahead of time to approve one command or tool call. The guard spends the approval."""
     AwaitUserAck: _grpc.UnaryStreamMultiCallable[_policy_pb2.AwaitUserAckRequest, _policy_pb2.AwaitUserAckResponse]
     """Waits for the user to choose one of up to four options."""
     CancelPrompt: _grpc.UnaryUnaryMultiCallable[_policy_pb2.CancelPromptRequest, _policy_pb2.CancelPromptResponse]
@@ -54,6 +60,8 @@ class PolicyServiceStub:
     """Records a choice to act against a soft default."""
     UseDeparture: _grpc.UnaryUnaryMultiCallable[_policy_pb2.UseDepartureRequest, _policy_pb2.UseDepartureResponse]
     """Uses the departure that covers a soft gate which the agent's host detected."""
+    RecordUndo: _grpc.UnaryUnaryMultiCallable[_policy_pb2.RecordUndoRequest, _policy_pb2.RecordUndoResponse]
+    """Logs that a snapshot was restored on the agent's machine."""
     GetSession: _grpc.UnaryUnaryMultiCallable[_policy_pb2.GetSessionRequest, _policy_pb2.GetSessionResponse]
     """Reads a session. One that was never written reads as idle."""
     UpdateSession: _grpc.UnaryUnaryMultiCallable[_policy_pb2.UpdateSessionRequest, _policy_pb2.UpdateSessionResponse]
@@ -80,10 +88,16 @@ class PolicyServiceAsyncStub(PolicyServiceStub):
     """Says what a command needs before it may run. No state is read or written."""
     ClassifyCommands: _aio.UnaryUnaryMultiCallable[_policy_pb2.ClassifyCommandsRequest, _policy_pb2.ClassifyCommandsResponse]  # type: ignore[assignment]
     """Classifies many commands in one call."""
+    ClassifyTool: _aio.UnaryUnaryMultiCallable[_policy_pb2.ClassifyToolRequest, _policy_pb2.ClassifyToolResponse]  # type: ignore[assignment]
+    """Says what a tool call needs before it may run. No state is read or written."""
+    ClassifyBatch: _aio.UnaryUnaryMultiCallable[_policy_pb2.ClassifyBatchRequest, _policy_pb2.ClassifyBatchResponse]  # type: ignore[assignment]
+    """Classifies the commands and tool calls of several callers together. Each gets its own result or error."""
     AuthorizeCommand: _aio.UnaryStreamMultiCallable[_policy_pb2.AuthorizeCommandRequest, _policy_pb2.AuthorizeCommandResponse]  # type: ignore[assignment]
     """The guard: classifies a command, spends what covers it, and otherwise asks a human."""
+    AuthorizeTool: _aio.UnaryStreamMultiCallable[_policy_pb2.AuthorizeToolRequest, _policy_pb2.AuthorizeToolResponse]  # type: ignore[assignment]
+    """The same guard for a tool call."""
     RequestApproval: _aio.UnaryStreamMultiCallable[_policy_pb2.RequestApprovalRequest, _policy_pb2.RequestApprovalResponse]  # type: ignore[assignment]
-    """Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval."""
+    """Asks a human ahead of time to approve one command or tool call. The guard spends the approval."""
     AwaitUserAck: _aio.UnaryStreamMultiCallable[_policy_pb2.AwaitUserAckRequest, _policy_pb2.AwaitUserAckResponse]  # type: ignore[assignment]
     """Waits for the user to choose one of up to four options."""
     CancelPrompt: _aio.UnaryUnaryMultiCallable[_policy_pb2.CancelPromptRequest, _policy_pb2.CancelPromptResponse]  # type: ignore[assignment]
@@ -92,6 +106,8 @@ class PolicyServiceAsyncStub(PolicyServiceStub):
     """Records a choice to act against a soft default."""
     UseDeparture: _aio.UnaryUnaryMultiCallable[_policy_pb2.UseDepartureRequest, _policy_pb2.UseDepartureResponse]  # type: ignore[assignment]
     """Uses the departure that covers a soft gate which the agent's host detected."""
+    RecordUndo: _aio.UnaryUnaryMultiCallable[_policy_pb2.RecordUndoRequest, _policy_pb2.RecordUndoResponse]  # type: ignore[assignment]
+    """Logs that a snapshot was restored on the agent's machine."""
     GetSession: _aio.UnaryUnaryMultiCallable[_policy_pb2.GetSessionRequest, _policy_pb2.GetSessionResponse]  # type: ignore[assignment]
     """Reads a session. One that was never written reads as idle."""
     UpdateSession: _aio.UnaryUnaryMultiCallable[_policy_pb2.UpdateSessionRequest, _policy_pb2.UpdateSessionResponse]  # type: ignore[assignment]
@@ -129,6 +145,22 @@ class PolicyServiceServicer(metaclass=_abc_1.ABCMeta):
         """Classifies many commands in one call."""
 
     @_abc_1.abstractmethod
+    def ClassifyTool(
+        self,
+        request: _policy_pb2.ClassifyToolRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_policy_pb2.ClassifyToolResponse, _abc.Awaitable[_policy_pb2.ClassifyToolResponse]]:
+        """Says what a tool call needs before it may run. No state is read or written."""
+
+    @_abc_1.abstractmethod
+    def ClassifyBatch(
+        self,
+        request: _policy_pb2.ClassifyBatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_policy_pb2.ClassifyBatchResponse, _abc.Awaitable[_policy_pb2.ClassifyBatchResponse]]:
+        """Classifies the commands and tool calls of several callers together. Each gets its own result or error."""
+
+    @_abc_1.abstractmethod
     def AuthorizeCommand(
         self,
         request: _policy_pb2.AuthorizeCommandRequest,
@@ -137,12 +169,20 @@ class PolicyServiceServicer(metaclass=_abc_1.ABCMeta):
         """The guard: classifies a command, spends what covers it, and otherwise asks a human."""
 
     @_abc_1.abstractmethod
+    def AuthorizeTool(
+        self,
+        request: _policy_pb2.AuthorizeToolRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_policy_pb2.AuthorizeToolResponse], _abc.AsyncIterator[_policy_pb2.AuthorizeToolResponse]]:
+        """The same guard for a tool call."""
+
+    @_abc_1.abstractmethod
     def RequestApproval(
         self,
         request: _policy_pb2.RequestApprovalRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_policy_pb2.RequestApprovalResponse], _abc.AsyncIterator[_policy_pb2.RequestApprovalResponse]]:
-        """Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval."""
+        """Asks a human ahead of time to approve one command or tool call. The guard spends the approval."""
 
     @_abc_1.abstractmethod
     def AwaitUserAck(
@@ -175,6 +215,14 @@ class PolicyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_policy_pb2.UseDepartureResponse, _abc.Awaitable[_policy_pb2.UseDepartureResponse]]:
         """Uses the departure that covers a soft gate which the agent's host detected."""
+
+    @_abc_1.abstractmethod
+    def RecordUndo(
+        self,
+        request: _policy_pb2.RecordUndoRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_policy_pb2.RecordUndoResponse, _abc.Awaitable[_policy_pb2.RecordUndoResponse]]:
+        """Logs that a snapshot was restored on the agent's machine."""
 
     @_abc_1.abstractmethod
     def GetSession(

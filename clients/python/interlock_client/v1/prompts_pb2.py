@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from interlock_client.v1 import gates_pb2 as interlock_dot_v1_dot_gates__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ainterlock/v1/prompts.proto\x12\x0cinterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\"\xcd\x02\n\x06Prompt\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12(\n\x05state\x18\x03 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12.\n\ncreated_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x64\x65\x61\x64line\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x08\x61pproval\x18\x06 \x01(\x0b\x32\x1e.interlock.v1.ApprovalQuestionH\x00\x12(\n\x03\x61\x63k\x18\x07 \x01(\x0b\x32\x19.interlock.v1.AckQuestionH\x00\x12\x0e\n\x06\x63hoice\x18\x08 \x01(\t\x12\x0f\n\x07\x63omment\x18\t \x01(\t\x12\x10\n\x08reviewer\x18\n \x01(\tB\n\n\x08question\"\x9b\x01\n\x10\x41pprovalQuestion\x12\x0f\n\x07\x63ommand\x18\x01 \x01(\t\x12\x0b\n\x03\x63wd\x18\x02 \x01(\t\x12\x0b\n\x03why\x18\x03 \x01(\t\x12\'\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x15.interlock.v1.Finding\x12!\n\x05gates\x18\x05 \x03(\x0b\x32\x12.interlock.v1.Gate\x12\x10\n\x08\x65vidence\x18\x06 \x03(\t\"G\n\x0b\x41\x63kQuestion\x12\x0e\n\x06prompt\x18\x01 \x01(\t\x12(\n\x07options\x18\x02 \x03(\x0b\x32\x17.interlock.v1.AckOption\"N\n\tAckOption\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12&\n\x04kind\x18\x03 \x01(\x0e\x32\x18.interlock.v1.OptionKind*u\n\nOptionKind\x12\x1b\n\x17OPTION_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13OPTION_KIND_PRIMARY\x10\x01\x12\x19\n\x15OPTION_KIND_SECONDARY\x10\x02\x12\x16\n\x12OPTION_KIND_CANCEL\x10\x03*\xec\x01\n\x0bPromptState\x12\x1c\n\x18PROMPT_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14PROMPT_STATE_PENDING\x10\x01\x12\x19\n\x15PROMPT_STATE_APPROVED\x10\x02\x12\x19\n\x15PROMPT_STATE_DECLINED\x10\x03\x12\x19\n\x15PROMPT_STATE_ANSWERED\x10\x04\x12\x1a\n\x16PROMPT_STATE_TIMED_OUT\x10\x05\x12\x1a\n\x16PROMPT_STATE_CANCELLED\x10\x06\x12\x1c\n\x18PROMPT_STATE_UNAVAILABLE\x10\x07\x42\x36\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ainterlock/v1/prompts.proto\x12\x0cinterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\"\x94\x04\n\x06Prompt\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12(\n\x05state\x18\x03 \x01(\x0e\x32\x19.interlock.v1.PromptState\x12.\n\ncreated_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x64\x65\x61\x64line\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x08\x61pproval\x18\x06 \x01(\x0b\x32\x1e.interlock.v1.ApprovalQuestionH\x00\x12(\n\x03\x61\x63k\x18\x07 \x01(\x0b\x32\x19.interlock.v1.AckQuestionH\x00\x12\x0e\n\x06\x63hoice\x18\x08 \x01(\t\x12\x0f\n\x07\x63omment\x18\t \x01(\t\x12\x10\n\x08reviewer\x18\n \x01(\t\x12\r\n\x05\x61gent\x18\x0b \x01(\t\x12\x0f\n\x07project\x18\x0c \x01(\t\x12\x0e\n\x06\x62ranch\x18\r \x01(\t\x12\x11\n\trequester\x18\x0e \x01(\t\x12\r\n\x05owner\x18\x0f \x01(\t\x12\x18\n\x10\x61gent_is_waiting\x18\x10 \x01(\x08\x12\x13\n\x0b\x61pproved_by\x18\x11 \x03(\t\x12\x18\n\x10\x61pprovals_needed\x18\x12 \x01(\r\x12*\n\x05scope\x18\x13 \x01(\x0e\x32\x1b.interlock.v1.ApprovalScopeB\n\n\x08question\"\xa5\x02\n\x10\x41pprovalQuestion\x12\x0f\n\x07\x63ommand\x18\x01 \x01(\t\x12\x0b\n\x03\x63wd\x18\x02 \x01(\t\x12\x0b\n\x03why\x18\x03 \x01(\t\x12\'\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x15.interlock.v1.Finding\x12!\n\x05gates\x18\x05 \x03(\x0b\x32\x12.interlock.v1.Gate\x12\x10\n\x08\x65vidence\x18\x06 \x03(\t\x12\x13\n\x0b\x64\x65scription\x18\x07 \x01(\t\x12\x0c\n\x04tool\x18\x08 \x01(\t\x12-\n\targuments\x18\t \x03(\x0b\x32\x1a.interlock.v1.ToolArgument\x12(\n\x06offers\x18\n \x03(\x0b\x32\x18.interlock.v1.ScopeOffer\x12\x0c\n\x04\x64iff\x18\x0b \x01(\t\"+\n\x0cToolArgument\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"H\n\nScopeOffer\x12*\n\x05scope\x18\x01 \x01(\x0e\x32\x1b.interlock.v1.ApprovalScope\x12\x0e\n\x06\x63overs\x18\x02 \x01(\t\"G\n\x0b\x41\x63kQuestion\x12\x0e\n\x06prompt\x18\x01 \x01(\t\x12(\n\x07options\x18\x02 \x03(\x0b\x32\x17.interlock.v1.AckOption\"N\n\tAckOption\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12&\n\x04kind\x18\x03 \x01(\x0e\x32\x18.interlock.v1.OptionKind*\x80\x01\n\rApprovalScope\x12\x1e\n\x1a\x41PPROVAL_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n\x13\x41PPROVAL_SCOPE_ONCE\x10\x01\x12\x1a\n\x16\x41PPROVAL_SCOPE_SESSION\x10\x02\x12\x1a\n\x16\x41PPROVAL_SCOPE_PROJECT\x10\x03*u\n\nOptionKind\x12\x1b\n\x17OPTION_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13OPTION_KIND_PRIMARY\x10\x01\x12\x19\n\x15OPTION_KIND_SECONDARY\x10\x02\x12\x16\n\x12OPTION_KIND_CANCEL\x10\x03*\xec\x01\n\x0bPromptState\x12\x1c\n\x18PROMPT_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14PROMPT_STATE_PENDING\x10\x01\x12\x19\n\x15PROMPT_STATE_APPROVED\x10\x02\x12\x19\n\x15PROMPT_STATE_DECLINED\x10\x03\x12\x19\n\x15PROMPT_STATE_ANSWERED\x10\x04\x12\x1a\n\x16PROMPT_STATE_TIMED_OUT\x10\x05\x12\x1a\n\x16PROMPT_STATE_CANCELLED\x10\x06\x12\x1c\n\x18PROMPT_STATE_UNAVAILABLE\x10\x07\x42\x36\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,16 +34,22 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'interlock_client.v1.prompts
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014interlock.v1P\001Z$interlock.example/client/interlockv1'
-  _globals['_OPTIONKIND']._serialized_start=750
-  _globals['_OPTIONKIND']._serialized_end=867
-  _globals['_PROMPTSTATE']._serialized_start=870
-  _globals['_PROMPTSTATE']._serialized_end=1106
+  _globals['_APPROVALSCOPE']._serialized_start=1207
+  _globals['_APPROVALSCOPE']._serialized_end=1335
+  _globals['_OPTIONKIND']._serialized_start=1337
+  _globals['_OPTIONKIND']._serialized_end=1454
+  _globals['_PROMPTSTATE']._serialized_start=1457
+  _globals['_PROMPTSTATE']._serialized_end=1693
   _globals['_PROMPT']._serialized_start=104
-  _globals['_PROMPT']._serialized_end=437
-  _globals['_APPROVALQUESTION']._serialized_start=440
-  _globals['_APPROVALQUESTION']._serialized_end=595
-  _globals['_ACKQUESTION']._serialized_start=597
-  _globals['_ACKQUESTION']._serialized_end=668
-  _globals['_ACKOPTION']._serialized_start=670
-  _globals['_ACKOPTION']._serialized_end=748
+  _globals['_PROMPT']._serialized_end=636
+  _globals['_APPROVALQUESTION']._serialized_start=639
+  _globals['_APPROVALQUESTION']._serialized_end=932
+  _globals['_TOOLARGUMENT']._serialized_start=934
+  _globals['_TOOLARGUMENT']._serialized_end=977
+  _globals['_SCOPEOFFER']._serialized_start=979
+  _globals['_SCOPEOFFER']._serialized_end=1051
+  _globals['_ACKQUESTION']._serialized_start=1053
+  _globals['_ACKQUESTION']._serialized_end=1124
+  _globals['_ACKOPTION']._serialized_start=1126
+  _globals['_ACKOPTION']._serialized_end=1204
 # @@protoc_insertion_point(module_scope)

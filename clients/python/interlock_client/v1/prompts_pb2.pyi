@@ -21,6 +21,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _ApprovalScope:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ApprovalScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ApprovalScope.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    APPROVAL_SCOPE_UNSPECIFIED: _ApprovalScope.ValueType  # 0
+    """In an answer, this means one use."""
+    APPROVAL_SCOPE_ONCE: _ApprovalScope.ValueType  # 1
+    """This exact call, once."""
+    APPROVAL_SCOPE_SESSION: _ApprovalScope.ValueType  # 2
+    """The same act in the same project, for 12 hours in this session."""
+    APPROVAL_SCOPE_PROJECT: _ApprovalScope.ValueType  # 3
+    """The same act in the same project, for 30 days for this requester."""
+
+class ApprovalScope(_ApprovalScope, metaclass=_ApprovalScopeEnumTypeWrapper):
+    """How far an approval reaches. The two wider scopes make a standing approval."""
+
+APPROVAL_SCOPE_UNSPECIFIED: ApprovalScope.ValueType  # 0
+"""In an answer, this means one use."""
+APPROVAL_SCOPE_ONCE: ApprovalScope.ValueType  # 1
+"""This exact call, once."""
+APPROVAL_SCOPE_SESSION: ApprovalScope.ValueType  # 2
+"""The same act in the same project, for 12 hours in this session."""
+APPROVAL_SCOPE_PROJECT: ApprovalScope.ValueType  # 3
+"""The same act in the same project, for 30 days for this requester."""
+Global___ApprovalScope: _TypeAlias = ApprovalScope  # noqa: Y015
+
 class _OptionKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -91,6 +119,15 @@ class Prompt(_message.Message):
     CHOICE_FIELD_NUMBER: _builtins.int
     COMMENT_FIELD_NUMBER: _builtins.int
     REVIEWER_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    BRANCH_FIELD_NUMBER: _builtins.int
+    REQUESTER_FIELD_NUMBER: _builtins.int
+    OWNER_FIELD_NUMBER: _builtins.int
+    AGENT_IS_WAITING_FIELD_NUMBER: _builtins.int
+    APPROVED_BY_FIELD_NUMBER: _builtins.int
+    APPROVALS_NEEDED_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Chosen by the service."""
     session_id: _builtins.str
@@ -103,6 +140,22 @@ class Prompt(_message.Message):
     """The reviewer's words for the agent."""
     reviewer: _builtins.str
     """The name of the credential that answered."""
+    agent: _builtins.str
+    """The product that asks, such as `claude`."""
+    project: _builtins.str
+    """The project's root."""
+    branch: _builtins.str
+    """The git branch, where it could be seen."""
+    requester: _builtins.str
+    """The name of the credential that asks."""
+    owner: _builtins.str
+    """The person who owns that credential, if it names one."""
+    agent_is_waiting: _builtins.bool
+    """Whether an agent is waiting for the answer. If none is, it must send its request again to get it."""
+    approvals_needed: _builtins.int
+    """How many people must approve in all. It is 0 for an ack."""
+    scope: Global___ApprovalScope.ValueType
+    """How far the approval reaches, once it is granted."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was asked."""
@@ -119,6 +172,10 @@ class Prompt(_message.Message):
     def ack(self) -> Global___AckQuestion:
         """Which of these options holds?"""
 
+    @_builtins.property
+    def approved_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The people who have approved so far."""
+
     def __init__(
         self,
         *,
@@ -132,10 +189,19 @@ class Prompt(_message.Message):
         choice: _builtins.str = ...,
         comment: _builtins.str = ...,
         reviewer: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        project: _builtins.str = ...,
+        branch: _builtins.str = ...,
+        requester: _builtins.str = ...,
+        owner: _builtins.str = ...,
+        agent_is_waiting: _builtins.bool = ...,
+        approved_by: _abc.Iterable[_builtins.str] | None = ...,
+        approvals_needed: _builtins.int = ...,
+        scope: Global___ApprovalScope.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ack", b"ack", "approval", b"approval", "created_at", b"created_at", "deadline", b"deadline", "question", b"question"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ack", b"ack", "approval", b"approval", "choice", b"choice", "comment", b"comment", "created_at", b"created_at", "deadline", b"deadline", "id", b"id", "question", b"question", "reviewer", b"reviewer", "session_id", b"session_id", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ack", b"ack", "agent", b"agent", "agent_is_waiting", b"agent_is_waiting", "approval", b"approval", "approvals_needed", b"approvals_needed", "approved_by", b"approved_by", "branch", b"branch", "choice", b"choice", "comment", b"comment", "created_at", b"created_at", "deadline", b"deadline", "id", b"id", "owner", b"owner", "project", b"project", "question", b"question", "requester", b"requester", "reviewer", b"reviewer", "scope", b"scope", "session_id", b"session_id", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["approval", "ack"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015
@@ -145,7 +211,7 @@ Global___Prompt: _TypeAlias = Prompt  # noqa: Y015
 
 @_typing.final
 class ApprovalQuestion(_message.Message):
-    """What a reviewer is shown before approving a command."""
+    """What a reviewer is shown before approving a command or tool call."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -155,12 +221,23 @@ class ApprovalQuestion(_message.Message):
     FINDINGS_FIELD_NUMBER: _builtins.int
     GATES_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_FIELD_NUMBER: _builtins.int
+    OFFERS_FIELD_NUMBER: _builtins.int
+    DIFF_FIELD_NUMBER: _builtins.int
     command: _builtins.str
-    """The whole command."""
+    """The whole command or, for a tool call, the call on one line."""
     cwd: _builtins.str
     """The folder in which it would run."""
     why: _builtins.str
     """The agent's reason."""
+    description: _builtins.str
+    """The purpose that the agent stated with the call."""
+    tool: _builtins.str
+    """The tool's name. Empty for a command."""
+    diff: _builtins.str
+    """The change that an edit, a write or a patch would make, as a unified diff."""
     @_builtins.property
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[_gates_pb2.Finding]:
         """Everything that the approval would cover. Spans point into `command`."""
@@ -173,6 +250,14 @@ class ApprovalQuestion(_message.Message):
     def evidence(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What would be lost, a line each, where the service can see the folder."""
 
+    @_builtins.property
+    def arguments(self) -> _containers.RepeatedCompositeFieldContainer[Global___ToolArgument]:
+        """The tool's arguments, apart from those that `diff` shows."""
+
+    @_builtins.property
+    def offers(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScopeOffer]:
+        """The scopes beyond one use that the reviewer may choose."""
+
     def __init__(
         self,
         *,
@@ -182,14 +267,71 @@ class ApprovalQuestion(_message.Message):
         findings: _abc.Iterable[_gates_pb2.Finding] | None = ...,
         gates: _abc.Iterable[_gates_pb2.Gate] | None = ...,
         evidence: _abc.Iterable[_builtins.str] | None = ...,
+        description: _builtins.str = ...,
+        tool: _builtins.str = ...,
+        arguments: _abc.Iterable[Global___ToolArgument] | None = ...,
+        offers: _abc.Iterable[Global___ScopeOffer] | None = ...,
+        diff: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "cwd", b"cwd", "evidence", b"evidence", "findings", b"findings", "gates", b"gates", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "command", b"command", "cwd", b"cwd", "description", b"description", "diff", b"diff", "evidence", b"evidence", "findings", b"findings", "gates", b"gates", "offers", b"offers", "tool", b"tool", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ApprovalQuestion: _TypeAlias = ApprovalQuestion  # noqa: Y015
+
+@_typing.final
+class ToolArgument(_message.Message):
+    """One argument of a tool call, as a reviewer is shown it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name."""
+    value: _builtins.str
+    """Its value as text. A very long one is cut, and says so."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        value: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ToolArgument: _TypeAlias = ToolArgument  # noqa: Y015
+
+@_typing.final
+class ScopeOffer(_message.Message):
+    """A standing approval that a reviewer may grant."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCOPE_FIELD_NUMBER: _builtins.int
+    COVERS_FIELD_NUMBER: _builtins.int
+    scope: Global___ApprovalScope.ValueType
+    """The value to answer with."""
+    covers: _builtins.str
+    """What it would cover, in words."""
+    def __init__(
+        self,
+        *,
+        scope: Global___ApprovalScope.ValueType = ...,
+        covers: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["covers", b"covers", "scope", b"scope"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScopeOffer: _TypeAlias = ScopeOffer  # noqa: Y015
 
 @_typing.final
 class AckQuestion(_message.Message):

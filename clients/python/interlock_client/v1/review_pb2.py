@@ -28,7 +28,7 @@ from interlock_client.v1 import prompts_pb2 as interlock_dot_v1_dot_prompts__pb2
 from interlock_client.v1 import sessions_pb2 as interlock_dot_v1_dot_sessions__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19interlock/v1/review.proto\x12\x0cinterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\x1a\x1ainterlock/v1/prompts.proto\x1a\x1binterlock/v1/sessions.proto\")\n\x13WatchPromptsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"<\n\x14WatchPromptsResponse\x12$\n\x06prompt\x18\x01 \x01(\x0b\x32\x14.interlock.v1.Prompt\"I\n\x13\x41nswerPromptRequest\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63hoice\x18\x02 \x01(\t\x12\x0f\n\x07\x63omment\x18\x03 \x01(\t\"<\n\x14\x41nswerPromptResponse\x12$\n\x06prompt\x18\x01 \x01(\x0b\x32\x14.interlock.v1.Prompt\"*\n\x15RevokeApprovalRequest\x12\x11\n\tprompt_id\x18\x01 \x01(\t\"\x18\n\x16RevokeApprovalResponse\"-\n\x15\x43loseDepartureRequest\x12\x14\n\x0c\x64\x65parture_id\x18\x01 \x01(\t\"\x18\n\x16\x43loseDepartureResponse\"\xed\x01\n\x14ListDecisionsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0c\n\x04gate\x18\x02 \x01(\t\x12 \n\x04tier\x18\x03 \x01(\x0e\x32\x12.interlock.v1.Tier\x12)\n\x05since\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x06 \x01(\r\x12\x12\n\npage_token\x18\x07 \x01(\t\x12\x14\n\x0cnewest_first\x18\x08 \x01(\x08\"q\n\x15ListDecisionsResponse\x12)\n\tdecisions\x18\x01 \x03(\x0b\x32\x16.interlock.v1.Decision\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x14\n\x0cresume_token\x18\x03 \x01(\t\"\xf6\x03\n\x08\x44\x65\x63ision\x12\x10\n\x08position\x18\x01 \x01(\x04\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.interlock.v1.DecisionKind\x12/\n\x0brecorded_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x0c\n\x04gate\x18\x05 \x01(\t\x12 \n\x04tier\x18\x06 \x01(\x0e\x32\x12.interlock.v1.Tier\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x07 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x08 \x01(\t\x12\x0b\n\x03why\x18\t \x01(\t\x12\x15\n\rcost_if_wrong\x18\n \x01(\t\x12(\n\x08\x61pprover\x18\x0b \x01(\x0e\x32\x16.interlock.v1.Approver\x12\r\n\x05\x61\x63tor\x18\x0c \x01(\t\x12\"\n\x05scope\x18\r \x01(\x0e\x32\x13.interlock.v1.Scope\x12\r\n\x05slice\x18\x0e \x01(\t\x12\x14\n\x0ctool_call_id\x18\x0f \x01(\t\x12\x14\n\x0crevisit_when\x18\x10 \x01(\t\x12\x0f\n\x07\x63omment\x18\x11 \x01(\t\x12\x12\n\nsubject_id\x18\x12 \x01(\t\x12\x17\n\x0fpolicy_revision\x18\x13 \x01(\t\x12\x0c\n\x04hash\x18\x14 \x01(\t\x12\x10\n\x08markdown\x18\x15 \x01(\t\"P\n\x13ListSessionsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"X\n\x14ListSessionsResponse\x12\'\n\x08sessions\x18\x01 \x03(\x0b\x32\x15.interlock.v1.Session\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*\xef\x01\n\x0c\x44\x65\x63isionKind\x12\x1d\n\x19\x44\x45\x43ISION_KIND_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x44\x45\x43ISION_KIND_DEPARTURE\x10\x01\x12\x1a\n\x16\x44\x45\x43ISION_KIND_APPROVAL\x10\x02\x12\x19\n\x15\x44\x45\x43ISION_KIND_DECLINE\x10\x03\x12\x18\n\x14\x44\x45\x43ISION_KIND_DENIAL\x10\x04\x12\x1c\n\x18\x44\x45\x43ISION_KIND_REVOCATION\x10\x05\x12\x19\n\x15\x44\x45\x43ISION_KIND_CLOSURE\x10\x06\x12\x19\n\x15\x44\x45\x43ISION_KIND_TIMEOUT\x10\x07\x32\xaa\x04\n\rReviewService\x12W\n\x0cWatchPrompts\x12!.interlock.v1.WatchPromptsRequest\x1a\".interlock.v1.WatchPromptsResponse0\x01\x12U\n\x0c\x41nswerPrompt\x12!.interlock.v1.AnswerPromptRequest\x1a\".interlock.v1.AnswerPromptResponse\x12[\n\x0eRevokeApproval\x12#.interlock.v1.RevokeApprovalRequest\x1a$.interlock.v1.RevokeApprovalResponse\x12[\n\x0e\x43loseDeparture\x12#.interlock.v1.CloseDepartureRequest\x1a$.interlock.v1.CloseDepartureResponse\x12X\n\rListDecisions\x12\".interlock.v1.ListDecisionsRequest\x1a#.interlock.v1.ListDecisionsResponse\x12U\n\x0cListSessions\x12!.interlock.v1.ListSessionsRequest\x1a\".interlock.v1.ListSessionsResponseB6\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19interlock/v1/review.proto\x12\x0cinterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\x1a\x1ainterlock/v1/prompts.proto\x1a\x1binterlock/v1/sessions.proto\"A\n\x13WatchPromptsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x16\n\x0ereport_waiting\x18\x02 \x01(\x08\"<\n\x14WatchPromptsResponse\x12$\n\x06prompt\x18\x01 \x01(\x0b\x32\x14.interlock.v1.Prompt\"u\n\x13\x41nswerPromptRequest\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63hoice\x18\x02 \x01(\t\x12\x0f\n\x07\x63omment\x18\x03 \x01(\t\x12*\n\x05scope\x18\x04 \x01(\x0e\x32\x1b.interlock.v1.ApprovalScope\"<\n\x14\x41nswerPromptResponse\x12$\n\x06prompt\x18\x01 \x01(\x0b\x32\x14.interlock.v1.Prompt\"*\n\x15RevokeApprovalRequest\x12\x11\n\tprompt_id\x18\x01 \x01(\t\"\x18\n\x16RevokeApprovalResponse\"-\n\x15\x43loseDepartureRequest\x12\x14\n\x0c\x64\x65parture_id\x18\x01 \x01(\t\"\x18\n\x16\x43loseDepartureResponse\"\xb9\x02\n\x14ListDecisionsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0c\n\x04gate\x18\x02 \x01(\t\x12 \n\x04tier\x18\x03 \x01(\x0e\x32\x12.interlock.v1.Tier\x12)\n\x05since\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x06 \x01(\r\x12\x12\n\npage_token\x18\x07 \x01(\t\x12\x14\n\x0cnewest_first\x18\x08 \x01(\x08\x12\x0f\n\x07project\x18\t \x01(\t\x12)\n\x05kinds\x18\n \x03(\x0e\x32\x1a.interlock.v1.DecisionKind\x12\x0e\n\x06search\x18\x0b \x01(\t\"q\n\x15ListDecisionsResponse\x12)\n\tdecisions\x18\x01 \x03(\x0b\x32\x16.interlock.v1.Decision\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x14\n\x0cresume_token\x18\x03 \x01(\t\"\xa6\x05\n\x08\x44\x65\x63ision\x12\x10\n\x08position\x18\x01 \x01(\x04\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.interlock.v1.DecisionKind\x12/\n\x0brecorded_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x0c\n\x04gate\x18\x05 \x01(\t\x12 \n\x04tier\x18\x06 \x01(\x0e\x32\x12.interlock.v1.Tier\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x07 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x08 \x01(\t\x12\x0b\n\x03why\x18\t \x01(\t\x12\x15\n\rcost_if_wrong\x18\n \x01(\t\x12(\n\x08\x61pprover\x18\x0b \x01(\x0e\x32\x16.interlock.v1.Approver\x12\r\n\x05\x61\x63tor\x18\x0c \x01(\t\x12\"\n\x05scope\x18\r \x01(\x0e\x32\x13.interlock.v1.Scope\x12\r\n\x05slice\x18\x0e \x01(\t\x12\x14\n\x0ctool_call_id\x18\x0f \x01(\t\x12\x14\n\x0crevisit_when\x18\x10 \x01(\t\x12\x0f\n\x07\x63omment\x18\x11 \x01(\t\x12\x12\n\nsubject_id\x18\x12 \x01(\t\x12\x17\n\x0fpolicy_revision\x18\x13 \x01(\t\x12\x0c\n\x04hash\x18\x14 \x01(\t\x12\x10\n\x08markdown\x18\x15 \x01(\t\x12\x0f\n\x07project\x18\x16 \x01(\t\x12\x0b\n\x03\x63wd\x18\x17 \x01(\t\x12\r\n\x05\x61gent\x18\x18 \x01(\t\x12\x11\n\trequester\x18\x19 \x01(\t\x12\x0c\n\x04tool\x18\x1a \x01(\t\x12\x0e\n\x06\x61nswer\x18\x1b \x01(\t\x12!\n\x05spans\x18\x1c \x03(\x0b\x32\x12.interlock.v1.Span\x12-\n\x0bgrant_state\x18\x1d \x01(\x0e\x32\x18.interlock.v1.GrantState\"`\n\x13ListSessionsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06search\x18\x04 \x01(\t\"X\n\x14ListSessionsResponse\x12\'\n\x08sessions\x18\x01 \x03(\x0b\x32\x15.interlock.v1.Session\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"j\n\x1cListStandingApprovalsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"k\n\x1dListStandingApprovalsResponse\x12\x31\n\tapprovals\x18\x01 \x03(\x0b\x32\x1e.interlock.v1.StandingApproval\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"b\n\x14ListSnapshotsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"[\n\x15ListSnapshotsResponse\x12)\n\tsnapshots\x18\x01 \x03(\x0b\x32\x16.interlock.v1.Snapshot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xb1\x01\n\x08Snapshot\x12\n\n\x02id\x18\x01 \x01(\t\x12,\n\x08taken_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\r\n\x05\x61gent\x18\x05 \x01(\t\x12\x11\n\trequester\x18\x06 \x01(\t\x12\x0c\n\x04\x63\x61ll\x18\x07 \x01(\t\x12\x16\n\x0eheld_by_server\x18\x08 \x01(\x08*\x9d\x01\n\nGrantState\x12\x1b\n\x17GRANT_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10GRANT_STATE_OPEN\x10\x01\x12\x14\n\x10GRANT_STATE_USED\x10\x02\x12\x16\n\x12GRANT_STATE_LAPSED\x10\x03\x12\x17\n\x13GRANT_STATE_REVOKED\x10\x04\x12\x15\n\x11GRANT_STATE_ENDED\x10\x05*\xf4\x03\n\x0c\x44\x65\x63isionKind\x12\x1d\n\x19\x44\x45\x43ISION_KIND_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x44\x45\x43ISION_KIND_DEPARTURE\x10\x01\x12\x1a\n\x16\x44\x45\x43ISION_KIND_APPROVAL\x10\x02\x12\x19\n\x15\x44\x45\x43ISION_KIND_DECLINE\x10\x03\x12\x18\n\x14\x44\x45\x43ISION_KIND_DENIAL\x10\x04\x12\x1c\n\x18\x44\x45\x43ISION_KIND_REVOCATION\x10\x05\x12\x19\n\x15\x44\x45\x43ISION_KIND_CLOSURE\x10\x06\x12\x19\n\x15\x44\x45\x43ISION_KIND_TIMEOUT\x10\x07\x12\x1a\n\x16\x44\x45\x43ISION_KIND_QUESTION\x10\x08\x12\x1c\n\x18\x44\x45\x43ISION_KIND_WITHDRAWAL\x10\t\x12\x1b\n\x17\x44\x45\x43ISION_KIND_CLEARANCE\x10\n\x12\x1b\n\x17\x44\x45\x43ISION_KIND_EXCEPTION\x10\x0b\x12\x17\n\x13\x44\x45\x43ISION_KIND_WATCH\x10\x0c\x12\x1e\n\x1a\x44\x45\x43ISION_KIND_STANDING_USE\x10\r\x12\x1d\n\x19\x44\x45\x43ISION_KIND_ENDORSEMENT\x10\x0e\x12\x1f\n\x1b\x44\x45\x43ISION_KIND_POLICY_CHANGE\x10\x0f\x12\x16\n\x12\x44\x45\x43ISION_KIND_UNDO\x10\x10\x32\xf6\x05\n\rReviewService\x12W\n\x0cWatchPrompts\x12!.interlock.v1.WatchPromptsRequest\x1a\".interlock.v1.WatchPromptsResponse0\x01\x12U\n\x0c\x41nswerPrompt\x12!.interlock.v1.AnswerPromptRequest\x1a\".interlock.v1.AnswerPromptResponse\x12[\n\x0eRevokeApproval\x12#.interlock.v1.RevokeApprovalRequest\x1a$.interlock.v1.RevokeApprovalResponse\x12[\n\x0e\x43loseDeparture\x12#.interlock.v1.CloseDepartureRequest\x1a$.interlock.v1.CloseDepartureResponse\x12X\n\rListDecisions\x12\".interlock.v1.ListDecisionsRequest\x1a#.interlock.v1.ListDecisionsResponse\x12U\n\x0cListSessions\x12!.interlock.v1.ListSessionsRequest\x1a\".interlock.v1.ListSessionsResponse\x12p\n\x15ListStandingApprovals\x12*.interlock.v1.ListStandingApprovalsRequest\x1a+.interlock.v1.ListStandingApprovalsResponse\x12X\n\rListSnapshots\x12\".interlock.v1.ListSnapshotsRequest\x1a#.interlock.v1.ListSnapshotsResponseB6\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,34 +36,46 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'interlock_client.v1.review_
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014interlock.v1P\001Z$interlock.example/client/interlockv1'
-  _globals['_DECISIONKIND']._serialized_start=1577
-  _globals['_DECISIONKIND']._serialized_end=1816
+  _globals['_GRANTSTATE']._serialized_start=2503
+  _globals['_GRANTSTATE']._serialized_end=2660
+  _globals['_DECISIONKIND']._serialized_start=2663
+  _globals['_DECISIONKIND']._serialized_end=3163
   _globals['_WATCHPROMPTSREQUEST']._serialized_start=159
-  _globals['_WATCHPROMPTSREQUEST']._serialized_end=200
-  _globals['_WATCHPROMPTSRESPONSE']._serialized_start=202
-  _globals['_WATCHPROMPTSRESPONSE']._serialized_end=262
-  _globals['_ANSWERPROMPTREQUEST']._serialized_start=264
-  _globals['_ANSWERPROMPTREQUEST']._serialized_end=337
-  _globals['_ANSWERPROMPTRESPONSE']._serialized_start=339
-  _globals['_ANSWERPROMPTRESPONSE']._serialized_end=399
-  _globals['_REVOKEAPPROVALREQUEST']._serialized_start=401
-  _globals['_REVOKEAPPROVALREQUEST']._serialized_end=443
-  _globals['_REVOKEAPPROVALRESPONSE']._serialized_start=445
-  _globals['_REVOKEAPPROVALRESPONSE']._serialized_end=469
-  _globals['_CLOSEDEPARTUREREQUEST']._serialized_start=471
-  _globals['_CLOSEDEPARTUREREQUEST']._serialized_end=516
-  _globals['_CLOSEDEPARTURERESPONSE']._serialized_start=518
-  _globals['_CLOSEDEPARTURERESPONSE']._serialized_end=542
-  _globals['_LISTDECISIONSREQUEST']._serialized_start=545
-  _globals['_LISTDECISIONSREQUEST']._serialized_end=782
-  _globals['_LISTDECISIONSRESPONSE']._serialized_start=784
-  _globals['_LISTDECISIONSRESPONSE']._serialized_end=897
-  _globals['_DECISION']._serialized_start=900
-  _globals['_DECISION']._serialized_end=1402
-  _globals['_LISTSESSIONSREQUEST']._serialized_start=1404
-  _globals['_LISTSESSIONSREQUEST']._serialized_end=1484
-  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1486
-  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1574
-  _globals['_REVIEWSERVICE']._serialized_start=1819
-  _globals['_REVIEWSERVICE']._serialized_end=2373
+  _globals['_WATCHPROMPTSREQUEST']._serialized_end=224
+  _globals['_WATCHPROMPTSRESPONSE']._serialized_start=226
+  _globals['_WATCHPROMPTSRESPONSE']._serialized_end=286
+  _globals['_ANSWERPROMPTREQUEST']._serialized_start=288
+  _globals['_ANSWERPROMPTREQUEST']._serialized_end=405
+  _globals['_ANSWERPROMPTRESPONSE']._serialized_start=407
+  _globals['_ANSWERPROMPTRESPONSE']._serialized_end=467
+  _globals['_REVOKEAPPROVALREQUEST']._serialized_start=469
+  _globals['_REVOKEAPPROVALREQUEST']._serialized_end=511
+  _globals['_REVOKEAPPROVALRESPONSE']._serialized_start=513
+  _globals['_REVOKEAPPROVALRESPONSE']._serialized_end=537
+  _globals['_CLOSEDEPARTUREREQUEST']._serialized_start=539
+  _globals['_CLOSEDEPARTUREREQUEST']._serialized_end=584
+  _globals['_CLOSEDEPARTURERESPONSE']._serialized_start=586
+  _globals['_CLOSEDEPARTURERESPONSE']._serialized_end=610
+  _globals['_LISTDECISIONSREQUEST']._serialized_start=613
+  _globals['_LISTDECISIONSREQUEST']._serialized_end=926
+  _globals['_LISTDECISIONSRESPONSE']._serialized_start=928
+  _globals['_LISTDECISIONSRESPONSE']._serialized_end=1041
+  _globals['_DECISION']._serialized_start=1044
+  _globals['_DECISION']._serialized_end=1722
+  _globals['_LISTSESSIONSREQUEST']._serialized_start=1724
+  _globals['_LISTSESSIONSREQUEST']._serialized_end=1820
+  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1822
+  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1910
+  _globals['_LISTSTANDINGAPPROVALSREQUEST']._serialized_start=1912
+  _globals['_LISTSTANDINGAPPROVALSREQUEST']._serialized_end=2018
+  _globals['_LISTSTANDINGAPPROVALSRESPONSE']._serialized_start=2020
+  _globals['_LISTSTANDINGAPPROVALSRESPONSE']._serialized_end=2127
+  _globals['_LISTSNAPSHOTSREQUEST']._serialized_start=2129
+  _globals['_LISTSNAPSHOTSREQUEST']._serialized_end=2227
+  _globals['_LISTSNAPSHOTSRESPONSE']._serialized_start=2229
+  _globals['_LISTSNAPSHOTSRESPONSE']._serialized_end=2320
+  _globals['_SNAPSHOT']._serialized_start=2323
+  _globals['_SNAPSHOT']._serialized_end=2500
+  _globals['_REVIEWSERVICE']._serialized_start=3166
+  _globals['_REVIEWSERVICE']._serialized_end=3924
 # @@protoc_insertion_point(module_scope)

@@ -23,6 +23,40 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _GrantState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _GrantStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GrantState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    GRANT_STATE_UNSPECIFIED: _GrantState.ValueType  # 0
+    GRANT_STATE_OPEN: _GrantState.ValueType  # 1
+    """It can be used."""
+    GRANT_STATE_USED: _GrantState.ValueType  # 2
+    """It was for one use, and has been used."""
+    GRANT_STATE_LAPSED: _GrantState.ValueType  # 3
+    """Its time ran out, or its slice ended."""
+    GRANT_STATE_REVOKED: _GrantState.ValueType  # 4
+    """A human revoked or closed it."""
+    GRANT_STATE_ENDED: _GrantState.ValueType  # 5
+    """A departure that ended before the reason was kept."""
+
+class GrantState(_GrantState, metaclass=_GrantStateEnumTypeWrapper):
+    """What has become of an approval or a departure."""
+
+GRANT_STATE_UNSPECIFIED: GrantState.ValueType  # 0
+GRANT_STATE_OPEN: GrantState.ValueType  # 1
+"""It can be used."""
+GRANT_STATE_USED: GrantState.ValueType  # 2
+"""It was for one use, and has been used."""
+GRANT_STATE_LAPSED: GrantState.ValueType  # 3
+"""Its time ran out, or its slice ended."""
+GRANT_STATE_REVOKED: GrantState.ValueType  # 4
+"""A human revoked or closed it."""
+GRANT_STATE_ENDED: GrantState.ValueType  # 5
+"""A departure that ended before the reason was kept."""
+Global___GrantState: _TypeAlias = GrantState  # noqa: Y015
+
 class _DecisionKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -43,7 +77,25 @@ class _DecisionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Decision
     DECISION_KIND_CLOSURE: _DecisionKind.ValueType  # 6
     """A human closed a departure."""
     DECISION_KIND_TIMEOUT: _DecisionKind.ValueType  # 7
-    """Nobody answered an approval in time."""
+    """Nobody answered a prompt in time."""
+    DECISION_KIND_QUESTION: _DecisionKind.ValueType  # 8
+    """A human answered a question. `chosen` is the question."""
+    DECISION_KIND_WITHDRAWAL: _DecisionKind.ValueType  # 9
+    """An agent withdrew a prompt."""
+    DECISION_KIND_CLEARANCE: _DecisionKind.ValueType  # 10
+    """A gated call passed, because the disk showed that it would lose nothing."""
+    DECISION_KIND_EXCEPTION: _DecisionKind.ValueType  # 11
+    """A gated call passed under an exception in the policy."""
+    DECISION_KIND_WATCH: _DecisionKind.ValueType  # 12
+    """A gated call passed, because its gate is in watch mode. `tier` says what would have happened."""
+    DECISION_KIND_STANDING_USE: _DecisionKind.ValueType  # 13
+    """A gated call passed under a standing approval, which `subject_id` names."""
+    DECISION_KIND_ENDORSEMENT: _DecisionKind.ValueType  # 14
+    """A human approved a call that still needs others to approve."""
+    DECISION_KIND_POLICY_CHANGE: _DecisionKind.ValueType  # 15
+    """The policy changed."""
+    DECISION_KIND_UNDO: _DecisionKind.ValueType  # 16
+    """A snapshot, which `subject_id` names, was restored."""
 
 class DecisionKind(_DecisionKind, metaclass=_DecisionKindEnumTypeWrapper):
     """What a log entry records."""
@@ -62,7 +114,25 @@ DECISION_KIND_REVOCATION: DecisionKind.ValueType  # 5
 DECISION_KIND_CLOSURE: DecisionKind.ValueType  # 6
 """A human closed a departure."""
 DECISION_KIND_TIMEOUT: DecisionKind.ValueType  # 7
-"""Nobody answered an approval in time."""
+"""Nobody answered a prompt in time."""
+DECISION_KIND_QUESTION: DecisionKind.ValueType  # 8
+"""A human answered a question. `chosen` is the question."""
+DECISION_KIND_WITHDRAWAL: DecisionKind.ValueType  # 9
+"""An agent withdrew a prompt."""
+DECISION_KIND_CLEARANCE: DecisionKind.ValueType  # 10
+"""A gated call passed, because the disk showed that it would lose nothing."""
+DECISION_KIND_EXCEPTION: DecisionKind.ValueType  # 11
+"""A gated call passed under an exception in the policy."""
+DECISION_KIND_WATCH: DecisionKind.ValueType  # 12
+"""A gated call passed, because its gate is in watch mode. `tier` says what would have happened."""
+DECISION_KIND_STANDING_USE: DecisionKind.ValueType  # 13
+"""A gated call passed under a standing approval, which `subject_id` names."""
+DECISION_KIND_ENDORSEMENT: DecisionKind.ValueType  # 14
+"""A human approved a call that still needs others to approve."""
+DECISION_KIND_POLICY_CHANGE: DecisionKind.ValueType  # 15
+"""The policy changed."""
+DECISION_KIND_UNDO: DecisionKind.ValueType  # 16
+"""A snapshot, which `subject_id` names, was restored."""
 Global___DecisionKind: _TypeAlias = DecisionKind  # noqa: Y015
 
 @_typing.final
@@ -72,16 +142,20 @@ class WatchPromptsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_ID_FIELD_NUMBER: _builtins.int
+    REPORT_WAITING_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """Only this session's. Empty means all."""
+    report_waiting: _builtins.bool
+    """Also sends a pending prompt again when its agent stops or starts waiting."""
     def __init__(
         self,
         *,
         session_id: _builtins.str = ...,
+        report_waiting: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_id", b"session_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["report_waiting", b"report_waiting", "session_id", b"session_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -122,22 +196,26 @@ class AnswerPromptRequest(_message.Message):
     PROMPT_ID_FIELD_NUMBER: _builtins.int
     CHOICE_FIELD_NUMBER: _builtins.int
     COMMENT_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
     prompt_id: _builtins.str
     """The prompt to answer."""
     choice: _builtins.str
     """An option id for an ack; `approve` or `decline` for an approval."""
     comment: _builtins.str
     """Optional words for the agent."""
+    scope: _prompts_pb2.ApprovalScope.ValueType
+    """How far an approval reaches: one use if unset. A wider scope must be among the prompt's offers."""
     def __init__(
         self,
         *,
         prompt_id: _builtins.str = ...,
         choice: _builtins.str = ...,
         comment: _builtins.str = ...,
+        scope: _prompts_pb2.ApprovalScope.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "comment", b"comment", "prompt_id", b"prompt_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "comment", b"comment", "prompt_id", b"prompt_id", "scope", b"scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -152,7 +230,7 @@ class AnswerPromptResponse(_message.Message):
     PROMPT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def prompt(self) -> _prompts_pb2.Prompt:
-        """The prompt in its final state."""
+        """The prompt in its final state, or still pending if more people must approve."""
 
     def __init__(
         self,
@@ -259,8 +337,11 @@ class ListDecisionsRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     NEWEST_FIRST_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
-    """Only this session's entries."""
+    """Only this session's entries. If no session has this id, it is taken as the start of one."""
     gate: _builtins.str
     """Only entries for this gate, with any qualifier."""
     tier: _gates_pb2.Tier.ValueType
@@ -271,6 +352,10 @@ class ListDecisionsRequest(_message.Message):
     """A `next_page_token` or `resume_token` from a call with the same filters."""
     newest_first: _builtins.bool
     """Reverses the order, which is otherwise oldest first."""
+    project: _builtins.str
+    """Only entries of the project with this root, or with this as the last name in its root."""
+    search: _builtins.str
+    """Only entries in which this text occurs, in either case: in the call, a reason, a name or an id."""
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
         """Only entries at or after this time."""
@@ -278,6 +363,10 @@ class ListDecisionsRequest(_message.Message):
     @_builtins.property
     def until(self) -> _timestamp_pb2.Timestamp:
         """Only entries before this time."""
+
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[Global___DecisionKind.ValueType]:
+        """Only entries of these kinds."""
 
     def __init__(
         self,
@@ -290,10 +379,13 @@ class ListDecisionsRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         newest_first: _builtins.bool = ...,
+        project: _builtins.str = ...,
+        kinds: _abc.Iterable[Global___DecisionKind.ValueType] | None = ...,
+        search: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["gate", b"gate", "newest_first", b"newest_first", "page_size", b"page_size", "page_token", b"page_token", "session_id", b"session_id", "since", b"since", "tier", b"tier", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gate", b"gate", "kinds", b"kinds", "newest_first", b"newest_first", "page_size", b"page_size", "page_token", b"page_token", "project", b"project", "search", b"search", "session_id", b"session_id", "since", b"since", "tier", b"tier", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -358,6 +450,14 @@ class Decision(_message.Message):
     POLICY_REVISION_FIELD_NUMBER: _builtins.int
     HASH_FIELD_NUMBER: _builtins.int
     MARKDOWN_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    CWD_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    REQUESTER_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    SPANS_FIELD_NUMBER: _builtins.int
+    GRANT_STATE_FIELD_NUMBER: _builtins.int
     position: _builtins.int
     """Its place in the log, from 1, with no gaps."""
     kind: Global___DecisionKind.ValueType
@@ -398,9 +498,27 @@ class Decision(_message.Message):
     """SHA-256 of this entry and the hash before it, in hex."""
     markdown: _builtins.str
     """The entry as it stands in `docs/decisions/YYYY-MM.md`."""
+    project: _builtins.str
+    """The project's root. Like the next three, it is empty where it was not recorded."""
+    cwd: _builtins.str
+    """The folder in which the call was to run."""
+    agent: _builtins.str
+    """The product that asked, such as `claude`."""
+    requester: _builtins.str
+    """The name of the credential that asked."""
+    tool: _builtins.str
+    """The tool's name, if the entry is about a tool call."""
+    answer: _builtins.str
+    """The label of the option that was chosen, for a question."""
+    grant_state: Global___GrantState.ValueType
+    """What has become of an approval or departure since. It is not part of the hash."""
     @_builtins.property
     def recorded_at(self) -> _timestamp_pb2.Timestamp:
         """When."""
+
+    @_builtins.property
+    def spans(self) -> _containers.RepeatedCompositeFieldContainer[_gates_pb2.Span]:
+        """The words of `chosen` that raised the gate."""
 
     def __init__(
         self,
@@ -426,10 +544,18 @@ class Decision(_message.Message):
         policy_revision: _builtins.str = ...,
         hash: _builtins.str = ...,
         markdown: _builtins.str = ...,
+        project: _builtins.str = ...,
+        cwd: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        requester: _builtins.str = ...,
+        tool: _builtins.str = ...,
+        answer: _builtins.str = ...,
+        spans: _abc.Iterable[_gates_pb2.Span] | None = ...,
+        grant_state: Global___GrantState.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["recorded_at", b"recorded_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "approver", b"approver", "chosen", b"chosen", "comment", b"comment", "cost_if_wrong", b"cost_if_wrong", "default", b"default", "gate", b"gate", "hash", b"hash", "kind", b"kind", "markdown", b"markdown", "policy_revision", b"policy_revision", "position", b"position", "recorded_at", b"recorded_at", "revisit_when", b"revisit_when", "scope", b"scope", "session_id", b"session_id", "slice", b"slice", "subject_id", b"subject_id", "tier", b"tier", "tool_call_id", b"tool_call_id", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "agent", b"agent", "answer", b"answer", "approver", b"approver", "chosen", b"chosen", "comment", b"comment", "cost_if_wrong", b"cost_if_wrong", "cwd", b"cwd", "default", b"default", "gate", b"gate", "grant_state", b"grant_state", "hash", b"hash", "kind", b"kind", "markdown", b"markdown", "policy_revision", b"policy_revision", "position", b"position", "project", b"project", "recorded_at", b"recorded_at", "requester", b"requester", "revisit_when", b"revisit_when", "scope", b"scope", "session_id", b"session_id", "slice", b"slice", "spans", b"spans", "subject_id", b"subject_id", "tier", b"tier", "tool", b"tool", "tool_call_id", b"tool_call_id", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -444,22 +570,26 @@ class ListSessionsRequest(_message.Message):
     SESSION_ID_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """Only this session."""
     page_size: _builtins.int
     """At most this many: 20 by default, 100 at most."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    search: _builtins.str
+    """Only sessions with this text, in either case, in their id, agent, project or requester."""
     def __init__(
         self,
         *,
         session_id: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        search: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "session_id", b"session_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "search", b"search", "session_id", b"session_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -492,3 +622,179 @@ class ListSessionsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListSessionsResponse: _TypeAlias = ListSessionsResponse  # noqa: Y015
+
+@_typing.final
+class ListStandingApprovalsRequest(_message.Message):
+    """Which standing approvals to list. An unset filter matches everything."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    session_id: _builtins.str
+    """Only those that this session asked for."""
+    project: _builtins.str
+    """Only those of the project with this root, or with this as the last name in its root."""
+    page_size: _builtins.int
+    """At most this many: 100 by default, 1,000 at most."""
+    page_token: _builtins.str
+    """The `next_page_token` of the page before."""
+    def __init__(
+        self,
+        *,
+        session_id: _builtins.str = ...,
+        project: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "project", b"project", "session_id", b"session_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListStandingApprovalsRequest: _TypeAlias = ListStandingApprovalsRequest  # noqa: Y015
+
+@_typing.final
+class ListStandingApprovalsResponse(_message.Message):
+    """One page of standing approvals."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APPROVALS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def approvals(self) -> _containers.RepeatedCompositeFieldContainer[_sessions_pb2.StandingApproval]:
+        """The approvals."""
+
+    def __init__(
+        self,
+        *,
+        approvals: _abc.Iterable[_sessions_pb2.StandingApproval] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approvals", b"approvals", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListStandingApprovalsResponse: _TypeAlias = ListStandingApprovalsResponse  # noqa: Y015
+
+@_typing.final
+class ListSnapshotsRequest(_message.Message):
+    """Which snapshots to list. An unset filter matches everything."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    session_id: _builtins.str
+    """Only this session's."""
+    project: _builtins.str
+    """Only those of the project with this root, or with this as the last name in its root."""
+    page_size: _builtins.int
+    """At most this many: 100 by default, 1,000 at most."""
+    page_token: _builtins.str
+    """The `next_page_token` of the page before."""
+    def __init__(
+        self,
+        *,
+        session_id: _builtins.str = ...,
+        project: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "project", b"project", "session_id", b"session_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListSnapshotsRequest: _TypeAlias = ListSnapshotsRequest  # noqa: Y015
+
+@_typing.final
+class ListSnapshotsResponse(_message.Message):
+    """One page of snapshots."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SNAPSHOTS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def snapshots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Snapshot]:
+        """The snapshots."""
+
+    def __init__(
+        self,
+        *,
+        snapshots: _abc.Iterable[Global___Snapshot] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "snapshots", b"snapshots"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListSnapshotsResponse: _TypeAlias = ListSnapshotsResponse  # noqa: Y015
+
+@_typing.final
+class Snapshot(_message.Message):
+    """A record that local work was saved before a call. The files stay on the machine that saved them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TAKEN_AT_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    REQUESTER_FIELD_NUMBER: _builtins.int
+    CALL_FIELD_NUMBER: _builtins.int
+    HELD_BY_SERVER_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """What `interlock undo` takes."""
+    session_id: _builtins.str
+    """The session that made the call."""
+    project: _builtins.str
+    """The project's root."""
+    agent: _builtins.str
+    """The product that asked."""
+    requester: _builtins.str
+    """The name of the credential that asked."""
+    call: _builtins.str
+    """The call, with secrets masked. Past 1,000 characters it is cut, and says so."""
+    held_by_server: _builtins.bool
+    """Whether the server saved the files. If not, the agent's hook did."""
+    @_builtins.property
+    def taken_at(self) -> _timestamp_pb2.Timestamp:
+        """When it was taken."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        taken_at: _timestamp_pb2.Timestamp | None = ...,
+        session_id: _builtins.str = ...,
+        project: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        requester: _builtins.str = ...,
+        call: _builtins.str = ...,
+        held_by_server: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["taken_at", b"taken_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "call", b"call", "held_by_server", b"held_by_server", "id", b"id", "project", b"project", "requester", b"requester", "session_id", b"session_id", "taken_at", b"taken_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Snapshot: _TypeAlias = Snapshot  # noqa: Y015

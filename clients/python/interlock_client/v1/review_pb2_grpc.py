@@ -27,6 +27,7 @@ if _version_not_supported:
 
 class ReviewServiceStub:
     """The human's side. Every call needs a reviewer token, which no agent should hold.
+    An auditor token may make the calls that only read.
     """
 
     def __init__(self, channel):
@@ -65,15 +66,26 @@ class ReviewServiceStub:
                 request_serializer=interlock_dot_v1_dot_review__pb2.ListSessionsRequest.SerializeToString,
                 response_deserializer=interlock_dot_v1_dot_review__pb2.ListSessionsResponse.FromString,
                 _registered_method=True)
+        self.ListStandingApprovals = channel.unary_unary(
+                '/interlock.v1.ReviewService/ListStandingApprovals',
+                request_serializer=interlock_dot_v1_dot_review__pb2.ListStandingApprovalsRequest.SerializeToString,
+                response_deserializer=interlock_dot_v1_dot_review__pb2.ListStandingApprovalsResponse.FromString,
+                _registered_method=True)
+        self.ListSnapshots = channel.unary_unary(
+                '/interlock.v1.ReviewService/ListSnapshots',
+                request_serializer=interlock_dot_v1_dot_review__pb2.ListSnapshotsRequest.SerializeToString,
+                response_deserializer=interlock_dot_v1_dot_review__pb2.ListSnapshotsResponse.FromString,
+                _registered_method=True)
 
 
 class ReviewServiceServicer:
     """The human's side. Every call needs a reviewer token, which no agent should hold.
+    An auditor token may make the calls that only read.
     """
 
     def WatchPrompts(self, request, context):
-        """Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-        While this is open a reviewer counts as attached.
+        """Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+        A reviewer is sent only those that they may answer, and counts as attached while this is open.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -81,13 +93,14 @@ class ReviewServiceServicer:
 
     def AnswerPrompt(self, request, context):
         """Answers a pending prompt. A late or second answer is refused.
+        A prompt that needs several approvers stays pending until the last has approved.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RevokeApproval(self, request, context):
-        """Takes back an approval that has not been used.
+        """Takes back an approval that has not been used, or a standing approval.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -108,7 +121,21 @@ class ReviewServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListSessions(self, request, context):
-        """Pages through sessions, newest first.
+        """Pages through sessions, the most recently active first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListStandingApprovals(self, request, context):
+        """Pages through the standing approvals that are in force, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSnapshots(self, request, context):
+        """Pages through the snapshots that were taken for calls, newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -147,6 +174,16 @@ def add_ReviewServiceServicer_to_server(servicer, server):
                     request_deserializer=interlock_dot_v1_dot_review__pb2.ListSessionsRequest.FromString,
                     response_serializer=interlock_dot_v1_dot_review__pb2.ListSessionsResponse.SerializeToString,
             ),
+            'ListStandingApprovals': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListStandingApprovals,
+                    request_deserializer=interlock_dot_v1_dot_review__pb2.ListStandingApprovalsRequest.FromString,
+                    response_serializer=interlock_dot_v1_dot_review__pb2.ListStandingApprovalsResponse.SerializeToString,
+            ),
+            'ListSnapshots': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSnapshots,
+                    request_deserializer=interlock_dot_v1_dot_review__pb2.ListSnapshotsRequest.FromString,
+                    response_serializer=interlock_dot_v1_dot_review__pb2.ListSnapshotsResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'interlock.v1.ReviewService', rpc_method_handlers)
@@ -157,6 +194,7 @@ def add_ReviewServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class ReviewService:
     """The human's side. Every call needs a reviewer token, which no agent should hold.
+    An auditor token may make the calls that only read.
     """
 
     @staticmethod
@@ -311,6 +349,60 @@ class ReviewService:
             '/interlock.v1.ReviewService/ListSessions',
             interlock_dot_v1_dot_review__pb2.ListSessionsRequest.SerializeToString,
             interlock_dot_v1_dot_review__pb2.ListSessionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListStandingApprovals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/interlock.v1.ReviewService/ListStandingApprovals',
+            interlock_dot_v1_dot_review__pb2.ListStandingApprovalsRequest.SerializeToString,
+            interlock_dot_v1_dot_review__pb2.ListStandingApprovalsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSnapshots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/interlock.v1.ReviewService/ListSnapshots',
+            interlock_dot_v1_dot_review__pb2.ListSnapshotsRequest.SerializeToString,
+            interlock_dot_v1_dot_review__pb2.ListSnapshotsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,49 +27,67 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ReviewServiceStub:
-    """The human's side. Every call needs a reviewer token, which no agent should hold."""
+    """The human's side. Every call needs a reviewer token, which no agent should hold.
+    An auditor token may make the calls that only read.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ReviewServiceAsyncStub: ...
     WatchPrompts: _grpc.UnaryStreamMultiCallable[_review_pb2.WatchPromptsRequest, _review_pb2.WatchPromptsResponse]
-    """Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-    While this is open a reviewer counts as attached.
+    """Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+    A reviewer is sent only those that they may answer, and counts as attached while this is open.
     """
     AnswerPrompt: _grpc.UnaryUnaryMultiCallable[_review_pb2.AnswerPromptRequest, _review_pb2.AnswerPromptResponse]
-    """Answers a pending prompt. A late or second answer is refused."""
+    """Answers a pending prompt. A late or second answer is refused.
+    A prompt that needs several approvers stays pending until the last has approved.
+    """
     RevokeApproval: _grpc.UnaryUnaryMultiCallable[_review_pb2.RevokeApprovalRequest, _review_pb2.RevokeApprovalResponse]
-    """Takes back an approval that has not been used."""
+    """Takes back an approval that has not been used, or a standing approval."""
     CloseDeparture: _grpc.UnaryUnaryMultiCallable[_review_pb2.CloseDepartureRequest, _review_pb2.CloseDepartureResponse]
     """Ends an open departure."""
     ListDecisions: _grpc.UnaryUnaryMultiCallable[_review_pb2.ListDecisionsRequest, _review_pb2.ListDecisionsResponse]
     """Pages through the decision log."""
     ListSessions: _grpc.UnaryUnaryMultiCallable[_review_pb2.ListSessionsRequest, _review_pb2.ListSessionsResponse]
-    """Pages through sessions, newest first."""
+    """Pages through sessions, the most recently active first."""
+    ListStandingApprovals: _grpc.UnaryUnaryMultiCallable[_review_pb2.ListStandingApprovalsRequest, _review_pb2.ListStandingApprovalsResponse]
+    """Pages through the standing approvals that are in force, newest first."""
+    ListSnapshots: _grpc.UnaryUnaryMultiCallable[_review_pb2.ListSnapshotsRequest, _review_pb2.ListSnapshotsResponse]
+    """Pages through the snapshots that were taken for calls, newest first."""
 
 @_typing.type_check_only
 class ReviewServiceAsyncStub(ReviewServiceStub):
-    """The human's side. Every call needs a reviewer token, which no agent should hold."""
+    """The human's side. Every call needs a reviewer token, which no agent should hold.
+    An auditor token may make the calls that only read.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     WatchPrompts: _aio.UnaryStreamMultiCallable[_review_pb2.WatchPromptsRequest, _review_pb2.WatchPromptsResponse]  # type: ignore[assignment]
-    """Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-    While this is open a reviewer counts as attached.
+    """Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+    A reviewer is sent only those that they may answer, and counts as attached while this is open.
     """
     AnswerPrompt: _aio.UnaryUnaryMultiCallable[_review_pb2.AnswerPromptRequest, _review_pb2.AnswerPromptResponse]  # type: ignore[assignment]
-    """Answers a pending prompt. A late or second answer is refused."""
+    """Answers a pending prompt. A late or second answer is refused.
+    A prompt that needs several approvers stays pending until the last has approved.
+    """
     RevokeApproval: _aio.UnaryUnaryMultiCallable[_review_pb2.RevokeApprovalRequest, _review_pb2.RevokeApprovalResponse]  # type: ignore[assignment]
-    """Takes back an approval that has not been used."""
+    """Takes back an approval that has not been used, or a standing approval."""
     CloseDeparture: _aio.UnaryUnaryMultiCallable[_review_pb2.CloseDepartureRequest, _review_pb2.CloseDepartureResponse]  # type: ignore[assignment]
     """Ends an open departure."""
     ListDecisions: _aio.UnaryUnaryMultiCallable[_review_pb2.ListDecisionsRequest, _review_pb2.ListDecisionsResponse]  # type: ignore[assignment]
     """Pages through the decision log."""
     ListSessions: _aio.UnaryUnaryMultiCallable[_review_pb2.ListSessionsRequest, _review_pb2.ListSessionsResponse]  # type: ignore[assignment]
-    """Pages through sessions, newest first."""
+    """Pages through sessions, the most recently active first."""
+    ListStandingApprovals: _aio.UnaryUnaryMultiCallable[_review_pb2.ListStandingApprovalsRequest, _review_pb2.ListStandingApprovalsResponse]  # type: ignore[assignment]
+    """Pages through the standing approvals that are in force, newest first."""
+    ListSnapshots: _aio.UnaryUnaryMultiCallable[_review_pb2.ListSnapshotsRequest, _review_pb2.ListSnapshotsResponse]  # type: ignore[assignment]
+    """Pages through the snapshots that were taken for calls, newest first."""
 
 class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The human's side. Every call needs a reviewer token, which no agent should hold."""
+    """The human's side. Every call needs a reviewer token, which no agent should hold.
+    An auditor token may make the calls that only read.
+    """
 
     @_abc_1.abstractmethod
     def WatchPrompts(
@@ -77,8 +95,8 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.WatchPromptsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_review_pb2.WatchPromptsResponse], _abc.AsyncIterator[_review_pb2.WatchPromptsResponse]]:
-        """Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-        While this is open a reviewer counts as attached.
+        """Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+        A reviewer is sent only those that they may answer, and counts as attached while this is open.
         """
 
     @_abc_1.abstractmethod
@@ -87,7 +105,9 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.AnswerPromptRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_review_pb2.AnswerPromptResponse, _abc.Awaitable[_review_pb2.AnswerPromptResponse]]:
-        """Answers a pending prompt. A late or second answer is refused."""
+        """Answers a pending prompt. A late or second answer is refused.
+        A prompt that needs several approvers stays pending until the last has approved.
+        """
 
     @_abc_1.abstractmethod
     def RevokeApproval(
@@ -95,7 +115,7 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.RevokeApprovalRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_review_pb2.RevokeApprovalResponse, _abc.Awaitable[_review_pb2.RevokeApprovalResponse]]:
-        """Takes back an approval that has not been used."""
+        """Takes back an approval that has not been used, or a standing approval."""
 
     @_abc_1.abstractmethod
     def CloseDeparture(
@@ -119,6 +139,22 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.ListSessionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_review_pb2.ListSessionsResponse, _abc.Awaitable[_review_pb2.ListSessionsResponse]]:
-        """Pages through sessions, newest first."""
+        """Pages through sessions, the most recently active first."""
+
+    @_abc_1.abstractmethod
+    def ListStandingApprovals(
+        self,
+        request: _review_pb2.ListStandingApprovalsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_review_pb2.ListStandingApprovalsResponse, _abc.Awaitable[_review_pb2.ListStandingApprovalsResponse]]:
+        """Pages through the standing approvals that are in force, newest first."""
+
+    @_abc_1.abstractmethod
+    def ListSnapshots(
+        self,
+        request: _review_pb2.ListSnapshotsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_review_pb2.ListSnapshotsResponse, _abc.Awaitable[_review_pb2.ListSnapshotsResponse]]:
+        """Pages through the snapshots that were taken for calls, newest first."""
 
 def add_ReviewServiceServicer_to_server(servicer: ReviewServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

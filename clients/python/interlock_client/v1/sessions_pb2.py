@@ -24,9 +24,10 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from interlock_client.v1 import gates_pb2 as interlock_dot_v1_dot_gates__pb2
+from interlock_client.v1 import prompts_pb2 as interlock_dot_v1_dot_prompts__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1binterlock/v1/sessions.proto\x12\x0cinterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\"\xfb\x02\n\x07Session\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\"\n\x05phase\x18\x02 \x01(\x0e\x32\x13.interlock.v1.Phase\x12$\n\x06sizing\x18\x03 \x01(\x0e\x32\x14.interlock.v1.Sizing\x12\x14\n\x0c\x61\x63tive_slice\x18\x04 \x01(\t\x12+\n\njev_status\x18\x05 \x01(\x0e\x32\x17.interlock.v1.JevStatus\x12\x30\n\x0clast_push_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0fopen_departures\x18\x07 \x03(\x0b\x32\x17.interlock.v1.Departure\x12\x30\n\x10unused_approvals\x18\x08 \x03(\x0b\x32\x16.interlock.v1.Approval\x12\x13\n\x0bstatus_line\x18\t \x01(\t\x12\x0e\n\x06status\x18\n \x01(\t\x12\x14\n\x0c\x63ontext_tail\x18\x0b \x01(\t\"\xda\x02\n\tDeparture\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0c\n\x04gate\x18\x03 \x01(\t\x12 \n\x04tier\x18\x04 \x01(\x0e\x32\x12.interlock.v1.Tier\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x05 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x06 \x01(\t\x12\x0b\n\x03why\x18\x07 \x01(\t\x12\x15\n\rcost_if_wrong\x18\x08 \x01(\t\x12(\n\x08\x61pprover\x18\t \x01(\x0e\x32\x16.interlock.v1.Approver\x12\"\n\x05scope\x18\n \x01(\x0e\x32\x13.interlock.v1.Scope\x12\r\n\x05slice\x18\x0b \x01(\t\x12\x14\n\x0ctool_call_id\x18\x0c \x01(\t\x12\x14\n\x0crevisit_when\x18\r \x01(\t\x12/\n\x0brecorded_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8c\x01\n\x08\x41pproval\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x02 \x01(\t\x12\x0b\n\x03\x63wd\x18\x03 \x01(\t\x12\r\n\x05gates\x18\x04 \x03(\t\x12\x10\n\x08reviewer\x18\x05 \x01(\t\x12.\n\nexpires_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*\x97\x01\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n\x0cPHASE_INTAKE\x10\x01\x12\x12\n\x0ePHASE_PLANNING\x10\x02\x12\x16\n\x12PHASE_IMPLEMENTING\x10\x03\x12\x13\n\x0fPHASE_REVIEWING\x10\x04\x12\x14\n\x10PHASE_DELIVERING\x10\x05\x12\x0e\n\nPHASE_IDLE\x10\x06*n\n\x06Sizing\x12\x16\n\x12SIZING_UNSPECIFIED\x10\x00\x12\x0e\n\nSIZING_FIX\x10\x01\x12\x11\n\rSIZING_CHANGE\x10\x02\x12\x15\n\x11SIZING_CAPABILITY\x10\x03\x12\x12\n\x0eSIZING_PRODUCT\x10\x04*n\n\tJevStatus\x12\x1a\n\x16JEV_STATUS_UNSPECIFIED\x10\x00\x12\x15\n\x11JEV_STATUS_ONLINE\x10\x01\x12\x16\n\x12JEV_STATUS_OFFLINE\x10\x02\x12\x16\n\x12JEV_STATUS_UNKNOWN\x10\x03*R\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x0e\n\nSCOPE_ONCE\x10\x01\x12\x0f\n\x0bSCOPE_SLICE\x10\x02\x12\x11\n\rSCOPE_SESSION\x10\x03*K\n\x08\x41pprover\x12\x18\n\x14\x41PPROVER_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41PPROVER_AGENT\x10\x01\x12\x11\n\rAPPROVER_USER\x10\x02\x42\x36\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1binterlock/v1/sessions.proto\x12\x0cinterlock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18interlock/v1/gates.proto\x1a\x1ainterlock/v1/prompts.proto\"\xe2\x03\n\x07Session\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\"\n\x05phase\x18\x02 \x01(\x0e\x32\x13.interlock.v1.Phase\x12$\n\x06sizing\x18\x03 \x01(\x0e\x32\x14.interlock.v1.Sizing\x12\x14\n\x0c\x61\x63tive_slice\x18\x04 \x01(\t\x12+\n\njev_status\x18\x05 \x01(\x0e\x32\x17.interlock.v1.JevStatus\x12\x30\n\x0clast_push_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0fopen_departures\x18\x07 \x03(\x0b\x32\x17.interlock.v1.Departure\x12\x30\n\x10unused_approvals\x18\x08 \x03(\x0b\x32\x16.interlock.v1.Approval\x12\x13\n\x0bstatus_line\x18\t \x01(\t\x12\x0e\n\x06status\x18\n \x01(\t\x12\x14\n\x0c\x63ontext_tail\x18\x0b \x01(\t\x12\r\n\x05\x61gent\x18\x0c \x01(\t\x12\x0f\n\x07project\x18\r \x01(\t\x12\x11\n\trequester\x18\x0e \x01(\t\x12\x32\n\x0elast_active_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xda\x02\n\tDeparture\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0c\n\x04gate\x18\x03 \x01(\t\x12 \n\x04tier\x18\x04 \x01(\x0e\x32\x12.interlock.v1.Tier\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x05 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x06 \x01(\t\x12\x0b\n\x03why\x18\x07 \x01(\t\x12\x15\n\rcost_if_wrong\x18\x08 \x01(\t\x12(\n\x08\x61pprover\x18\t \x01(\x0e\x32\x16.interlock.v1.Approver\x12\"\n\x05scope\x18\n \x01(\x0e\x32\x13.interlock.v1.Scope\x12\r\n\x05slice\x18\x0b \x01(\t\x12\x14\n\x0ctool_call_id\x18\x0c \x01(\t\x12\x14\n\x0crevisit_when\x18\r \x01(\t\x12/\n\x0brecorded_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8c\x01\n\x08\x41pproval\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x02 \x01(\t\x12\x0b\n\x03\x63wd\x18\x03 \x01(\t\x12\r\n\x05gates\x18\x04 \x03(\t\x12\x10\n\x08reviewer\x18\x05 \x01(\t\x12.\n\nexpires_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x99\x02\n\x10StandingApproval\x12\x11\n\tprompt_id\x18\x01 \x01(\t\x12*\n\x05scope\x18\x02 \x01(\x0e\x32\x1b.interlock.v1.ApprovalScope\x12\x0e\n\x06\x63overs\x18\x03 \x01(\t\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x0f\n\x07project\x18\x05 \x01(\t\x12\x11\n\trequester\x18\x06 \x01(\t\x12\x10\n\x08reviewer\x18\x07 \x01(\t\x12.\n\ngranted_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04uses\x18\n \x01(\x04*\x97\x01\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n\x0cPHASE_INTAKE\x10\x01\x12\x12\n\x0ePHASE_PLANNING\x10\x02\x12\x16\n\x12PHASE_IMPLEMENTING\x10\x03\x12\x13\n\x0fPHASE_REVIEWING\x10\x04\x12\x14\n\x10PHASE_DELIVERING\x10\x05\x12\x0e\n\nPHASE_IDLE\x10\x06*n\n\x06Sizing\x12\x16\n\x12SIZING_UNSPECIFIED\x10\x00\x12\x0e\n\nSIZING_FIX\x10\x01\x12\x11\n\rSIZING_CHANGE\x10\x02\x12\x15\n\x11SIZING_CAPABILITY\x10\x03\x12\x12\n\x0eSIZING_PRODUCT\x10\x04*n\n\tJevStatus\x12\x1a\n\x16JEV_STATUS_UNSPECIFIED\x10\x00\x12\x15\n\x11JEV_STATUS_ONLINE\x10\x01\x12\x16\n\x12JEV_STATUS_OFFLINE\x10\x02\x12\x16\n\x12JEV_STATUS_UNKNOWN\x10\x03*e\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x0e\n\nSCOPE_ONCE\x10\x01\x12\x0f\n\x0bSCOPE_SLICE\x10\x02\x12\x11\n\rSCOPE_SESSION\x10\x03\x12\x11\n\rSCOPE_PROJECT\x10\x04*K\n\x08\x41pprover\x12\x18\n\x14\x41PPROVER_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41PPROVER_AGENT\x10\x01\x12\x11\n\rAPPROVER_USER\x10\x02\x42\x36\n\x0cinterlock.v1P\x01Z$interlock.example/client/interlockv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,20 +35,22 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'interlock_client.v1.session
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014interlock.v1P\001Z$interlock.example/client/interlockv1'
-  _globals['_PHASE']._serialized_start=979
-  _globals['_PHASE']._serialized_end=1130
-  _globals['_SIZING']._serialized_start=1132
-  _globals['_SIZING']._serialized_end=1242
-  _globals['_JEVSTATUS']._serialized_start=1244
-  _globals['_JEVSTATUS']._serialized_end=1354
-  _globals['_SCOPE']._serialized_start=1356
-  _globals['_SCOPE']._serialized_end=1438
-  _globals['_APPROVER']._serialized_start=1440
-  _globals['_APPROVER']._serialized_end=1515
-  _globals['_SESSION']._serialized_start=105
-  _globals['_SESSION']._serialized_end=484
-  _globals['_DEPARTURE']._serialized_start=487
-  _globals['_DEPARTURE']._serialized_end=833
-  _globals['_APPROVAL']._serialized_start=836
-  _globals['_APPROVAL']._serialized_end=976
+  _globals['_PHASE']._serialized_start=1394
+  _globals['_PHASE']._serialized_end=1545
+  _globals['_SIZING']._serialized_start=1547
+  _globals['_SIZING']._serialized_end=1657
+  _globals['_JEVSTATUS']._serialized_start=1659
+  _globals['_JEVSTATUS']._serialized_end=1769
+  _globals['_SCOPE']._serialized_start=1771
+  _globals['_SCOPE']._serialized_end=1872
+  _globals['_APPROVER']._serialized_start=1874
+  _globals['_APPROVER']._serialized_end=1949
+  _globals['_SESSION']._serialized_start=133
+  _globals['_SESSION']._serialized_end=615
+  _globals['_DEPARTURE']._serialized_start=618
+  _globals['_DEPARTURE']._serialized_end=964
+  _globals['_APPROVAL']._serialized_start=967
+  _globals['_APPROVAL']._serialized_end=1107
+  _globals['_STANDINGAPPROVAL']._serialized_start=1110
+  _globals['_STANDINGAPPROVAL']._serialized_end=1391
 # @@protoc_insertion_point(module_scope)

@@ -10,6 +10,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from interlock_client.v1 import gates_pb2 as _gates_pb2
+from interlock_client.v1 import prompts_pb2 as _prompts_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -102,6 +103,8 @@ class _ScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Scope.ValueType
     """Ends with the active slice."""
     SCOPE_SESSION: _Scope.ValueType  # 3
     """Lasts until it is closed."""
+    SCOPE_PROJECT: _Scope.ValueType  # 4
+    """Only in the log, for a standing approval that covers a project."""
 
 class Scope(_Scope, metaclass=_ScopeEnumTypeWrapper):
     """How long a departure applies."""
@@ -113,6 +116,8 @@ SCOPE_SLICE: Scope.ValueType  # 2
 """Ends with the active slice."""
 SCOPE_SESSION: Scope.ValueType  # 3
 """Lasts until it is closed."""
+SCOPE_PROJECT: Scope.ValueType  # 4
+"""Only in the log, for a standing approval that covers a project."""
 Global___Scope: _TypeAlias = Scope  # noqa: Y015
 
 class _Approver:
@@ -150,6 +155,10 @@ class Session(_message.Message):
     STATUS_LINE_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     CONTEXT_TAIL_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    REQUESTER_FIELD_NUMBER: _builtins.int
+    LAST_ACTIVE_AT_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """Chosen by the agent."""
     phase: Global___Phase.ValueType
@@ -166,6 +175,12 @@ class Session(_message.Message):
     """The same state in full, a fact a line."""
     context_tail: _builtins.str
     """At most 25 lines for the model's context. Empty when idle with no open departure."""
+    agent: _builtins.str
+    """The product that holds the session, such as `claude`. Empty until it is reported."""
+    project: _builtins.str
+    """The root of the project in which it last acted. Empty until it is reported."""
+    requester: _builtins.str
+    """The name of the credential that opened it."""
     @_builtins.property
     def last_push_at(self) -> _timestamp_pb2.Timestamp:
         """When the agent last pushed."""
@@ -177,6 +192,10 @@ class Session(_message.Message):
     @_builtins.property
     def unused_approvals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Approval]:
         """Approvals that are granted and neither used, lapsed nor revoked."""
+
+    @_builtins.property
+    def last_active_at(self) -> _timestamp_pb2.Timestamp:
+        """When it last did something that is stored. Ordinary calls are not."""
 
     def __init__(
         self,
@@ -192,10 +211,14 @@ class Session(_message.Message):
         status_line: _builtins.str = ...,
         status: _builtins.str = ...,
         context_tail: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        project: _builtins.str = ...,
+        requester: _builtins.str = ...,
+        last_active_at: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["last_push_at", b"last_push_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_active_at", b"last_active_at", "last_push_at", b"last_push_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_slice", b"active_slice", "context_tail", b"context_tail", "jev_status", b"jev_status", "last_push_at", b"last_push_at", "open_departures", b"open_departures", "phase", b"phase", "session_id", b"session_id", "sizing", b"sizing", "status", b"status", "status_line", b"status_line", "unused_approvals", b"unused_approvals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_slice", b"active_slice", "agent", b"agent", "context_tail", b"context_tail", "jev_status", b"jev_status", "last_active_at", b"last_active_at", "last_push_at", b"last_push_at", "open_departures", b"open_departures", "phase", b"phase", "project", b"project", "requester", b"requester", "session_id", b"session_id", "sizing", b"sizing", "status", b"status", "status_line", b"status_line", "unused_approvals", b"unused_approvals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -322,3 +345,65 @@ class Approval(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Approval: _TypeAlias = Approval  # noqa: Y015
+
+@_typing.final
+class StandingApproval(_message.Message):
+    """A human's leave to repeat an act in one project, until it lapses or is revoked."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROMPT_ID_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
+    COVERS_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    REQUESTER_FIELD_NUMBER: _builtins.int
+    REVIEWER_FIELD_NUMBER: _builtins.int
+    GRANTED_AT_FIELD_NUMBER: _builtins.int
+    EXPIRES_AT_FIELD_NUMBER: _builtins.int
+    USES_FIELD_NUMBER: _builtins.int
+    prompt_id: _builtins.str
+    """The prompt that granted it. RevokeApproval takes this."""
+    scope: _prompts_pb2.ApprovalScope.ValueType
+    """Whether it is for a session or for a requester in the project."""
+    covers: _builtins.str
+    """What it covers, in words."""
+    session_id: _builtins.str
+    """The session that asked."""
+    project: _builtins.str
+    """The project's root."""
+    requester: _builtins.str
+    """The name of the credential that may use it."""
+    reviewer: _builtins.str
+    """Who granted it."""
+    uses: _builtins.int
+    """How often it has been used."""
+    @_builtins.property
+    def granted_at(self) -> _timestamp_pb2.Timestamp:
+        """When it was granted."""
+
+    @_builtins.property
+    def expires_at(self) -> _timestamp_pb2.Timestamp:
+        """When it lapses."""
+
+    def __init__(
+        self,
+        *,
+        prompt_id: _builtins.str = ...,
+        scope: _prompts_pb2.ApprovalScope.ValueType = ...,
+        covers: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+        project: _builtins.str = ...,
+        requester: _builtins.str = ...,
+        reviewer: _builtins.str = ...,
+        granted_at: _timestamp_pb2.Timestamp | None = ...,
+        expires_at: _timestamp_pb2.Timestamp | None = ...,
+        uses: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["expires_at", b"expires_at", "granted_at", b"granted_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["covers", b"covers", "expires_at", b"expires_at", "granted_at", b"granted_at", "project", b"project", "prompt_id", b"prompt_id", "requester", b"requester", "reviewer", b"reviewer", "scope", b"scope", "session_id", b"session_id", "uses", b"uses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StandingApproval: _TypeAlias = StandingApproval  # noqa: Y015

@@ -19,7 +19,7 @@ export enum ErrorReason {
   UNKNOWN_GATE = 2,
   /** WRONG_TIER - INVALID_ARGUMENT: a departure names a gate that is not soft, or an approval one that is not hard. */
   WRONG_TIER = 3,
-  /** INVALID_CHOICE - INVALID_ARGUMENT: the answer is none of the prompt's choices. */
+  /** INVALID_CHOICE - INVALID_ARGUMENT: the answer is none of the prompt's choices, or its scope is not on offer. */
   INVALID_CHOICE = 4,
   /** NO_ACTIVE_SLICE - FAILED_PRECONDITION: SCOPE_SLICE needs an active slice. */
   NO_ACTIVE_SLICE = 5,
@@ -29,9 +29,9 @@ export enum ErrorReason {
   ID_REUSED = 7,
   /** NOT_FOUND - NOT_FOUND: nothing has this id. */
   NOT_FOUND = 8,
-  /** BAD_CREDENTIAL - UNAUTHENTICATED: the token is missing, unknown or revoked. */
+  /** BAD_CREDENTIAL - UNAUTHENTICATED: the token is missing, unknown, expired or revoked. */
   BAD_CREDENTIAL = 9,
-  /** WRONG_ROLE - PERMISSION_DENIED: the token is of the other role. */
+  /** WRONG_ROLE - PERMISSION_DENIED: the token is of another role. */
   WRONG_ROLE = 10,
   /** NOT_YOUR_SESSION - PERMISSION_DENIED: another agent's credential opened this session. */
   NOT_YOUR_SESSION = 11,
@@ -45,6 +45,10 @@ export enum ErrorReason {
   SHUTTING_DOWN = 15,
   /** INTERNAL - INTERNAL: a fault in the service. Its log has the cause. */
   INTERNAL = 16,
+  /** NOT_AN_APPROVER - PERMISSION_DENIED: a gate names other approvers, or forbids the owner of the agent to approve. */
+  NOT_AN_APPROVER = 17,
+  /** ALREADY_APPROVED - FAILED_PRECONDITION: this person has already approved, and someone else must. */
+  ALREADY_APPROVED = 18,
   UNRECOGNIZED = -1,
 }
 
@@ -101,6 +105,12 @@ export function errorReasonFromJSON(object: any): ErrorReason {
     case 16:
     case "ERROR_REASON_INTERNAL":
       return ErrorReason.INTERNAL;
+    case 17:
+    case "ERROR_REASON_NOT_AN_APPROVER":
+      return ErrorReason.NOT_AN_APPROVER;
+    case 18:
+    case "ERROR_REASON_ALREADY_APPROVED":
+      return ErrorReason.ALREADY_APPROVED;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -144,6 +154,10 @@ export function errorReasonToJSON(object: ErrorReason): string {
       return "ERROR_REASON_SHUTTING_DOWN";
     case ErrorReason.INTERNAL:
       return "ERROR_REASON_INTERNAL";
+    case ErrorReason.NOT_AN_APPROVER:
+      return "ERROR_REASON_NOT_AN_APPROVER";
+    case ErrorReason.ALREADY_APPROVED:
+      return "ERROR_REASON_ALREADY_APPROVED";
     case ErrorReason.UNRECOGNIZED:
     default:
       return "UNRECOGNIZED";

@@ -189,6 +189,59 @@ export function gitIntentToJSON(object: GitIntent): string {
   }
 }
 
+/** The shell language that a command is written in. */
+export enum Dialect {
+  /** UNSPECIFIED - Read as bash and as zsh. A finding counts from either reading that parses. */
+  UNSPECIFIED = 0,
+  BASH = 1,
+  ZSH = 2,
+  POWERSHELL = 3,
+  CMD = 4,
+  UNRECOGNIZED = -1,
+}
+
+export function dialectFromJSON(object: any): Dialect {
+  switch (object) {
+    case 0:
+    case "DIALECT_UNSPECIFIED":
+      return Dialect.UNSPECIFIED;
+    case 1:
+    case "DIALECT_BASH":
+      return Dialect.BASH;
+    case 2:
+    case "DIALECT_ZSH":
+      return Dialect.ZSH;
+    case 3:
+    case "DIALECT_POWERSHELL":
+      return Dialect.POWERSHELL;
+    case 4:
+    case "DIALECT_CMD":
+      return Dialect.CMD;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return Dialect.UNRECOGNIZED;
+  }
+}
+
+export function dialectToJSON(object: Dialect): string {
+  switch (object) {
+    case Dialect.UNSPECIFIED:
+      return "DIALECT_UNSPECIFIED";
+    case Dialect.BASH:
+      return "DIALECT_BASH";
+    case Dialect.ZSH:
+      return "DIALECT_ZSH";
+    case Dialect.POWERSHELL:
+      return "DIALECT_POWERSHELL";
+    case Dialect.CMD:
+      return "DIALECT_CMD";
+    case Dialect.UNRECOGNIZED:
+    default:
+      return "UNRECOGNIZED";
+  }
+}
+
 /** A default that Interlock holds agents to. */
 export interface Gate {
   /** Dot-separated parts, such as `git.force-push`. A request may append `:qualifier`. */
@@ -197,6 +250,16 @@ export interface Gate {
   tier: Tier;
   /** The default in words, such as "never force-push". */
   default: string;
+  /** The groups whose members may approve. Empty means any reviewer. */
+  approvers: string[];
+  /** How many different people must approve. */
+  approvals: number;
+  /** Whether an approval may stand for a session or a project. */
+  standing: boolean;
+  /** Whether the owner of the agent's token may approve. */
+  selfApproval: boolean;
+  /** Whether the gate is in watch mode: a call passes, and the log records what would have happened. */
+  watch: boolean;
 }
 
 /** One reason why a command is stopped. */
@@ -213,6 +276,22 @@ export interface Finding {
   reason: string;
   /** A safer command, with placeholders in capitals. */
   alternative: string;
+  /** The line that raises the gate, if it is in a script on disk. `span` is then the words that run the script. */
+  script:
+    | ScriptLine
+    | undefined;
+  /** The part of a layered policy that set the tier. Empty for a built-in tier. */
+  layer: string;
+}
+
+/** A line of a script on disk. */
+export interface ScriptLine {
+  /** The script's path. */
+  path: string;
+  /** The line's number, from 1. */
+  line: number;
+  /** What the line says. */
+  text: string;
 }
 
 /** A range of a command's text, counted in Unicode code points. */
@@ -224,7 +303,16 @@ export interface Span {
 }
 
 function createBaseGate(): Gate {
-  return { id: "", tier: 0, default: "" };
+  return {
+    id: "",
+    tier: 0,
+    default: "",
+    approvers: [],
+    approvals: 0,
+    standing: false,
+    selfApproval: false,
+    watch: false,
+  };
 }
 
 export const Gate: MessageFns<Gate> = {
@@ -237,6 +325,21 @@ export const Gate: MessageFns<Gate> = {
     }
     if (message.default !== "") {
       writer.uint32(26).string(message.default);
+    }
+    for (const v of message.approvers) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.approvals !== 0) {
+      writer.uint32(40).uint32(message.approvals);
+    }
+    if (message.standing !== false) {
+      writer.uint32(48).bool(message.standing);
+    }
+    if (message.selfApproval !== false) {
+      writer.uint32(56).bool(message.selfApproval);
+    }
+    if (message.watch !== false) {
+      writer.uint32(64).bool(message.watch);
     }
     return writer;
   },
@@ -278,6 +381,46 @@ export const Gate: MessageFns<Gate> = {
             message.default = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.approvers.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.approvals = reader.uint32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.standing = reader.bool();
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.selfApproval = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.watch = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -295,6 +438,17 @@ export const Gate: MessageFns<Gate> = {
       id: isSet(object.id) ? globalThis.String(object.id) : "",
       tier: isSet(object.tier) ? tierFromJSON(object.tier) : 0,
       default: isSet(object.default) ? globalThis.String(object.default) : "",
+      approvers: globalThis.Array.isArray(object?.approvers)
+        ? object.approvers.map((e: any) => globalThis.String(e))
+        : [],
+      approvals: isSet(object.approvals) ? globalThis.Number(object.approvals) : 0,
+      standing: isSet(object.standing) ? globalThis.Boolean(object.standing) : false,
+      selfApproval: isSet(object.selfApproval)
+        ? globalThis.Boolean(object.selfApproval)
+        : isSet(object.self_approval)
+        ? globalThis.Boolean(object.self_approval)
+        : false,
+      watch: isSet(object.watch) ? globalThis.Boolean(object.watch) : false,
     };
   },
 
@@ -309,6 +463,21 @@ export const Gate: MessageFns<Gate> = {
     if (message.default !== "") {
       obj.default = message.default;
     }
+    if (message.approvers?.length) {
+      obj.approvers = message.approvers;
+    }
+    if (message.approvals !== 0) {
+      obj.approvals = Math.round(message.approvals);
+    }
+    if (message.standing !== false) {
+      obj.standing = message.standing;
+    }
+    if (message.selfApproval !== false) {
+      obj.selfApproval = message.selfApproval;
+    }
+    if (message.watch !== false) {
+      obj.watch = message.watch;
+    }
     return obj;
   },
 
@@ -320,12 +489,17 @@ export const Gate: MessageFns<Gate> = {
     message.id = object.id ?? "";
     message.tier = object.tier ?? 0;
     message.default = object.default ?? "";
+    message.approvers = object.approvers?.map((e) => e) || [];
+    message.approvals = object.approvals ?? 0;
+    message.standing = object.standing ?? false;
+    message.selfApproval = object.selfApproval ?? false;
+    message.watch = object.watch ?? false;
     return message;
   },
 };
 
 function createBaseFinding(): Finding {
-  return { gate: "", tier: 0, span: undefined, reason: "", alternative: "" };
+  return { gate: "", tier: 0, span: undefined, reason: "", alternative: "", script: undefined, layer: "" };
 }
 
 export const Finding: MessageFns<Finding> = {
@@ -344,6 +518,12 @@ export const Finding: MessageFns<Finding> = {
     }
     if (message.alternative !== "") {
       writer.uint32(42).string(message.alternative);
+    }
+    if (message.script !== undefined) {
+      ScriptLine.encode(message.script, writer.uint32(50).fork()).join();
+    }
+    if (message.layer !== "") {
+      writer.uint32(58).string(message.layer);
     }
     return writer;
   },
@@ -401,6 +581,22 @@ export const Finding: MessageFns<Finding> = {
             message.alternative = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.script = ScriptLine.decode(reader, reader.uint32());
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.layer = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -420,6 +616,8 @@ export const Finding: MessageFns<Finding> = {
       span: isSet(object.span) ? Span.fromJSON(object.span) : undefined,
       reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
       alternative: isSet(object.alternative) ? globalThis.String(object.alternative) : "",
+      script: isSet(object.script) ? ScriptLine.fromJSON(object.script) : undefined,
+      layer: isSet(object.layer) ? globalThis.String(object.layer) : "",
     };
   },
 
@@ -440,6 +638,12 @@ export const Finding: MessageFns<Finding> = {
     if (message.alternative !== "") {
       obj.alternative = message.alternative;
     }
+    if (message.script !== undefined) {
+      obj.script = ScriptLine.toJSON(message.script);
+    }
+    if (message.layer !== "") {
+      obj.layer = message.layer;
+    }
     return obj;
   },
 
@@ -453,6 +657,111 @@ export const Finding: MessageFns<Finding> = {
     message.span = (object.span !== undefined && object.span !== null) ? Span.fromPartial(object.span) : undefined;
     message.reason = object.reason ?? "";
     message.alternative = object.alternative ?? "";
+    message.script = (object.script !== undefined && object.script !== null)
+      ? ScriptLine.fromPartial(object.script)
+      : undefined;
+    message.layer = object.layer ?? "";
+    return message;
+  },
+};
+
+function createBaseScriptLine(): ScriptLine {
+  return { path: "", line: 0, text: "" };
+}
+
+export const ScriptLine: MessageFns<ScriptLine> = {
+  encode(message: ScriptLine, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    if (message.line !== 0) {
+      writer.uint32(16).uint32(message.line);
+    }
+    if (message.text !== "") {
+      writer.uint32(26).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ScriptLine {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScriptLine();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.line = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ScriptLine {
+    return {
+      path: isSet(object.path) ? globalThis.String(object.path) : "",
+      line: isSet(object.line) ? globalThis.Number(object.line) : 0,
+      text: isSet(object.text) ? globalThis.String(object.text) : "",
+    };
+  },
+
+  toJSON(message: ScriptLine): unknown {
+    const obj: any = {};
+    if (message.path !== "") {
+      obj.path = message.path;
+    }
+    if (message.line !== 0) {
+      obj.line = Math.round(message.line);
+    }
+    if (message.text !== "") {
+      obj.text = message.text;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ScriptLine>): ScriptLine {
+    return ScriptLine.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ScriptLine>): ScriptLine {
+    const message = createBaseScriptLine();
+    message.path = object.path ?? "";
+    message.line = object.line ?? 0;
+    message.text = object.text ?? "";
     return message;
   },
 };

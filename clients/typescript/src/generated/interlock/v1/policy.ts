@@ -18,8 +18,13 @@ import {
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
 import { Duration } from "../../google/protobuf/duration.js";
+import { Struct } from "../../google/protobuf/struct.js";
 import { Timestamp } from "../../google/protobuf/timestamp.js";
+import { ErrorReason, errorReasonFromJSON, errorReasonToJSON } from "./errors.js";
 import {
+  Dialect,
+  dialectFromJSON,
+  dialectToJSON,
   Finding,
   Gate,
   GitIntent,
@@ -61,10 +66,20 @@ export const protobufFileName = "interlock/v1/policy.proto";
 
 /** A command to classify. */
 export interface ClassifyCommandRequest {
-  /** Bash text, at most 1 MiB. */
+  /** Shell text, at most 1 MiB. */
   command: string;
-  /** The absolute folder in which it would run, taken as the project's root. Optional. */
+  /** The absolute folder in which it would run. Optional. */
   cwd: string;
+  /** The project's root. If empty, it is `cwd`. */
+  project: string;
+  /** The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed. */
+  home: string;
+  /** The product that asks, such as `claude`. It is only for display. */
+  agent: string;
+  /** The agent's stated purpose. */
+  description: string;
+  /** The command's shell language. */
+  dialect: Dialect;
 }
 
 /** What the command needs. */
@@ -89,20 +104,116 @@ export interface ClassifyCommandsResponse {
   responses: ClassifyCommandResponse[];
 }
 
+/** A tool call to classify. */
+export interface ClassifyToolRequest {
+  /** The tool's name, such as `Write`, `mcp__db__query` or `refund`. */
+  tool: string;
+  /** The tool's arguments, at most 32 MiB. */
+  input:
+    | { [key: string]: any }
+    | undefined;
+  /** The absolute folder in which it would run. Optional. */
+  cwd: string;
+  /** The project's root. If empty, it is `cwd`. */
+  project: string;
+  /** The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed. */
+  home: string;
+  /** The product that asks, such as `claude`. It is only for display. */
+  agent: string;
+  /** The agent's stated purpose. */
+  description: string;
+  /** The shell language of any command in `input`, if the tool's name does not say. */
+  dialect: Dialect;
+}
+
+/** What the tool call needs. */
+export interface ClassifyToolResponse {
+  /** What its strictest finding needs. */
+  verdict: Verdict;
+  /** The worst thing that it does with git. */
+  intent: GitIntent;
+  /** Every finding. */
+  findings: Finding[];
+}
+
+/** Classifications that a client sends together. */
+export interface ClassifyBatchRequest {
+  /** At most 100,000. */
+  items: BatchItem[];
+  /** Leaves out any item that is slow to read, so that it cannot delay the others. */
+  deferSlow: boolean;
+}
+
+/** One caller's classification. */
+export interface BatchItem {
+  /** A command. */
+  command?:
+    | ClassifyCommandRequest
+    | undefined;
+  /** A tool call. */
+  tool?: ClassifyToolRequest | undefined;
+}
+
+/** What became of each item. */
+export interface ClassifyBatchResponse {
+  /** One for each item, in order. */
+  results: BatchResult[];
+}
+
+/** What became of one item. */
+export interface BatchResult {
+  /** The classification of a command. */
+  command?:
+    | ClassifyCommandResponse
+    | undefined;
+  /** The classification of a tool call. */
+  tool?:
+    | ClassifyToolResponse
+    | undefined;
+  /** The error with which a call for this item alone would have failed. */
+  error?:
+    | ItemError
+    | undefined;
+  /** The item is slow to read, and `defer_slow` was set. Send it in a call of its own. */
+  deferred?: boolean | undefined;
+}
+
+/** An error that concerns one item of a batch. */
+export interface ItemError {
+  /** The gRPC status code. */
+  code: number;
+  /** Why it failed. */
+  reason: ErrorReason;
+  /** The same in words. */
+  message: string;
+}
+
 /** A command that an agent is about to run. */
 export interface AuthorizeCommandRequest {
   /** The agent's session. */
   sessionId: string;
   /** Names this attempt. Repeating it just after a lost reply gets the same answer. */
   toolCallId: string;
-  /** Bash text, at most 1 MiB. */
+  /** Shell text, at most 1 MiB. */
   command: string;
   /** The folder in which it will run. */
   cwd: string;
   /** Waits even when no reviewer can be reached. */
   waitForReviewer: boolean;
   /** How long a new prompt stays open: 15 minutes by default. */
-  timeout: Duration | undefined;
+  timeout:
+    | Duration
+    | undefined;
+  /** The project's root. If empty, it is `cwd`. */
+  project: string;
+  /** The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed. */
+  home: string;
+  /** The product that asks, such as `claude`. It is only for display. */
+  agent: string;
+  /** The agent's stated purpose. */
+  description: string;
+  /** The command's shell language. */
+  dialect: Dialect;
 }
 
 /** Progress or, in the last message, the decision. */
@@ -123,9 +234,65 @@ export interface AuthorizeCommandResponse {
   comment: string;
   /** The decision log's entries for the approval that was spent. */
   markdown: string;
+  /** The snapshot that holds what the call will destroy, for `interlock undo`. Empty if none was taken. */
+  snapshotId: string;
 }
 
-/** A command that an agent means to run later. */
+/** A tool call that an agent is about to make. */
+export interface AuthorizeToolRequest {
+  /** The agent's session. */
+  sessionId: string;
+  /** Names this attempt. Repeating it just after a lost reply gets the same answer. */
+  toolCallId: string;
+  /** The tool's name, such as `Write`, `mcp__db__query` or `refund`. */
+  tool: string;
+  /** The tool's arguments, at most 32 MiB. */
+  input:
+    | { [key: string]: any }
+    | undefined;
+  /** The folder in which it will run. */
+  cwd: string;
+  /** Waits even when no reviewer can be reached. */
+  waitForReviewer: boolean;
+  /** How long a new prompt stays open: 15 minutes by default. */
+  timeout:
+    | Duration
+    | undefined;
+  /** The project's root. If empty, it is `cwd`. */
+  project: string;
+  /** The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed. */
+  home: string;
+  /** The product that asks, such as `claude`. It is only for display. */
+  agent: string;
+  /** The agent's stated purpose. */
+  description: string;
+  /** The shell language of any command in `input`, if the tool's name does not say. */
+  dialect: Dialect;
+}
+
+/** Progress or, in the last message, the decision. Its fields are those of AuthorizeCommandResponse. */
+export interface AuthorizeToolResponse {
+  /** The prompt that holds or covers the call, if any. */
+  promptId: string;
+  /** That prompt's state. Every message but the last is pending. */
+  state: PromptState;
+  /** Whether the call may be made now. Only the last message can say yes. */
+  allowed: boolean;
+  /** Why, in words for the model. */
+  reason: string;
+  /** What the call needed. */
+  verdict: Verdict;
+  /** Why it needed that. */
+  findings: Finding[];
+  /** The reviewer's words for the agent. */
+  comment: string;
+  /** The decision log's entries for the approval that was spent. */
+  markdown: string;
+  /** The snapshot that holds what the call will destroy, for `interlock undo`. Empty if none was taken. */
+  snapshotId: string;
+}
+
+/** A command or tool call that an agent means to run later. */
 export interface RequestApprovalRequest {
   /** The agent's session. */
   sessionId: string;
@@ -133,7 +300,7 @@ export interface RequestApprovalRequest {
   requestId: string;
   /** A hard gate. The reviewer is also shown every gate that the command raises. */
   gate: string;
-  /** The exact command. */
+  /** The exact command. Give either this or `tool`. */
   command: string;
   /** The folder in which it will run. */
   cwd: string;
@@ -142,7 +309,23 @@ export interface RequestApprovalRequest {
   /** Waits even when no reviewer can be reached. */
   waitForReviewer: boolean;
   /** How long a new prompt stays open: 15 minutes by default. One that is joined keeps its deadline. */
-  timeout: Duration | undefined;
+  timeout:
+    | Duration
+    | undefined;
+  /** The project's root. If empty, it is `cwd`. */
+  project: string;
+  /** The agent's home folder. If empty, it is the server's on a shared disk, and is otherwise guessed. */
+  home: string;
+  /** The product that asks, such as `claude`. It is only for display. */
+  agent: string;
+  /** The agent's stated purpose. */
+  description: string;
+  /** The command's shell language. */
+  dialect: Dialect;
+  /** The tool's name, such as `Write`, `mcp__db__query` or `refund`. */
+  tool: string;
+  /** The tool's arguments, at most 32 MiB. */
+  input: { [key: string]: any } | undefined;
 }
 
 /** Progress or, in the last message, the reviewer's answer. */
@@ -172,7 +355,13 @@ export interface AwaitUserAckRequest {
   /** One to four answers, with distinct ids and labels. */
   options: AckOption[];
   /** How long the prompt stays open: 15 minutes by default. */
-  timeout: Duration | undefined;
+  timeout:
+    | Duration
+    | undefined;
+  /** The project's root, for display. If empty, it is the session's. */
+  project: string;
+  /** The product that asks, for display. If empty, it is the session's. */
+  agent: string;
 }
 
 /** Progress or, in the last message, the user's choice. */
@@ -221,6 +410,10 @@ export interface RecordDepartureRequest {
   revisitWhen: string;
   /** The tool call that records it. Optional. */
   toolCallId: string;
+  /** The project's root, for the log. If empty, it is the session's. */
+  project: string;
+  /** The product that asks, for the log. If empty, it is the session's. */
+  agent: string;
 }
 
 /** The departure, once it is durable. */
@@ -247,6 +440,22 @@ export interface UseDepartureRequest {
 export interface UseDepartureResponse {
   /** Unset when nothing does. */
   departure: Departure | undefined;
+}
+
+/** An undo that has been carried out. */
+export interface RecordUndoRequest {
+  /** Names this undo, so that it is logged once however often it is sent. */
+  requestId: string;
+  /** The snapshot that was restored. */
+  snapshotId: string;
+  /** The project's root. */
+  project: string;
+  /** What was restored, in words. */
+  summary: string;
+}
+
+/** The undo is in the log. */
+export interface RecordUndoResponse {
 }
 
 /** Which session to read. */
@@ -276,7 +485,13 @@ export interface UpdateSessionRequest {
   /** Whether the host's model classifier is up. */
   jevStatus: JevStatus;
   /** When the agent last pushed. */
-  lastPushAt: Date | undefined;
+  lastPushAt:
+    | Date
+    | undefined;
+  /** The project's root. */
+  project: string;
+  /** The product that holds the session, such as `claude`. */
+  agent: string;
 }
 
 /** A session after the change. */
@@ -298,7 +513,7 @@ export interface ListGatesResponse {
 }
 
 function createBaseClassifyCommandRequest(): ClassifyCommandRequest {
-  return { command: "", cwd: "" };
+  return { command: "", cwd: "", project: "", home: "", agent: "", description: "", dialect: 0 };
 }
 
 export const ClassifyCommandRequest: MessageFns<ClassifyCommandRequest> = {
@@ -308,6 +523,21 @@ export const ClassifyCommandRequest: MessageFns<ClassifyCommandRequest> = {
     }
     if (message.cwd !== "") {
       writer.uint32(18).string(message.cwd);
+    }
+    if (message.project !== "") {
+      writer.uint32(26).string(message.project);
+    }
+    if (message.home !== "") {
+      writer.uint32(34).string(message.home);
+    }
+    if (message.agent !== "") {
+      writer.uint32(42).string(message.agent);
+    }
+    if (message.description !== "") {
+      writer.uint32(50).string(message.description);
+    }
+    if (message.dialect !== 0) {
+      writer.uint32(56).int32(message.dialect);
     }
     return writer;
   },
@@ -341,6 +571,46 @@ export const ClassifyCommandRequest: MessageFns<ClassifyCommandRequest> = {
             message.cwd = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.home = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.dialect = reader.int32() as any;
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -357,6 +627,11 @@ export const ClassifyCommandRequest: MessageFns<ClassifyCommandRequest> = {
     return {
       command: isSet(object.command) ? globalThis.String(object.command) : "",
       cwd: isSet(object.cwd) ? globalThis.String(object.cwd) : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      home: isSet(object.home) ? globalThis.String(object.home) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      description: isSet(object.description) ? globalThis.String(object.description) : "",
+      dialect: isSet(object.dialect) ? dialectFromJSON(object.dialect) : 0,
     };
   },
 
@@ -368,6 +643,21 @@ export const ClassifyCommandRequest: MessageFns<ClassifyCommandRequest> = {
     if (message.cwd !== "") {
       obj.cwd = message.cwd;
     }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.home !== "") {
+      obj.home = message.home;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.description !== "") {
+      obj.description = message.description;
+    }
+    if (message.dialect !== 0) {
+      obj.dialect = dialectToJSON(message.dialect);
+    }
     return obj;
   },
 
@@ -378,6 +668,11 @@ export const ClassifyCommandRequest: MessageFns<ClassifyCommandRequest> = {
     const message = createBaseClassifyCommandRequest();
     message.command = object.command ?? "";
     message.cwd = object.cwd ?? "";
+    message.project = object.project ?? "";
+    message.home = object.home ?? "";
+    message.agent = object.agent ?? "";
+    message.description = object.description ?? "";
+    message.dialect = object.dialect ?? 0;
     return message;
   },
 };
@@ -625,8 +920,773 @@ export const ClassifyCommandsResponse: MessageFns<ClassifyCommandsResponse> = {
   },
 };
 
+function createBaseClassifyToolRequest(): ClassifyToolRequest {
+  return { tool: "", input: undefined, cwd: "", project: "", home: "", agent: "", description: "", dialect: 0 };
+}
+
+export const ClassifyToolRequest: MessageFns<ClassifyToolRequest> = {
+  encode(message: ClassifyToolRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.tool !== "") {
+      writer.uint32(10).string(message.tool);
+    }
+    if (message.input !== undefined) {
+      Struct.encode(Struct.wrap(message.input), writer.uint32(18).fork()).join();
+    }
+    if (message.cwd !== "") {
+      writer.uint32(26).string(message.cwd);
+    }
+    if (message.project !== "") {
+      writer.uint32(34).string(message.project);
+    }
+    if (message.home !== "") {
+      writer.uint32(42).string(message.home);
+    }
+    if (message.agent !== "") {
+      writer.uint32(50).string(message.agent);
+    }
+    if (message.description !== "") {
+      writer.uint32(58).string(message.description);
+    }
+    if (message.dialect !== 0) {
+      writer.uint32(64).int32(message.dialect);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ClassifyToolRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseClassifyToolRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.tool = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.input = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.cwd = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.home = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.dialect = reader.int32() as any;
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ClassifyToolRequest {
+    return {
+      tool: isSet(object.tool) ? globalThis.String(object.tool) : "",
+      input: isObject(object.input) ? object.input : undefined,
+      cwd: isSet(object.cwd) ? globalThis.String(object.cwd) : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      home: isSet(object.home) ? globalThis.String(object.home) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      description: isSet(object.description) ? globalThis.String(object.description) : "",
+      dialect: isSet(object.dialect) ? dialectFromJSON(object.dialect) : 0,
+    };
+  },
+
+  toJSON(message: ClassifyToolRequest): unknown {
+    const obj: any = {};
+    if (message.tool !== "") {
+      obj.tool = message.tool;
+    }
+    if (message.input !== undefined) {
+      obj.input = message.input;
+    }
+    if (message.cwd !== "") {
+      obj.cwd = message.cwd;
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.home !== "") {
+      obj.home = message.home;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.description !== "") {
+      obj.description = message.description;
+    }
+    if (message.dialect !== 0) {
+      obj.dialect = dialectToJSON(message.dialect);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ClassifyToolRequest>): ClassifyToolRequest {
+    return ClassifyToolRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ClassifyToolRequest>): ClassifyToolRequest {
+    const message = createBaseClassifyToolRequest();
+    message.tool = object.tool ?? "";
+    message.input = object.input ?? undefined;
+    message.cwd = object.cwd ?? "";
+    message.project = object.project ?? "";
+    message.home = object.home ?? "";
+    message.agent = object.agent ?? "";
+    message.description = object.description ?? "";
+    message.dialect = object.dialect ?? 0;
+    return message;
+  },
+};
+
+function createBaseClassifyToolResponse(): ClassifyToolResponse {
+  return { verdict: 0, intent: 0, findings: [] };
+}
+
+export const ClassifyToolResponse: MessageFns<ClassifyToolResponse> = {
+  encode(message: ClassifyToolResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.verdict !== 0) {
+      writer.uint32(8).int32(message.verdict);
+    }
+    if (message.intent !== 0) {
+      writer.uint32(16).int32(message.intent);
+    }
+    for (const v of message.findings) {
+      Finding.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ClassifyToolResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseClassifyToolResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.verdict = reader.int32() as any;
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.intent = reader.int32() as any;
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.findings.push(Finding.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ClassifyToolResponse {
+    return {
+      verdict: isSet(object.verdict) ? verdictFromJSON(object.verdict) : 0,
+      intent: isSet(object.intent) ? gitIntentFromJSON(object.intent) : 0,
+      findings: globalThis.Array.isArray(object?.findings) ? object.findings.map((e: any) => Finding.fromJSON(e)) : [],
+    };
+  },
+
+  toJSON(message: ClassifyToolResponse): unknown {
+    const obj: any = {};
+    if (message.verdict !== 0) {
+      obj.verdict = verdictToJSON(message.verdict);
+    }
+    if (message.intent !== 0) {
+      obj.intent = gitIntentToJSON(message.intent);
+    }
+    if (message.findings?.length) {
+      obj.findings = message.findings.map((e) => Finding.toJSON(e));
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ClassifyToolResponse>): ClassifyToolResponse {
+    return ClassifyToolResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ClassifyToolResponse>): ClassifyToolResponse {
+    const message = createBaseClassifyToolResponse();
+    message.verdict = object.verdict ?? 0;
+    message.intent = object.intent ?? 0;
+    message.findings = object.findings?.map((e) => Finding.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseClassifyBatchRequest(): ClassifyBatchRequest {
+  return { items: [], deferSlow: false };
+}
+
+export const ClassifyBatchRequest: MessageFns<ClassifyBatchRequest> = {
+  encode(message: ClassifyBatchRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.items) {
+      BatchItem.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.deferSlow !== false) {
+      writer.uint32(16).bool(message.deferSlow);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ClassifyBatchRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseClassifyBatchRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.items.push(BatchItem.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.deferSlow = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ClassifyBatchRequest {
+    return {
+      items: globalThis.Array.isArray(object?.items) ? object.items.map((e: any) => BatchItem.fromJSON(e)) : [],
+      deferSlow: isSet(object.deferSlow)
+        ? globalThis.Boolean(object.deferSlow)
+        : isSet(object.defer_slow)
+        ? globalThis.Boolean(object.defer_slow)
+        : false,
+    };
+  },
+
+  toJSON(message: ClassifyBatchRequest): unknown {
+    const obj: any = {};
+    if (message.items?.length) {
+      obj.items = message.items.map((e) => BatchItem.toJSON(e));
+    }
+    if (message.deferSlow !== false) {
+      obj.deferSlow = message.deferSlow;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ClassifyBatchRequest>): ClassifyBatchRequest {
+    return ClassifyBatchRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ClassifyBatchRequest>): ClassifyBatchRequest {
+    const message = createBaseClassifyBatchRequest();
+    message.items = object.items?.map((e) => BatchItem.fromPartial(e)) || [];
+    message.deferSlow = object.deferSlow ?? false;
+    return message;
+  },
+};
+
+function createBaseBatchItem(): BatchItem {
+  return { command: undefined, tool: undefined };
+}
+
+export const BatchItem: MessageFns<BatchItem> = {
+  encode(message: BatchItem, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.command !== undefined) {
+      ClassifyCommandRequest.encode(message.command, writer.uint32(10).fork()).join();
+    }
+    if (message.tool !== undefined) {
+      ClassifyToolRequest.encode(message.tool, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BatchItem {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBatchItem();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.command = ClassifyCommandRequest.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.tool = ClassifyToolRequest.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): BatchItem {
+    return {
+      command: isSet(object.command) ? ClassifyCommandRequest.fromJSON(object.command) : undefined,
+      tool: isSet(object.tool) ? ClassifyToolRequest.fromJSON(object.tool) : undefined,
+    };
+  },
+
+  toJSON(message: BatchItem): unknown {
+    const obj: any = {};
+    if (message.command !== undefined) {
+      obj.command = ClassifyCommandRequest.toJSON(message.command);
+    }
+    if (message.tool !== undefined) {
+      obj.tool = ClassifyToolRequest.toJSON(message.tool);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<BatchItem>): BatchItem {
+    return BatchItem.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BatchItem>): BatchItem {
+    const message = createBaseBatchItem();
+    message.command = (object.command !== undefined && object.command !== null)
+      ? ClassifyCommandRequest.fromPartial(object.command)
+      : undefined;
+    message.tool = (object.tool !== undefined && object.tool !== null)
+      ? ClassifyToolRequest.fromPartial(object.tool)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseClassifyBatchResponse(): ClassifyBatchResponse {
+  return { results: [] };
+}
+
+export const ClassifyBatchResponse: MessageFns<ClassifyBatchResponse> = {
+  encode(message: ClassifyBatchResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.results) {
+      BatchResult.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ClassifyBatchResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseClassifyBatchResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.results.push(BatchResult.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ClassifyBatchResponse {
+    return {
+      results: globalThis.Array.isArray(object?.results) ? object.results.map((e: any) => BatchResult.fromJSON(e)) : [],
+    };
+  },
+
+  toJSON(message: ClassifyBatchResponse): unknown {
+    const obj: any = {};
+    if (message.results?.length) {
+      obj.results = message.results.map((e) => BatchResult.toJSON(e));
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ClassifyBatchResponse>): ClassifyBatchResponse {
+    return ClassifyBatchResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ClassifyBatchResponse>): ClassifyBatchResponse {
+    const message = createBaseClassifyBatchResponse();
+    message.results = object.results?.map((e) => BatchResult.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseBatchResult(): BatchResult {
+  return { command: undefined, tool: undefined, error: undefined, deferred: undefined };
+}
+
+export const BatchResult: MessageFns<BatchResult> = {
+  encode(message: BatchResult, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.command !== undefined) {
+      ClassifyCommandResponse.encode(message.command, writer.uint32(10).fork()).join();
+    }
+    if (message.tool !== undefined) {
+      ClassifyToolResponse.encode(message.tool, writer.uint32(18).fork()).join();
+    }
+    if (message.error !== undefined) {
+      ItemError.encode(message.error, writer.uint32(26).fork()).join();
+    }
+    if (message.deferred !== undefined) {
+      writer.uint32(32).bool(message.deferred);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BatchResult {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBatchResult();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.command = ClassifyCommandResponse.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.tool = ClassifyToolResponse.decode(reader, reader.uint32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.error = ItemError.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.deferred = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): BatchResult {
+    return {
+      command: isSet(object.command) ? ClassifyCommandResponse.fromJSON(object.command) : undefined,
+      tool: isSet(object.tool) ? ClassifyToolResponse.fromJSON(object.tool) : undefined,
+      error: isSet(object.error) ? ItemError.fromJSON(object.error) : undefined,
+      deferred: isSet(object.deferred) ? globalThis.Boolean(object.deferred) : undefined,
+    };
+  },
+
+  toJSON(message: BatchResult): unknown {
+    const obj: any = {};
+    if (message.command !== undefined) {
+      obj.command = ClassifyCommandResponse.toJSON(message.command);
+    }
+    if (message.tool !== undefined) {
+      obj.tool = ClassifyToolResponse.toJSON(message.tool);
+    }
+    if (message.error !== undefined) {
+      obj.error = ItemError.toJSON(message.error);
+    }
+    if (message.deferred !== undefined) {
+      obj.deferred = message.deferred;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<BatchResult>): BatchResult {
+    return BatchResult.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BatchResult>): BatchResult {
+    const message = createBaseBatchResult();
+    message.command = (object.command !== undefined && object.command !== null)
+      ? ClassifyCommandResponse.fromPartial(object.command)
+      : undefined;
+    message.tool = (object.tool !== undefined && object.tool !== null)
+      ? ClassifyToolResponse.fromPartial(object.tool)
+      : undefined;
+    message.error = (object.error !== undefined && object.error !== null)
+      ? ItemError.fromPartial(object.error)
+      : undefined;
+    message.deferred = object.deferred ?? undefined;
+    return message;
+  },
+};
+
+function createBaseItemError(): ItemError {
+  return { code: 0, reason: 0, message: "" };
+}
+
+export const ItemError: MessageFns<ItemError> = {
+  encode(message: ItemError, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.code !== 0) {
+      writer.uint32(8).uint32(message.code);
+    }
+    if (message.reason !== 0) {
+      writer.uint32(16).int32(message.reason);
+    }
+    if (message.message !== "") {
+      writer.uint32(26).string(message.message);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ItemError {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseItemError();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.code = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.reason = reader.int32() as any;
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ItemError {
+    return {
+      code: isSet(object.code) ? globalThis.Number(object.code) : 0,
+      reason: isSet(object.reason) ? errorReasonFromJSON(object.reason) : 0,
+      message: isSet(object.message) ? globalThis.String(object.message) : "",
+    };
+  },
+
+  toJSON(message: ItemError): unknown {
+    const obj: any = {};
+    if (message.code !== 0) {
+      obj.code = Math.round(message.code);
+    }
+    if (message.reason !== 0) {
+      obj.reason = errorReasonToJSON(message.reason);
+    }
+    if (message.message !== "") {
+      obj.message = message.message;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ItemError>): ItemError {
+    return ItemError.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ItemError>): ItemError {
+    const message = createBaseItemError();
+    message.code = object.code ?? 0;
+    message.reason = object.reason ?? 0;
+    message.message = object.message ?? "";
+    return message;
+  },
+};
+
 function createBaseAuthorizeCommandRequest(): AuthorizeCommandRequest {
-  return { sessionId: "", toolCallId: "", command: "", cwd: "", waitForReviewer: false, timeout: undefined };
+  return {
+    sessionId: "",
+    toolCallId: "",
+    command: "",
+    cwd: "",
+    waitForReviewer: false,
+    timeout: undefined,
+    project: "",
+    home: "",
+    agent: "",
+    description: "",
+    dialect: 0,
+  };
 }
 
 export const AuthorizeCommandRequest: MessageFns<AuthorizeCommandRequest> = {
@@ -648,6 +1708,21 @@ export const AuthorizeCommandRequest: MessageFns<AuthorizeCommandRequest> = {
     }
     if (message.timeout !== undefined) {
       Duration.encode(message.timeout, writer.uint32(50).fork()).join();
+    }
+    if (message.project !== "") {
+      writer.uint32(58).string(message.project);
+    }
+    if (message.home !== "") {
+      writer.uint32(66).string(message.home);
+    }
+    if (message.agent !== "") {
+      writer.uint32(74).string(message.agent);
+    }
+    if (message.description !== "") {
+      writer.uint32(82).string(message.description);
+    }
+    if (message.dialect !== 0) {
+      writer.uint32(88).int32(message.dialect);
     }
     return writer;
   },
@@ -713,6 +1788,46 @@ export const AuthorizeCommandRequest: MessageFns<AuthorizeCommandRequest> = {
             message.timeout = Duration.decode(reader, reader.uint32());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.home = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.dialect = reader.int32() as any;
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -745,6 +1860,11 @@ export const AuthorizeCommandRequest: MessageFns<AuthorizeCommandRequest> = {
         ? globalThis.Boolean(object.wait_for_reviewer)
         : false,
       timeout: isSet(object.timeout) ? Duration.fromJSON(object.timeout) : undefined,
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      home: isSet(object.home) ? globalThis.String(object.home) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      description: isSet(object.description) ? globalThis.String(object.description) : "",
+      dialect: isSet(object.dialect) ? dialectFromJSON(object.dialect) : 0,
     };
   },
 
@@ -768,6 +1888,21 @@ export const AuthorizeCommandRequest: MessageFns<AuthorizeCommandRequest> = {
     if (message.timeout !== undefined) {
       obj.timeout = Duration.toJSON(message.timeout);
     }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.home !== "") {
+      obj.home = message.home;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.description !== "") {
+      obj.description = message.description;
+    }
+    if (message.dialect !== 0) {
+      obj.dialect = dialectToJSON(message.dialect);
+    }
     return obj;
   },
 
@@ -784,12 +1919,27 @@ export const AuthorizeCommandRequest: MessageFns<AuthorizeCommandRequest> = {
     message.timeout = (object.timeout !== undefined && object.timeout !== null)
       ? Duration.fromPartial(object.timeout)
       : undefined;
+    message.project = object.project ?? "";
+    message.home = object.home ?? "";
+    message.agent = object.agent ?? "";
+    message.description = object.description ?? "";
+    message.dialect = object.dialect ?? 0;
     return message;
   },
 };
 
 function createBaseAuthorizeCommandResponse(): AuthorizeCommandResponse {
-  return { promptId: "", state: 0, allowed: false, reason: "", verdict: 0, findings: [], comment: "", markdown: "" };
+  return {
+    promptId: "",
+    state: 0,
+    allowed: false,
+    reason: "",
+    verdict: 0,
+    findings: [],
+    comment: "",
+    markdown: "",
+    snapshotId: "",
+  };
 }
 
 export const AuthorizeCommandResponse: MessageFns<AuthorizeCommandResponse> = {
@@ -817,6 +1967,9 @@ export const AuthorizeCommandResponse: MessageFns<AuthorizeCommandResponse> = {
     }
     if (message.markdown !== "") {
       writer.uint32(66).string(message.markdown);
+    }
+    if (message.snapshotId !== "") {
+      writer.uint32(74).string(message.snapshotId);
     }
     return writer;
   },
@@ -898,6 +2051,14 @@ export const AuthorizeCommandResponse: MessageFns<AuthorizeCommandResponse> = {
             message.markdown = reader.string();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.snapshotId = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -924,6 +2085,11 @@ export const AuthorizeCommandResponse: MessageFns<AuthorizeCommandResponse> = {
       findings: globalThis.Array.isArray(object?.findings) ? object.findings.map((e: any) => Finding.fromJSON(e)) : [],
       comment: isSet(object.comment) ? globalThis.String(object.comment) : "",
       markdown: isSet(object.markdown) ? globalThis.String(object.markdown) : "",
+      snapshotId: isSet(object.snapshotId)
+        ? globalThis.String(object.snapshotId)
+        : isSet(object.snapshot_id)
+        ? globalThis.String(object.snapshot_id)
+        : "",
     };
   },
 
@@ -953,6 +2119,9 @@ export const AuthorizeCommandResponse: MessageFns<AuthorizeCommandResponse> = {
     if (message.markdown !== "") {
       obj.markdown = message.markdown;
     }
+    if (message.snapshotId !== "") {
+      obj.snapshotId = message.snapshotId;
+    }
     return obj;
   },
 
@@ -969,6 +2138,494 @@ export const AuthorizeCommandResponse: MessageFns<AuthorizeCommandResponse> = {
     message.findings = object.findings?.map((e) => Finding.fromPartial(e)) || [];
     message.comment = object.comment ?? "";
     message.markdown = object.markdown ?? "";
+    message.snapshotId = object.snapshotId ?? "";
+    return message;
+  },
+};
+
+function createBaseAuthorizeToolRequest(): AuthorizeToolRequest {
+  return {
+    sessionId: "",
+    toolCallId: "",
+    tool: "",
+    input: undefined,
+    cwd: "",
+    waitForReviewer: false,
+    timeout: undefined,
+    project: "",
+    home: "",
+    agent: "",
+    description: "",
+    dialect: 0,
+  };
+}
+
+export const AuthorizeToolRequest: MessageFns<AuthorizeToolRequest> = {
+  encode(message: AuthorizeToolRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.sessionId !== "") {
+      writer.uint32(10).string(message.sessionId);
+    }
+    if (message.toolCallId !== "") {
+      writer.uint32(18).string(message.toolCallId);
+    }
+    if (message.tool !== "") {
+      writer.uint32(26).string(message.tool);
+    }
+    if (message.input !== undefined) {
+      Struct.encode(Struct.wrap(message.input), writer.uint32(34).fork()).join();
+    }
+    if (message.cwd !== "") {
+      writer.uint32(42).string(message.cwd);
+    }
+    if (message.waitForReviewer !== false) {
+      writer.uint32(48).bool(message.waitForReviewer);
+    }
+    if (message.timeout !== undefined) {
+      Duration.encode(message.timeout, writer.uint32(58).fork()).join();
+    }
+    if (message.project !== "") {
+      writer.uint32(66).string(message.project);
+    }
+    if (message.home !== "") {
+      writer.uint32(74).string(message.home);
+    }
+    if (message.agent !== "") {
+      writer.uint32(82).string(message.agent);
+    }
+    if (message.description !== "") {
+      writer.uint32(90).string(message.description);
+    }
+    if (message.dialect !== 0) {
+      writer.uint32(96).int32(message.dialect);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AuthorizeToolRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAuthorizeToolRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.sessionId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.toolCallId = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.tool = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.input = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.cwd = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.waitForReviewer = reader.bool();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.timeout = Duration.decode(reader, reader.uint32());
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.home = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.dialect = reader.int32() as any;
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): AuthorizeToolRequest {
+    return {
+      sessionId: isSet(object.sessionId)
+        ? globalThis.String(object.sessionId)
+        : isSet(object.session_id)
+        ? globalThis.String(object.session_id)
+        : "",
+      toolCallId: isSet(object.toolCallId)
+        ? globalThis.String(object.toolCallId)
+        : isSet(object.tool_call_id)
+        ? globalThis.String(object.tool_call_id)
+        : "",
+      tool: isSet(object.tool) ? globalThis.String(object.tool) : "",
+      input: isObject(object.input) ? object.input : undefined,
+      cwd: isSet(object.cwd) ? globalThis.String(object.cwd) : "",
+      waitForReviewer: isSet(object.waitForReviewer)
+        ? globalThis.Boolean(object.waitForReviewer)
+        : isSet(object.wait_for_reviewer)
+        ? globalThis.Boolean(object.wait_for_reviewer)
+        : false,
+      timeout: isSet(object.timeout) ? Duration.fromJSON(object.timeout) : undefined,
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      home: isSet(object.home) ? globalThis.String(object.home) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      description: isSet(object.description) ? globalThis.String(object.description) : "",
+      dialect: isSet(object.dialect) ? dialectFromJSON(object.dialect) : 0,
+    };
+  },
+
+  toJSON(message: AuthorizeToolRequest): unknown {
+    const obj: any = {};
+    if (message.sessionId !== "") {
+      obj.sessionId = message.sessionId;
+    }
+    if (message.toolCallId !== "") {
+      obj.toolCallId = message.toolCallId;
+    }
+    if (message.tool !== "") {
+      obj.tool = message.tool;
+    }
+    if (message.input !== undefined) {
+      obj.input = message.input;
+    }
+    if (message.cwd !== "") {
+      obj.cwd = message.cwd;
+    }
+    if (message.waitForReviewer !== false) {
+      obj.waitForReviewer = message.waitForReviewer;
+    }
+    if (message.timeout !== undefined) {
+      obj.timeout = Duration.toJSON(message.timeout);
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.home !== "") {
+      obj.home = message.home;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.description !== "") {
+      obj.description = message.description;
+    }
+    if (message.dialect !== 0) {
+      obj.dialect = dialectToJSON(message.dialect);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<AuthorizeToolRequest>): AuthorizeToolRequest {
+    return AuthorizeToolRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AuthorizeToolRequest>): AuthorizeToolRequest {
+    const message = createBaseAuthorizeToolRequest();
+    message.sessionId = object.sessionId ?? "";
+    message.toolCallId = object.toolCallId ?? "";
+    message.tool = object.tool ?? "";
+    message.input = object.input ?? undefined;
+    message.cwd = object.cwd ?? "";
+    message.waitForReviewer = object.waitForReviewer ?? false;
+    message.timeout = (object.timeout !== undefined && object.timeout !== null)
+      ? Duration.fromPartial(object.timeout)
+      : undefined;
+    message.project = object.project ?? "";
+    message.home = object.home ?? "";
+    message.agent = object.agent ?? "";
+    message.description = object.description ?? "";
+    message.dialect = object.dialect ?? 0;
+    return message;
+  },
+};
+
+function createBaseAuthorizeToolResponse(): AuthorizeToolResponse {
+  return {
+    promptId: "",
+    state: 0,
+    allowed: false,
+    reason: "",
+    verdict: 0,
+    findings: [],
+    comment: "",
+    markdown: "",
+    snapshotId: "",
+  };
+}
+
+export const AuthorizeToolResponse: MessageFns<AuthorizeToolResponse> = {
+  encode(message: AuthorizeToolResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.promptId !== "") {
+      writer.uint32(10).string(message.promptId);
+    }
+    if (message.state !== 0) {
+      writer.uint32(16).int32(message.state);
+    }
+    if (message.allowed !== false) {
+      writer.uint32(24).bool(message.allowed);
+    }
+    if (message.reason !== "") {
+      writer.uint32(34).string(message.reason);
+    }
+    if (message.verdict !== 0) {
+      writer.uint32(40).int32(message.verdict);
+    }
+    for (const v of message.findings) {
+      Finding.encode(v!, writer.uint32(50).fork()).join();
+    }
+    if (message.comment !== "") {
+      writer.uint32(58).string(message.comment);
+    }
+    if (message.markdown !== "") {
+      writer.uint32(66).string(message.markdown);
+    }
+    if (message.snapshotId !== "") {
+      writer.uint32(74).string(message.snapshotId);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AuthorizeToolResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAuthorizeToolResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.promptId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.state = reader.int32() as any;
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.allowed = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.verdict = reader.int32() as any;
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.findings.push(Finding.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.comment = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.markdown = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.snapshotId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): AuthorizeToolResponse {
+    return {
+      promptId: isSet(object.promptId)
+        ? globalThis.String(object.promptId)
+        : isSet(object.prompt_id)
+        ? globalThis.String(object.prompt_id)
+        : "",
+      state: isSet(object.state) ? promptStateFromJSON(object.state) : 0,
+      allowed: isSet(object.allowed) ? globalThis.Boolean(object.allowed) : false,
+      reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
+      verdict: isSet(object.verdict) ? verdictFromJSON(object.verdict) : 0,
+      findings: globalThis.Array.isArray(object?.findings) ? object.findings.map((e: any) => Finding.fromJSON(e)) : [],
+      comment: isSet(object.comment) ? globalThis.String(object.comment) : "",
+      markdown: isSet(object.markdown) ? globalThis.String(object.markdown) : "",
+      snapshotId: isSet(object.snapshotId)
+        ? globalThis.String(object.snapshotId)
+        : isSet(object.snapshot_id)
+        ? globalThis.String(object.snapshot_id)
+        : "",
+    };
+  },
+
+  toJSON(message: AuthorizeToolResponse): unknown {
+    const obj: any = {};
+    if (message.promptId !== "") {
+      obj.promptId = message.promptId;
+    }
+    if (message.state !== 0) {
+      obj.state = promptStateToJSON(message.state);
+    }
+    if (message.allowed !== false) {
+      obj.allowed = message.allowed;
+    }
+    if (message.reason !== "") {
+      obj.reason = message.reason;
+    }
+    if (message.verdict !== 0) {
+      obj.verdict = verdictToJSON(message.verdict);
+    }
+    if (message.findings?.length) {
+      obj.findings = message.findings.map((e) => Finding.toJSON(e));
+    }
+    if (message.comment !== "") {
+      obj.comment = message.comment;
+    }
+    if (message.markdown !== "") {
+      obj.markdown = message.markdown;
+    }
+    if (message.snapshotId !== "") {
+      obj.snapshotId = message.snapshotId;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<AuthorizeToolResponse>): AuthorizeToolResponse {
+    return AuthorizeToolResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AuthorizeToolResponse>): AuthorizeToolResponse {
+    const message = createBaseAuthorizeToolResponse();
+    message.promptId = object.promptId ?? "";
+    message.state = object.state ?? 0;
+    message.allowed = object.allowed ?? false;
+    message.reason = object.reason ?? "";
+    message.verdict = object.verdict ?? 0;
+    message.findings = object.findings?.map((e) => Finding.fromPartial(e)) || [];
+    message.comment = object.comment ?? "";
+    message.markdown = object.markdown ?? "";
+    message.snapshotId = object.snapshotId ?? "";
     return message;
   },
 };
@@ -983,6 +2640,13 @@ function createBaseRequestApprovalRequest(): RequestApprovalRequest {
     why: "",
     waitForReviewer: false,
     timeout: undefined,
+    project: "",
+    home: "",
+    agent: "",
+    description: "",
+    dialect: 0,
+    tool: "",
+    input: undefined,
   };
 }
 
@@ -1011,6 +2675,27 @@ export const RequestApprovalRequest: MessageFns<RequestApprovalRequest> = {
     }
     if (message.timeout !== undefined) {
       Duration.encode(message.timeout, writer.uint32(66).fork()).join();
+    }
+    if (message.project !== "") {
+      writer.uint32(74).string(message.project);
+    }
+    if (message.home !== "") {
+      writer.uint32(82).string(message.home);
+    }
+    if (message.agent !== "") {
+      writer.uint32(90).string(message.agent);
+    }
+    if (message.description !== "") {
+      writer.uint32(98).string(message.description);
+    }
+    if (message.dialect !== 0) {
+      writer.uint32(104).int32(message.dialect);
+    }
+    if (message.tool !== "") {
+      writer.uint32(114).string(message.tool);
+    }
+    if (message.input !== undefined) {
+      Struct.encode(Struct.wrap(message.input), writer.uint32(122).fork()).join();
     }
     return writer;
   },
@@ -1092,6 +2777,62 @@ export const RequestApprovalRequest: MessageFns<RequestApprovalRequest> = {
             message.timeout = Duration.decode(reader, reader.uint32());
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.home = reader.string();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.dialect = reader.int32() as any;
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.tool = reader.string();
+            continue;
+          }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.input = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1126,6 +2867,13 @@ export const RequestApprovalRequest: MessageFns<RequestApprovalRequest> = {
         ? globalThis.Boolean(object.wait_for_reviewer)
         : false,
       timeout: isSet(object.timeout) ? Duration.fromJSON(object.timeout) : undefined,
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      home: isSet(object.home) ? globalThis.String(object.home) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      description: isSet(object.description) ? globalThis.String(object.description) : "",
+      dialect: isSet(object.dialect) ? dialectFromJSON(object.dialect) : 0,
+      tool: isSet(object.tool) ? globalThis.String(object.tool) : "",
+      input: isObject(object.input) ? object.input : undefined,
     };
   },
 
@@ -1155,6 +2903,27 @@ export const RequestApprovalRequest: MessageFns<RequestApprovalRequest> = {
     if (message.timeout !== undefined) {
       obj.timeout = Duration.toJSON(message.timeout);
     }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.home !== "") {
+      obj.home = message.home;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.description !== "") {
+      obj.description = message.description;
+    }
+    if (message.dialect !== 0) {
+      obj.dialect = dialectToJSON(message.dialect);
+    }
+    if (message.tool !== "") {
+      obj.tool = message.tool;
+    }
+    if (message.input !== undefined) {
+      obj.input = message.input;
+    }
     return obj;
   },
 
@@ -1173,6 +2942,13 @@ export const RequestApprovalRequest: MessageFns<RequestApprovalRequest> = {
     message.timeout = (object.timeout !== undefined && object.timeout !== null)
       ? Duration.fromPartial(object.timeout)
       : undefined;
+    message.project = object.project ?? "";
+    message.home = object.home ?? "";
+    message.agent = object.agent ?? "";
+    message.description = object.description ?? "";
+    message.dialect = object.dialect ?? 0;
+    message.tool = object.tool ?? "";
+    message.input = object.input ?? undefined;
     return message;
   },
 };
@@ -1331,7 +3107,7 @@ export const RequestApprovalResponse: MessageFns<RequestApprovalResponse> = {
 };
 
 function createBaseAwaitUserAckRequest(): AwaitUserAckRequest {
-  return { sessionId: "", requestId: "", prompt: "", options: [], timeout: undefined };
+  return { sessionId: "", requestId: "", prompt: "", options: [], timeout: undefined, project: "", agent: "" };
 }
 
 export const AwaitUserAckRequest: MessageFns<AwaitUserAckRequest> = {
@@ -1350,6 +3126,12 @@ export const AwaitUserAckRequest: MessageFns<AwaitUserAckRequest> = {
     }
     if (message.timeout !== undefined) {
       Duration.encode(message.timeout, writer.uint32(42).fork()).join();
+    }
+    if (message.project !== "") {
+      writer.uint32(50).string(message.project);
+    }
+    if (message.agent !== "") {
+      writer.uint32(58).string(message.agent);
     }
     return writer;
   },
@@ -1407,6 +3189,22 @@ export const AwaitUserAckRequest: MessageFns<AwaitUserAckRequest> = {
             message.timeout = Duration.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1434,6 +3232,8 @@ export const AwaitUserAckRequest: MessageFns<AwaitUserAckRequest> = {
       prompt: isSet(object.prompt) ? globalThis.String(object.prompt) : "",
       options: globalThis.Array.isArray(object?.options) ? object.options.map((e: any) => AckOption.fromJSON(e)) : [],
       timeout: isSet(object.timeout) ? Duration.fromJSON(object.timeout) : undefined,
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
     };
   },
 
@@ -1454,6 +3254,12 @@ export const AwaitUserAckRequest: MessageFns<AwaitUserAckRequest> = {
     if (message.timeout !== undefined) {
       obj.timeout = Duration.toJSON(message.timeout);
     }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
     return obj;
   },
 
@@ -1469,6 +3275,8 @@ export const AwaitUserAckRequest: MessageFns<AwaitUserAckRequest> = {
     message.timeout = (object.timeout !== undefined && object.timeout !== null)
       ? Duration.fromPartial(object.timeout)
       : undefined;
+    message.project = object.project ?? "";
+    message.agent = object.agent ?? "";
     return message;
   },
 };
@@ -1765,6 +3573,8 @@ function createBaseRecordDepartureRequest(): RecordDepartureRequest {
     scope: 0,
     revisitWhen: "",
     toolCallId: "",
+    project: "",
+    agent: "",
   };
 }
 
@@ -1796,6 +3606,12 @@ export const RecordDepartureRequest: MessageFns<RecordDepartureRequest> = {
     }
     if (message.toolCallId !== "") {
       writer.uint32(74).string(message.toolCallId);
+    }
+    if (message.project !== "") {
+      writer.uint32(82).string(message.project);
+    }
+    if (message.agent !== "") {
+      writer.uint32(90).string(message.agent);
     }
     return writer;
   },
@@ -1885,6 +3701,22 @@ export const RecordDepartureRequest: MessageFns<RecordDepartureRequest> = {
             message.toolCallId = reader.string();
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1928,6 +3760,8 @@ export const RecordDepartureRequest: MessageFns<RecordDepartureRequest> = {
         : isSet(object.tool_call_id)
         ? globalThis.String(object.tool_call_id)
         : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
     };
   },
 
@@ -1960,6 +3794,12 @@ export const RecordDepartureRequest: MessageFns<RecordDepartureRequest> = {
     if (message.toolCallId !== "") {
       obj.toolCallId = message.toolCallId;
     }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
     return obj;
   },
 
@@ -1977,6 +3817,8 @@ export const RecordDepartureRequest: MessageFns<RecordDepartureRequest> = {
     message.scope = object.scope ?? 0;
     message.revisitWhen = object.revisitWhen ?? "";
     message.toolCallId = object.toolCallId ?? "";
+    message.project = object.project ?? "";
+    message.agent = object.agent ?? "";
     return message;
   },
 };
@@ -2246,6 +4088,183 @@ export const UseDepartureResponse: MessageFns<UseDepartureResponse> = {
   },
 };
 
+function createBaseRecordUndoRequest(): RecordUndoRequest {
+  return { requestId: "", snapshotId: "", project: "", summary: "" };
+}
+
+export const RecordUndoRequest: MessageFns<RecordUndoRequest> = {
+  encode(message: RecordUndoRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.requestId !== "") {
+      writer.uint32(10).string(message.requestId);
+    }
+    if (message.snapshotId !== "") {
+      writer.uint32(18).string(message.snapshotId);
+    }
+    if (message.project !== "") {
+      writer.uint32(26).string(message.project);
+    }
+    if (message.summary !== "") {
+      writer.uint32(34).string(message.summary);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RecordUndoRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRecordUndoRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.snapshotId = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.summary = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): RecordUndoRequest {
+    return {
+      requestId: isSet(object.requestId)
+        ? globalThis.String(object.requestId)
+        : isSet(object.request_id)
+        ? globalThis.String(object.request_id)
+        : "",
+      snapshotId: isSet(object.snapshotId)
+        ? globalThis.String(object.snapshotId)
+        : isSet(object.snapshot_id)
+        ? globalThis.String(object.snapshot_id)
+        : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      summary: isSet(object.summary) ? globalThis.String(object.summary) : "",
+    };
+  },
+
+  toJSON(message: RecordUndoRequest): unknown {
+    const obj: any = {};
+    if (message.requestId !== "") {
+      obj.requestId = message.requestId;
+    }
+    if (message.snapshotId !== "") {
+      obj.snapshotId = message.snapshotId;
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.summary !== "") {
+      obj.summary = message.summary;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<RecordUndoRequest>): RecordUndoRequest {
+    return RecordUndoRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RecordUndoRequest>): RecordUndoRequest {
+    const message = createBaseRecordUndoRequest();
+    message.requestId = object.requestId ?? "";
+    message.snapshotId = object.snapshotId ?? "";
+    message.project = object.project ?? "";
+    message.summary = object.summary ?? "";
+    return message;
+  },
+};
+
+function createBaseRecordUndoResponse(): RecordUndoResponse {
+  return {};
+}
+
+export const RecordUndoResponse: MessageFns<RecordUndoResponse> = {
+  encode(_: RecordUndoResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RecordUndoResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRecordUndoResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(_: any): RecordUndoResponse {
+    return {};
+  },
+
+  toJSON(_: RecordUndoResponse): unknown {
+    const obj: any = {};
+    return obj;
+  },
+
+  create(base?: DeepPartial<RecordUndoResponse>): RecordUndoResponse {
+    return RecordUndoResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<RecordUndoResponse>): RecordUndoResponse {
+    const message = createBaseRecordUndoResponse();
+    return message;
+  },
+};
+
 function createBaseGetSessionRequest(): GetSessionRequest {
   return { sessionId: "" };
 }
@@ -2389,7 +4408,16 @@ export const GetSessionResponse: MessageFns<GetSessionResponse> = {
 };
 
 function createBaseUpdateSessionRequest(): UpdateSessionRequest {
-  return { sessionId: "", phase: 0, sizing: 0, activeSlice: undefined, jevStatus: 0, lastPushAt: undefined };
+  return {
+    sessionId: "",
+    phase: 0,
+    sizing: 0,
+    activeSlice: undefined,
+    jevStatus: 0,
+    lastPushAt: undefined,
+    project: "",
+    agent: "",
+  };
 }
 
 export const UpdateSessionRequest: MessageFns<UpdateSessionRequest> = {
@@ -2411,6 +4439,12 @@ export const UpdateSessionRequest: MessageFns<UpdateSessionRequest> = {
     }
     if (message.lastPushAt !== undefined) {
       Timestamp.encode(toTimestamp(message.lastPushAt), writer.uint32(50).fork()).join();
+    }
+    if (message.project !== "") {
+      writer.uint32(58).string(message.project);
+    }
+    if (message.agent !== "") {
+      writer.uint32(66).string(message.agent);
     }
     return writer;
   },
@@ -2476,6 +4510,22 @@ export const UpdateSessionRequest: MessageFns<UpdateSessionRequest> = {
             message.lastPushAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2512,6 +4562,8 @@ export const UpdateSessionRequest: MessageFns<UpdateSessionRequest> = {
         : isSet(object.last_push_at)
         ? fromJsonTimestamp(object.last_push_at)
         : undefined,
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
     };
   },
 
@@ -2535,6 +4587,12 @@ export const UpdateSessionRequest: MessageFns<UpdateSessionRequest> = {
     if (message.lastPushAt !== undefined) {
       obj.lastPushAt = message.lastPushAt.toISOString();
     }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
     return obj;
   },
 
@@ -2549,6 +4607,8 @@ export const UpdateSessionRequest: MessageFns<UpdateSessionRequest> = {
     message.activeSlice = object.activeSlice ?? undefined;
     message.jevStatus = object.jevStatus ?? 0;
     message.lastPushAt = object.lastPushAt ?? undefined;
+    message.project = object.project ?? "";
+    message.agent = object.agent ?? "";
     return message;
   },
 };
@@ -2795,6 +4855,28 @@ export const PolicyServiceService = {
       Buffer.from(ClassifyCommandsResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): ClassifyCommandsResponse => ClassifyCommandsResponse.decode(value),
   },
+  /** Says what a tool call needs before it may run. No state is read or written. */
+  classifyTool: {
+    path: "/interlock.v1.PolicyService/ClassifyTool" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ClassifyToolRequest): Buffer => Buffer.from(ClassifyToolRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ClassifyToolRequest => ClassifyToolRequest.decode(value),
+    responseSerialize: (value: ClassifyToolResponse): Buffer =>
+      Buffer.from(ClassifyToolResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ClassifyToolResponse => ClassifyToolResponse.decode(value),
+  },
+  /** Classifies the commands and tool calls of several callers together. Each gets its own result or error. */
+  classifyBatch: {
+    path: "/interlock.v1.PolicyService/ClassifyBatch" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ClassifyBatchRequest): Buffer => Buffer.from(ClassifyBatchRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ClassifyBatchRequest => ClassifyBatchRequest.decode(value),
+    responseSerialize: (value: ClassifyBatchResponse): Buffer =>
+      Buffer.from(ClassifyBatchResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ClassifyBatchResponse => ClassifyBatchResponse.decode(value),
+  },
   /** The guard: classifies a command, spends what covers it, and otherwise asks a human. */
   authorizeCommand: {
     path: "/interlock.v1.PolicyService/AuthorizeCommand" as const,
@@ -2807,7 +4889,18 @@ export const PolicyServiceService = {
       Buffer.from(AuthorizeCommandResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): AuthorizeCommandResponse => AuthorizeCommandResponse.decode(value),
   },
-  /** Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval. */
+  /** The same guard for a tool call. */
+  authorizeTool: {
+    path: "/interlock.v1.PolicyService/AuthorizeTool" as const,
+    requestStream: false as const,
+    responseStream: true as const,
+    requestSerialize: (value: AuthorizeToolRequest): Buffer => Buffer.from(AuthorizeToolRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): AuthorizeToolRequest => AuthorizeToolRequest.decode(value),
+    responseSerialize: (value: AuthorizeToolResponse): Buffer =>
+      Buffer.from(AuthorizeToolResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): AuthorizeToolResponse => AuthorizeToolResponse.decode(value),
+  },
+  /** Asks a human ahead of time to approve one command or tool call. The guard spends the approval. */
   requestApproval: {
     path: "/interlock.v1.PolicyService/RequestApproval" as const,
     requestStream: false as const,
@@ -2863,6 +4956,16 @@ export const PolicyServiceService = {
     responseSerialize: (value: UseDepartureResponse): Buffer =>
       Buffer.from(UseDepartureResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): UseDepartureResponse => UseDepartureResponse.decode(value),
+  },
+  /** Logs that a snapshot was restored on the agent's machine. */
+  recordUndo: {
+    path: "/interlock.v1.PolicyService/RecordUndo" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: RecordUndoRequest): Buffer => Buffer.from(RecordUndoRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): RecordUndoRequest => RecordUndoRequest.decode(value),
+    responseSerialize: (value: RecordUndoResponse): Buffer => Buffer.from(RecordUndoResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): RecordUndoResponse => RecordUndoResponse.decode(value),
   },
   /** Reads a session. One that was never written reads as idle. */
   getSession: {
@@ -2937,9 +5040,15 @@ export interface PolicyServiceServer extends UntypedServiceImplementation {
   classifyCommand: handleUnaryCall<ClassifyCommandRequest, ClassifyCommandResponse>;
   /** Classifies many commands in one call. */
   classifyCommands: handleUnaryCall<ClassifyCommandsRequest, ClassifyCommandsResponse>;
+  /** Says what a tool call needs before it may run. No state is read or written. */
+  classifyTool: handleUnaryCall<ClassifyToolRequest, ClassifyToolResponse>;
+  /** Classifies the commands and tool calls of several callers together. Each gets its own result or error. */
+  classifyBatch: handleUnaryCall<ClassifyBatchRequest, ClassifyBatchResponse>;
   /** The guard: classifies a command, spends what covers it, and otherwise asks a human. */
   authorizeCommand: handleServerStreamingCall<AuthorizeCommandRequest, AuthorizeCommandResponse>;
-  /** Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval. */
+  /** The same guard for a tool call. */
+  authorizeTool: handleServerStreamingCall<AuthorizeToolRequest, AuthorizeToolResponse>;
+  /** Asks a human ahead of time to approve one command or tool call. The guard spends the approval. */
   requestApproval: handleServerStreamingCall<RequestApprovalRequest, RequestApprovalResponse>;
   /** Waits for the user to choose one of up to four options. */
   awaitUserAck: handleServerStreamingCall<AwaitUserAckRequest, AwaitUserAckResponse>;
@@ -2949,6 +5058,8 @@ export interface PolicyServiceServer extends UntypedServiceImplementation {
   recordDeparture: handleUnaryCall<RecordDepartureRequest, RecordDepartureResponse>;
   /** Uses the departure that covers a soft gate which the agent's host detected. */
   useDeparture: handleUnaryCall<UseDepartureRequest, UseDepartureResponse>;
+  /** Logs that a snapshot was restored on the agent's machine. */
+  recordUndo: handleUnaryCall<RecordUndoRequest, RecordUndoResponse>;
   /** Reads a session. One that was never written reads as idle. */
   getSession: handleUnaryCall<GetSessionRequest, GetSessionResponse>;
   /** Changes the fields of a session that the request sets. */
@@ -2996,6 +5107,38 @@ export interface PolicyServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: ClassifyCommandsResponse) => void,
   ): ClientUnaryCall;
+  /** Says what a tool call needs before it may run. No state is read or written. */
+  classifyTool(
+    request: ClassifyToolRequest,
+    callback: (error: ServiceError | null, response: ClassifyToolResponse) => void,
+  ): ClientUnaryCall;
+  classifyTool(
+    request: ClassifyToolRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: ClassifyToolResponse) => void,
+  ): ClientUnaryCall;
+  classifyTool(
+    request: ClassifyToolRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ClassifyToolResponse) => void,
+  ): ClientUnaryCall;
+  /** Classifies the commands and tool calls of several callers together. Each gets its own result or error. */
+  classifyBatch(
+    request: ClassifyBatchRequest,
+    callback: (error: ServiceError | null, response: ClassifyBatchResponse) => void,
+  ): ClientUnaryCall;
+  classifyBatch(
+    request: ClassifyBatchRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: ClassifyBatchResponse) => void,
+  ): ClientUnaryCall;
+  classifyBatch(
+    request: ClassifyBatchRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ClassifyBatchResponse) => void,
+  ): ClientUnaryCall;
   /** The guard: classifies a command, spends what covers it, and otherwise asks a human. */
   authorizeCommand(
     request: AuthorizeCommandRequest,
@@ -3006,7 +5149,17 @@ export interface PolicyServiceClient extends Client {
     metadata?: Metadata,
     options?: Partial<CallOptions>,
   ): ClientReadableStream<AuthorizeCommandResponse>;
-  /** Asks a human ahead of time to approve one command. AuthorizeCommand spends the approval. */
+  /** The same guard for a tool call. */
+  authorizeTool(
+    request: AuthorizeToolRequest,
+    options?: Partial<CallOptions>,
+  ): ClientReadableStream<AuthorizeToolResponse>;
+  authorizeTool(
+    request: AuthorizeToolRequest,
+    metadata?: Metadata,
+    options?: Partial<CallOptions>,
+  ): ClientReadableStream<AuthorizeToolResponse>;
+  /** Asks a human ahead of time to approve one command or tool call. The guard spends the approval. */
   requestApproval(
     request: RequestApprovalRequest,
     options?: Partial<CallOptions>,
@@ -3073,6 +5226,22 @@ export interface PolicyServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: UseDepartureResponse) => void,
+  ): ClientUnaryCall;
+  /** Logs that a snapshot was restored on the agent's machine. */
+  recordUndo(
+    request: RecordUndoRequest,
+    callback: (error: ServiceError | null, response: RecordUndoResponse) => void,
+  ): ClientUnaryCall;
+  recordUndo(
+    request: RecordUndoRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: RecordUndoResponse) => void,
+  ): ClientUnaryCall;
+  recordUndo(
+    request: RecordUndoRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: RecordUndoResponse) => void,
   ): ClientUnaryCall;
   /** Reads a session. One that was never written reads as idle. */
   getSession(
@@ -3209,6 +5378,10 @@ function fromJsonTimestamp(o: any): Date {
   } else {
     return fromTimestamp(Timestamp.fromJSON(o));
   }
+}
+
+function isObject(value: any): boolean {
+  return typeof value === "object" && value !== null;
 }
 
 function isSet(value: any): boolean {

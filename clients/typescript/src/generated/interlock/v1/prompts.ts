@@ -10,6 +10,56 @@ export const protobufPackage = "interlock.v1";
 
 export const protobufFileName = "interlock/v1/prompts.proto";
 
+/** How far an approval reaches. The two wider scopes make a standing approval. */
+export enum ApprovalScope {
+  /** UNSPECIFIED - In an answer, this means one use. */
+  UNSPECIFIED = 0,
+  /** ONCE - This exact call, once. */
+  ONCE = 1,
+  /** SESSION - The same act in the same project, for 12 hours in this session. */
+  SESSION = 2,
+  /** PROJECT - The same act in the same project, for 30 days for this requester. */
+  PROJECT = 3,
+  UNRECOGNIZED = -1,
+}
+
+export function approvalScopeFromJSON(object: any): ApprovalScope {
+  switch (object) {
+    case 0:
+    case "APPROVAL_SCOPE_UNSPECIFIED":
+      return ApprovalScope.UNSPECIFIED;
+    case 1:
+    case "APPROVAL_SCOPE_ONCE":
+      return ApprovalScope.ONCE;
+    case 2:
+    case "APPROVAL_SCOPE_SESSION":
+      return ApprovalScope.SESSION;
+    case 3:
+    case "APPROVAL_SCOPE_PROJECT":
+      return ApprovalScope.PROJECT;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return ApprovalScope.UNRECOGNIZED;
+  }
+}
+
+export function approvalScopeToJSON(object: ApprovalScope): string {
+  switch (object) {
+    case ApprovalScope.UNSPECIFIED:
+      return "APPROVAL_SCOPE_UNSPECIFIED";
+    case ApprovalScope.ONCE:
+      return "APPROVAL_SCOPE_ONCE";
+    case ApprovalScope.SESSION:
+      return "APPROVAL_SCOPE_SESSION";
+    case ApprovalScope.PROJECT:
+      return "APPROVAL_SCOPE_PROJECT";
+    case ApprovalScope.UNRECOGNIZED:
+    default:
+      return "UNRECOGNIZED";
+  }
+}
+
 /** How an option's button looks. */
 export enum OptionKind {
   UNSPECIFIED = 0,
@@ -159,11 +209,29 @@ export interface Prompt {
   comment: string;
   /** The name of the credential that answered. */
   reviewer: string;
+  /** The product that asks, such as `claude`. */
+  agent: string;
+  /** The project's root. */
+  project: string;
+  /** The git branch, where it could be seen. */
+  branch: string;
+  /** The name of the credential that asks. */
+  requester: string;
+  /** The person who owns that credential, if it names one. */
+  owner: string;
+  /** Whether an agent is waiting for the answer. If none is, it must send its request again to get it. */
+  agentIsWaiting: boolean;
+  /** The people who have approved so far. */
+  approvedBy: string[];
+  /** How many people must approve in all. It is 0 for an ack. */
+  approvalsNeeded: number;
+  /** How far the approval reaches, once it is granted. */
+  scope: ApprovalScope;
 }
 
-/** What a reviewer is shown before approving a command. */
+/** What a reviewer is shown before approving a command or tool call. */
 export interface ApprovalQuestion {
-  /** The whole command. */
+  /** The whole command or, for a tool call, the call on one line. */
   command: string;
   /** The folder in which it would run. */
   cwd: string;
@@ -175,6 +243,32 @@ export interface ApprovalQuestion {
   gates: Gate[];
   /** What would be lost, a line each, where the service can see the folder. */
   evidence: string[];
+  /** The purpose that the agent stated with the call. */
+  description: string;
+  /** The tool's name. Empty for a command. */
+  tool: string;
+  /** The tool's arguments, apart from those that `diff` shows. */
+  arguments: ToolArgument[];
+  /** The scopes beyond one use that the reviewer may choose. */
+  offers: ScopeOffer[];
+  /** The change that an edit, a write or a patch would make, as a unified diff. */
+  diff: string;
+}
+
+/** One argument of a tool call, as a reviewer is shown it. */
+export interface ToolArgument {
+  /** Its name. */
+  name: string;
+  /** Its value as text. A very long one is cut, and says so. */
+  value: string;
+}
+
+/** A standing approval that a reviewer may grant. */
+export interface ScopeOffer {
+  /** The value to answer with. */
+  scope: ApprovalScope;
+  /** What it would cover, in words. */
+  covers: string;
 }
 
 /** A question about something that the user does out of band. */
@@ -207,6 +301,15 @@ function createBasePrompt(): Prompt {
     choice: "",
     comment: "",
     reviewer: "",
+    agent: "",
+    project: "",
+    branch: "",
+    requester: "",
+    owner: "",
+    agentIsWaiting: false,
+    approvedBy: [],
+    approvalsNeeded: 0,
+    scope: 0,
   };
 }
 
@@ -241,6 +344,33 @@ export const Prompt: MessageFns<Prompt> = {
     }
     if (message.reviewer !== "") {
       writer.uint32(82).string(message.reviewer);
+    }
+    if (message.agent !== "") {
+      writer.uint32(90).string(message.agent);
+    }
+    if (message.project !== "") {
+      writer.uint32(98).string(message.project);
+    }
+    if (message.branch !== "") {
+      writer.uint32(106).string(message.branch);
+    }
+    if (message.requester !== "") {
+      writer.uint32(114).string(message.requester);
+    }
+    if (message.owner !== "") {
+      writer.uint32(122).string(message.owner);
+    }
+    if (message.agentIsWaiting !== false) {
+      writer.uint32(128).bool(message.agentIsWaiting);
+    }
+    for (const v of message.approvedBy) {
+      writer.uint32(138).string(v!);
+    }
+    if (message.approvalsNeeded !== 0) {
+      writer.uint32(144).uint32(message.approvalsNeeded);
+    }
+    if (message.scope !== 0) {
+      writer.uint32(152).int32(message.scope);
     }
     return writer;
   },
@@ -338,6 +468,78 @@ export const Prompt: MessageFns<Prompt> = {
             message.reviewer = reader.string();
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.branch = reader.string();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.requester = reader.string();
+            continue;
+          }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.agentIsWaiting = reader.bool();
+            continue;
+          }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.approvedBy.push(reader.string());
+            continue;
+          }
+          case 18: {
+            if (tag !== 144) {
+              break;
+            }
+
+            message.approvalsNeeded = reader.uint32();
+            continue;
+          }
+          case 19: {
+            if (tag !== 152) {
+              break;
+            }
+
+            message.scope = reader.int32() as any;
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -370,6 +572,27 @@ export const Prompt: MessageFns<Prompt> = {
       choice: isSet(object.choice) ? globalThis.String(object.choice) : "",
       comment: isSet(object.comment) ? globalThis.String(object.comment) : "",
       reviewer: isSet(object.reviewer) ? globalThis.String(object.reviewer) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      branch: isSet(object.branch) ? globalThis.String(object.branch) : "",
+      requester: isSet(object.requester) ? globalThis.String(object.requester) : "",
+      owner: isSet(object.owner) ? globalThis.String(object.owner) : "",
+      agentIsWaiting: isSet(object.agentIsWaiting)
+        ? globalThis.Boolean(object.agentIsWaiting)
+        : isSet(object.agent_is_waiting)
+        ? globalThis.Boolean(object.agent_is_waiting)
+        : false,
+      approvedBy: globalThis.Array.isArray(object?.approvedBy)
+        ? object.approvedBy.map((e: any) => globalThis.String(e))
+        : globalThis.Array.isArray(object?.approved_by)
+        ? object.approved_by.map((e: any) => globalThis.String(e))
+        : [],
+      approvalsNeeded: isSet(object.approvalsNeeded)
+        ? globalThis.Number(object.approvalsNeeded)
+        : isSet(object.approvals_needed)
+        ? globalThis.Number(object.approvals_needed)
+        : 0,
+      scope: isSet(object.scope) ? approvalScopeFromJSON(object.scope) : 0,
     };
   },
 
@@ -405,6 +628,33 @@ export const Prompt: MessageFns<Prompt> = {
     if (message.reviewer !== "") {
       obj.reviewer = message.reviewer;
     }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.branch !== "") {
+      obj.branch = message.branch;
+    }
+    if (message.requester !== "") {
+      obj.requester = message.requester;
+    }
+    if (message.owner !== "") {
+      obj.owner = message.owner;
+    }
+    if (message.agentIsWaiting !== false) {
+      obj.agentIsWaiting = message.agentIsWaiting;
+    }
+    if (message.approvedBy?.length) {
+      obj.approvedBy = message.approvedBy;
+    }
+    if (message.approvalsNeeded !== 0) {
+      obj.approvalsNeeded = Math.round(message.approvalsNeeded);
+    }
+    if (message.scope !== 0) {
+      obj.scope = approvalScopeToJSON(message.scope);
+    }
     return obj;
   },
 
@@ -425,12 +675,33 @@ export const Prompt: MessageFns<Prompt> = {
     message.choice = object.choice ?? "";
     message.comment = object.comment ?? "";
     message.reviewer = object.reviewer ?? "";
+    message.agent = object.agent ?? "";
+    message.project = object.project ?? "";
+    message.branch = object.branch ?? "";
+    message.requester = object.requester ?? "";
+    message.owner = object.owner ?? "";
+    message.agentIsWaiting = object.agentIsWaiting ?? false;
+    message.approvedBy = object.approvedBy?.map((e) => e) || [];
+    message.approvalsNeeded = object.approvalsNeeded ?? 0;
+    message.scope = object.scope ?? 0;
     return message;
   },
 };
 
 function createBaseApprovalQuestion(): ApprovalQuestion {
-  return { command: "", cwd: "", why: "", findings: [], gates: [], evidence: [] };
+  return {
+    command: "",
+    cwd: "",
+    why: "",
+    findings: [],
+    gates: [],
+    evidence: [],
+    description: "",
+    tool: "",
+    arguments: [],
+    offers: [],
+    diff: "",
+  };
 }
 
 export const ApprovalQuestion: MessageFns<ApprovalQuestion> = {
@@ -452,6 +723,21 @@ export const ApprovalQuestion: MessageFns<ApprovalQuestion> = {
     }
     for (const v of message.evidence) {
       writer.uint32(50).string(v!);
+    }
+    if (message.description !== "") {
+      writer.uint32(58).string(message.description);
+    }
+    if (message.tool !== "") {
+      writer.uint32(66).string(message.tool);
+    }
+    for (const v of message.arguments) {
+      ToolArgument.encode(v!, writer.uint32(74).fork()).join();
+    }
+    for (const v of message.offers) {
+      ScopeOffer.encode(v!, writer.uint32(82).fork()).join();
+    }
+    if (message.diff !== "") {
+      writer.uint32(90).string(message.diff);
     }
     return writer;
   },
@@ -517,6 +803,46 @@ export const ApprovalQuestion: MessageFns<ApprovalQuestion> = {
             message.evidence.push(reader.string());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.tool = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.arguments.push(ToolArgument.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.offers.push(ScopeOffer.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.diff = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -537,6 +863,13 @@ export const ApprovalQuestion: MessageFns<ApprovalQuestion> = {
       findings: globalThis.Array.isArray(object?.findings) ? object.findings.map((e: any) => Finding.fromJSON(e)) : [],
       gates: globalThis.Array.isArray(object?.gates) ? object.gates.map((e: any) => Gate.fromJSON(e)) : [],
       evidence: globalThis.Array.isArray(object?.evidence) ? object.evidence.map((e: any) => globalThis.String(e)) : [],
+      description: isSet(object.description) ? globalThis.String(object.description) : "",
+      tool: isSet(object.tool) ? globalThis.String(object.tool) : "",
+      arguments: globalThis.Array.isArray(object?.arguments)
+        ? object.arguments.map((e: any) => ToolArgument.fromJSON(e))
+        : [],
+      offers: globalThis.Array.isArray(object?.offers) ? object.offers.map((e: any) => ScopeOffer.fromJSON(e)) : [],
+      diff: isSet(object.diff) ? globalThis.String(object.diff) : "",
     };
   },
 
@@ -560,6 +893,21 @@ export const ApprovalQuestion: MessageFns<ApprovalQuestion> = {
     if (message.evidence?.length) {
       obj.evidence = message.evidence;
     }
+    if (message.description !== "") {
+      obj.description = message.description;
+    }
+    if (message.tool !== "") {
+      obj.tool = message.tool;
+    }
+    if (message.arguments?.length) {
+      obj.arguments = message.arguments.map((e) => ToolArgument.toJSON(e));
+    }
+    if (message.offers?.length) {
+      obj.offers = message.offers.map((e) => ScopeOffer.toJSON(e));
+    }
+    if (message.diff !== "") {
+      obj.diff = message.diff;
+    }
     return obj;
   },
 
@@ -574,6 +922,181 @@ export const ApprovalQuestion: MessageFns<ApprovalQuestion> = {
     message.findings = object.findings?.map((e) => Finding.fromPartial(e)) || [];
     message.gates = object.gates?.map((e) => Gate.fromPartial(e)) || [];
     message.evidence = object.evidence?.map((e) => e) || [];
+    message.description = object.description ?? "";
+    message.tool = object.tool ?? "";
+    message.arguments = object.arguments?.map((e) => ToolArgument.fromPartial(e)) || [];
+    message.offers = object.offers?.map((e) => ScopeOffer.fromPartial(e)) || [];
+    message.diff = object.diff ?? "";
+    return message;
+  },
+};
+
+function createBaseToolArgument(): ToolArgument {
+  return { name: "", value: "" };
+}
+
+export const ToolArgument: MessageFns<ToolArgument> = {
+  encode(message: ToolArgument, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ToolArgument {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseToolArgument();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ToolArgument {
+    return {
+      name: isSet(object.name) ? globalThis.String(object.name) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+    };
+  },
+
+  toJSON(message: ToolArgument): unknown {
+    const obj: any = {};
+    if (message.name !== "") {
+      obj.name = message.name;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ToolArgument>): ToolArgument {
+    return ToolArgument.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ToolArgument>): ToolArgument {
+    const message = createBaseToolArgument();
+    message.name = object.name ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseScopeOffer(): ScopeOffer {
+  return { scope: 0, covers: "" };
+}
+
+export const ScopeOffer: MessageFns<ScopeOffer> = {
+  encode(message: ScopeOffer, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.scope !== 0) {
+      writer.uint32(8).int32(message.scope);
+    }
+    if (message.covers !== "") {
+      writer.uint32(18).string(message.covers);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ScopeOffer {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScopeOffer();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.scope = reader.int32() as any;
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.covers = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ScopeOffer {
+    return {
+      scope: isSet(object.scope) ? approvalScopeFromJSON(object.scope) : 0,
+      covers: isSet(object.covers) ? globalThis.String(object.covers) : "",
+    };
+  },
+
+  toJSON(message: ScopeOffer): unknown {
+    const obj: any = {};
+    if (message.scope !== 0) {
+      obj.scope = approvalScopeToJSON(message.scope);
+    }
+    if (message.covers !== "") {
+      obj.covers = message.covers;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ScopeOffer>): ScopeOffer {
+    return ScopeOffer.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ScopeOffer>): ScopeOffer {
+    const message = createBaseScopeOffer();
+    message.scope = object.scope ?? 0;
+    message.covers = object.covers ?? "";
     return message;
   },
 };

@@ -18,13 +18,85 @@ import {
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
 import { Timestamp } from "../../google/protobuf/timestamp.js";
-import { Tier, tierFromJSON, tierToJSON } from "./gates.js";
-import { Prompt } from "./prompts.js";
-import { Approver, approverFromJSON, approverToJSON, Scope, scopeFromJSON, scopeToJSON, Session } from "./sessions.js";
+import { Span, Tier, tierFromJSON, tierToJSON } from "./gates.js";
+import { ApprovalScope, approvalScopeFromJSON, approvalScopeToJSON, Prompt } from "./prompts.js";
+import {
+  Approver,
+  approverFromJSON,
+  approverToJSON,
+  Scope,
+  scopeFromJSON,
+  scopeToJSON,
+  Session,
+  StandingApproval,
+} from "./sessions.js";
 
 export const protobufPackage = "interlock.v1";
 
 export const protobufFileName = "interlock/v1/review.proto";
+
+/** What has become of an approval or a departure. */
+export enum GrantState {
+  UNSPECIFIED = 0,
+  /** OPEN - It can be used. */
+  OPEN = 1,
+  /** USED - It was for one use, and has been used. */
+  USED = 2,
+  /** LAPSED - Its time ran out, or its slice ended. */
+  LAPSED = 3,
+  /** REVOKED - A human revoked or closed it. */
+  REVOKED = 4,
+  /** ENDED - A departure that ended before the reason was kept. */
+  ENDED = 5,
+  UNRECOGNIZED = -1,
+}
+
+export function grantStateFromJSON(object: any): GrantState {
+  switch (object) {
+    case 0:
+    case "GRANT_STATE_UNSPECIFIED":
+      return GrantState.UNSPECIFIED;
+    case 1:
+    case "GRANT_STATE_OPEN":
+      return GrantState.OPEN;
+    case 2:
+    case "GRANT_STATE_USED":
+      return GrantState.USED;
+    case 3:
+    case "GRANT_STATE_LAPSED":
+      return GrantState.LAPSED;
+    case 4:
+    case "GRANT_STATE_REVOKED":
+      return GrantState.REVOKED;
+    case 5:
+    case "GRANT_STATE_ENDED":
+      return GrantState.ENDED;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return GrantState.UNRECOGNIZED;
+  }
+}
+
+export function grantStateToJSON(object: GrantState): string {
+  switch (object) {
+    case GrantState.UNSPECIFIED:
+      return "GRANT_STATE_UNSPECIFIED";
+    case GrantState.OPEN:
+      return "GRANT_STATE_OPEN";
+    case GrantState.USED:
+      return "GRANT_STATE_USED";
+    case GrantState.LAPSED:
+      return "GRANT_STATE_LAPSED";
+    case GrantState.REVOKED:
+      return "GRANT_STATE_REVOKED";
+    case GrantState.ENDED:
+      return "GRANT_STATE_ENDED";
+    case GrantState.UNRECOGNIZED:
+    default:
+      return "UNRECOGNIZED";
+  }
+}
 
 /** What a log entry records. */
 export enum DecisionKind {
@@ -41,8 +113,26 @@ export enum DecisionKind {
   REVOCATION = 5,
   /** CLOSURE - A human closed a departure. */
   CLOSURE = 6,
-  /** TIMEOUT - Nobody answered an approval in time. */
+  /** TIMEOUT - Nobody answered a prompt in time. */
   TIMEOUT = 7,
+  /** QUESTION - A human answered a question. `chosen` is the question. */
+  QUESTION = 8,
+  /** WITHDRAWAL - An agent withdrew a prompt. */
+  WITHDRAWAL = 9,
+  /** CLEARANCE - A gated call passed, because the disk showed that it would lose nothing. */
+  CLEARANCE = 10,
+  /** EXCEPTION - A gated call passed under an exception in the policy. */
+  EXCEPTION = 11,
+  /** WATCH - A gated call passed, because its gate is in watch mode. `tier` says what would have happened. */
+  WATCH = 12,
+  /** STANDING_USE - A gated call passed under a standing approval, which `subject_id` names. */
+  STANDING_USE = 13,
+  /** ENDORSEMENT - A human approved a call that still needs others to approve. */
+  ENDORSEMENT = 14,
+  /** POLICY_CHANGE - The policy changed. */
+  POLICY_CHANGE = 15,
+  /** UNDO - A snapshot, which `subject_id` names, was restored. */
+  UNDO = 16,
   UNRECOGNIZED = -1,
 }
 
@@ -72,6 +162,33 @@ export function decisionKindFromJSON(object: any): DecisionKind {
     case 7:
     case "DECISION_KIND_TIMEOUT":
       return DecisionKind.TIMEOUT;
+    case 8:
+    case "DECISION_KIND_QUESTION":
+      return DecisionKind.QUESTION;
+    case 9:
+    case "DECISION_KIND_WITHDRAWAL":
+      return DecisionKind.WITHDRAWAL;
+    case 10:
+    case "DECISION_KIND_CLEARANCE":
+      return DecisionKind.CLEARANCE;
+    case 11:
+    case "DECISION_KIND_EXCEPTION":
+      return DecisionKind.EXCEPTION;
+    case 12:
+    case "DECISION_KIND_WATCH":
+      return DecisionKind.WATCH;
+    case 13:
+    case "DECISION_KIND_STANDING_USE":
+      return DecisionKind.STANDING_USE;
+    case 14:
+    case "DECISION_KIND_ENDORSEMENT":
+      return DecisionKind.ENDORSEMENT;
+    case 15:
+    case "DECISION_KIND_POLICY_CHANGE":
+      return DecisionKind.POLICY_CHANGE;
+    case 16:
+    case "DECISION_KIND_UNDO":
+      return DecisionKind.UNDO;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -97,6 +214,24 @@ export function decisionKindToJSON(object: DecisionKind): string {
       return "DECISION_KIND_CLOSURE";
     case DecisionKind.TIMEOUT:
       return "DECISION_KIND_TIMEOUT";
+    case DecisionKind.QUESTION:
+      return "DECISION_KIND_QUESTION";
+    case DecisionKind.WITHDRAWAL:
+      return "DECISION_KIND_WITHDRAWAL";
+    case DecisionKind.CLEARANCE:
+      return "DECISION_KIND_CLEARANCE";
+    case DecisionKind.EXCEPTION:
+      return "DECISION_KIND_EXCEPTION";
+    case DecisionKind.WATCH:
+      return "DECISION_KIND_WATCH";
+    case DecisionKind.STANDING_USE:
+      return "DECISION_KIND_STANDING_USE";
+    case DecisionKind.ENDORSEMENT:
+      return "DECISION_KIND_ENDORSEMENT";
+    case DecisionKind.POLICY_CHANGE:
+      return "DECISION_KIND_POLICY_CHANGE";
+    case DecisionKind.UNDO:
+      return "DECISION_KIND_UNDO";
     case DecisionKind.UNRECOGNIZED:
     default:
       return "UNRECOGNIZED";
@@ -107,6 +242,8 @@ export function decisionKindToJSON(object: DecisionKind): string {
 export interface WatchPromptsRequest {
   /** Only this session's. Empty means all. */
   sessionId: string;
+  /** Also sends a pending prompt again when its agent stops or starts waiting. */
+  reportWaiting: boolean;
 }
 
 /** One change to the pending prompts. */
@@ -126,11 +263,13 @@ export interface AnswerPromptRequest {
   choice: string;
   /** Optional words for the agent. */
   comment: string;
+  /** How far an approval reaches: one use if unset. A wider scope must be among the prompt's offers. */
+  scope: ApprovalScope;
 }
 
 /** The answer, once it is durable. */
 export interface AnswerPromptResponse {
-  /** The prompt in its final state. */
+  /** The prompt in its final state, or still pending if more people must approve. */
   prompt: Prompt | undefined;
 }
 
@@ -156,7 +295,7 @@ export interface CloseDepartureResponse {
 
 /** Filters for the decision log. An unset filter matches everything. */
 export interface ListDecisionsRequest {
-  /** Only this session's entries. */
+  /** Only this session's entries. If no session has this id, it is taken as the start of one. */
   sessionId: string;
   /** Only entries for this gate, with any qualifier. */
   gate: string;
@@ -176,6 +315,12 @@ export interface ListDecisionsRequest {
   pageToken: string;
   /** Reverses the order, which is otherwise oldest first. */
   newestFirst: boolean;
+  /** Only entries of the project with this root, or with this as the last name in its root. */
+  project: string;
+  /** Only entries of these kinds. */
+  kinds: DecisionKind[];
+  /** Only entries in which this text occurs, in either case: in the call, a reason, a name or an id. */
+  search: string;
 }
 
 /** One page of the decision log. */
@@ -234,6 +379,22 @@ export interface Decision {
   hash: string;
   /** The entry as it stands in `docs/decisions/YYYY-MM.md`. */
   markdown: string;
+  /** The project's root. Like the next three, it is empty where it was not recorded. */
+  project: string;
+  /** The folder in which the call was to run. */
+  cwd: string;
+  /** The product that asked, such as `claude`. */
+  agent: string;
+  /** The name of the credential that asked. */
+  requester: string;
+  /** The tool's name, if the entry is about a tool call. */
+  tool: string;
+  /** The label of the option that was chosen, for a question. */
+  answer: string;
+  /** The words of `chosen` that raised the gate. */
+  spans: Span[];
+  /** What has become of an approval or departure since. It is not part of the hash. */
+  grantState: GrantState;
 }
 
 /** Which sessions to list. */
@@ -244,6 +405,8 @@ export interface ListSessionsRequest {
   pageSize: number;
   /** The `next_page_token` of the page before. */
   pageToken: string;
+  /** Only sessions with this text, in either case, in their id, agent, project or requester. */
+  search: string;
 }
 
 /** One page of sessions. */
@@ -254,14 +417,79 @@ export interface ListSessionsResponse {
   nextPageToken: string;
 }
 
+/** Which standing approvals to list. An unset filter matches everything. */
+export interface ListStandingApprovalsRequest {
+  /** Only those that this session asked for. */
+  sessionId: string;
+  /** Only those of the project with this root, or with this as the last name in its root. */
+  project: string;
+  /** At most this many: 100 by default, 1,000 at most. */
+  pageSize: number;
+  /** The `next_page_token` of the page before. */
+  pageToken: string;
+}
+
+/** One page of standing approvals. */
+export interface ListStandingApprovalsResponse {
+  /** The approvals. */
+  approvals: StandingApproval[];
+  /** Empty on the last page. */
+  nextPageToken: string;
+}
+
+/** Which snapshots to list. An unset filter matches everything. */
+export interface ListSnapshotsRequest {
+  /** Only this session's. */
+  sessionId: string;
+  /** Only those of the project with this root, or with this as the last name in its root. */
+  project: string;
+  /** At most this many: 100 by default, 1,000 at most. */
+  pageSize: number;
+  /** The `next_page_token` of the page before. */
+  pageToken: string;
+}
+
+/** One page of snapshots. */
+export interface ListSnapshotsResponse {
+  /** The snapshots. */
+  snapshots: Snapshot[];
+  /** Empty on the last page. */
+  nextPageToken: string;
+}
+
+/** A record that local work was saved before a call. The files stay on the machine that saved them. */
+export interface Snapshot {
+  /** What `interlock undo` takes. */
+  id: string;
+  /** When it was taken. */
+  takenAt:
+    | Date
+    | undefined;
+  /** The session that made the call. */
+  sessionId: string;
+  /** The project's root. */
+  project: string;
+  /** The product that asked. */
+  agent: string;
+  /** The name of the credential that asked. */
+  requester: string;
+  /** The call, with secrets masked. Past 1,000 characters it is cut, and says so. */
+  call: string;
+  /** Whether the server saved the files. If not, the agent's hook did. */
+  heldByServer: boolean;
+}
+
 function createBaseWatchPromptsRequest(): WatchPromptsRequest {
-  return { sessionId: "" };
+  return { sessionId: "", reportWaiting: false };
 }
 
 export const WatchPromptsRequest: MessageFns<WatchPromptsRequest> = {
   encode(message: WatchPromptsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.sessionId !== "") {
       writer.uint32(10).string(message.sessionId);
+    }
+    if (message.reportWaiting !== false) {
+      writer.uint32(16).bool(message.reportWaiting);
     }
     return writer;
   },
@@ -287,6 +515,14 @@ export const WatchPromptsRequest: MessageFns<WatchPromptsRequest> = {
             message.sessionId = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.reportWaiting = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -306,6 +542,11 @@ export const WatchPromptsRequest: MessageFns<WatchPromptsRequest> = {
         : isSet(object.session_id)
         ? globalThis.String(object.session_id)
         : "",
+      reportWaiting: isSet(object.reportWaiting)
+        ? globalThis.Boolean(object.reportWaiting)
+        : isSet(object.report_waiting)
+        ? globalThis.Boolean(object.report_waiting)
+        : false,
     };
   },
 
@@ -313,6 +554,9 @@ export const WatchPromptsRequest: MessageFns<WatchPromptsRequest> = {
     const obj: any = {};
     if (message.sessionId !== "") {
       obj.sessionId = message.sessionId;
+    }
+    if (message.reportWaiting !== false) {
+      obj.reportWaiting = message.reportWaiting;
     }
     return obj;
   },
@@ -323,6 +567,7 @@ export const WatchPromptsRequest: MessageFns<WatchPromptsRequest> = {
   fromPartial(object: DeepPartial<WatchPromptsRequest>): WatchPromptsRequest {
     const message = createBaseWatchPromptsRequest();
     message.sessionId = object.sessionId ?? "";
+    message.reportWaiting = object.reportWaiting ?? false;
     return message;
   },
 };
@@ -397,7 +642,7 @@ export const WatchPromptsResponse: MessageFns<WatchPromptsResponse> = {
 };
 
 function createBaseAnswerPromptRequest(): AnswerPromptRequest {
-  return { promptId: "", choice: "", comment: "" };
+  return { promptId: "", choice: "", comment: "", scope: 0 };
 }
 
 export const AnswerPromptRequest: MessageFns<AnswerPromptRequest> = {
@@ -410,6 +655,9 @@ export const AnswerPromptRequest: MessageFns<AnswerPromptRequest> = {
     }
     if (message.comment !== "") {
       writer.uint32(26).string(message.comment);
+    }
+    if (message.scope !== 0) {
+      writer.uint32(32).int32(message.scope);
     }
     return writer;
   },
@@ -451,6 +699,14 @@ export const AnswerPromptRequest: MessageFns<AnswerPromptRequest> = {
             message.comment = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.scope = reader.int32() as any;
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -472,6 +728,7 @@ export const AnswerPromptRequest: MessageFns<AnswerPromptRequest> = {
         : "",
       choice: isSet(object.choice) ? globalThis.String(object.choice) : "",
       comment: isSet(object.comment) ? globalThis.String(object.comment) : "",
+      scope: isSet(object.scope) ? approvalScopeFromJSON(object.scope) : 0,
     };
   },
 
@@ -486,6 +743,9 @@ export const AnswerPromptRequest: MessageFns<AnswerPromptRequest> = {
     if (message.comment !== "") {
       obj.comment = message.comment;
     }
+    if (message.scope !== 0) {
+      obj.scope = approvalScopeToJSON(message.scope);
+    }
     return obj;
   },
 
@@ -497,6 +757,7 @@ export const AnswerPromptRequest: MessageFns<AnswerPromptRequest> = {
     message.promptId = object.promptId ?? "";
     message.choice = object.choice ?? "";
     message.comment = object.comment ?? "";
+    message.scope = object.scope ?? 0;
     return message;
   },
 };
@@ -830,6 +1091,9 @@ function createBaseListDecisionsRequest(): ListDecisionsRequest {
     pageSize: 0,
     pageToken: "",
     newestFirst: false,
+    project: "",
+    kinds: [],
+    search: "",
   };
 }
 
@@ -858,6 +1122,19 @@ export const ListDecisionsRequest: MessageFns<ListDecisionsRequest> = {
     }
     if (message.newestFirst !== false) {
       writer.uint32(64).bool(message.newestFirst);
+    }
+    if (message.project !== "") {
+      writer.uint32(74).string(message.project);
+    }
+    if (message.kinds.length !== 0) {
+      writer.uint32(82).fork();
+      for (const v of message.kinds) {
+        writer.int32(v);
+      }
+      writer.join();
+    }
+    if (message.search !== "") {
+      writer.uint32(90).string(message.search);
     }
     return writer;
   },
@@ -939,6 +1216,40 @@ export const ListDecisionsRequest: MessageFns<ListDecisionsRequest> = {
             message.newestFirst = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag === 80) {
+              message.kinds.push(reader.int32() as any);
+
+              continue;
+            }
+
+            if (tag === 82) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.kinds.push(reader.int32() as any);
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.search = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -977,6 +1288,11 @@ export const ListDecisionsRequest: MessageFns<ListDecisionsRequest> = {
         : isSet(object.newest_first)
         ? globalThis.Boolean(object.newest_first)
         : false,
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      kinds: globalThis.Array.isArray(object?.kinds)
+        ? object.kinds.map((e: any) => decisionKindFromJSON(e))
+        : [],
+      search: isSet(object.search) ? globalThis.String(object.search) : "",
     };
   },
 
@@ -1006,6 +1322,15 @@ export const ListDecisionsRequest: MessageFns<ListDecisionsRequest> = {
     if (message.newestFirst !== false) {
       obj.newestFirst = message.newestFirst;
     }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.kinds?.length) {
+      obj.kinds = message.kinds.map((e) => decisionKindToJSON(e));
+    }
+    if (message.search !== "") {
+      obj.search = message.search;
+    }
     return obj;
   },
 
@@ -1022,6 +1347,9 @@ export const ListDecisionsRequest: MessageFns<ListDecisionsRequest> = {
     message.pageSize = object.pageSize ?? 0;
     message.pageToken = object.pageToken ?? "";
     message.newestFirst = object.newestFirst ?? false;
+    message.project = object.project ?? "";
+    message.kinds = object.kinds?.map((e) => e) || [];
+    message.search = object.search ?? "";
     return message;
   },
 };
@@ -1160,6 +1488,14 @@ function createBaseDecision(): Decision {
     policyRevision: "",
     hash: "",
     markdown: "",
+    project: "",
+    cwd: "",
+    agent: "",
+    requester: "",
+    tool: "",
+    answer: "",
+    spans: [],
+    grantState: 0,
   };
 }
 
@@ -1227,6 +1563,30 @@ export const Decision: MessageFns<Decision> = {
     }
     if (message.markdown !== "") {
       writer.uint32(170).string(message.markdown);
+    }
+    if (message.project !== "") {
+      writer.uint32(178).string(message.project);
+    }
+    if (message.cwd !== "") {
+      writer.uint32(186).string(message.cwd);
+    }
+    if (message.agent !== "") {
+      writer.uint32(194).string(message.agent);
+    }
+    if (message.requester !== "") {
+      writer.uint32(202).string(message.requester);
+    }
+    if (message.tool !== "") {
+      writer.uint32(210).string(message.tool);
+    }
+    if (message.answer !== "") {
+      writer.uint32(218).string(message.answer);
+    }
+    for (const v of message.spans) {
+      Span.encode(v!, writer.uint32(226).fork()).join();
+    }
+    if (message.grantState !== 0) {
+      writer.uint32(232).int32(message.grantState);
     }
     return writer;
   },
@@ -1412,6 +1772,70 @@ export const Decision: MessageFns<Decision> = {
             message.markdown = reader.string();
             continue;
           }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 23: {
+            if (tag !== 186) {
+              break;
+            }
+
+            message.cwd = reader.string();
+            continue;
+          }
+          case 24: {
+            if (tag !== 194) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 25: {
+            if (tag !== 202) {
+              break;
+            }
+
+            message.requester = reader.string();
+            continue;
+          }
+          case 26: {
+            if (tag !== 210) {
+              break;
+            }
+
+            message.tool = reader.string();
+            continue;
+          }
+          case 27: {
+            if (tag !== 218) {
+              break;
+            }
+
+            message.answer = reader.string();
+            continue;
+          }
+          case 28: {
+            if (tag !== 226) {
+              break;
+            }
+
+            message.spans.push(Span.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 29: {
+            if (tag !== 232) {
+              break;
+            }
+
+            message.grantState = reader.int32() as any;
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1475,6 +1899,20 @@ export const Decision: MessageFns<Decision> = {
         : "",
       hash: isSet(object.hash) ? globalThis.String(object.hash) : "",
       markdown: isSet(object.markdown) ? globalThis.String(object.markdown) : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      cwd: isSet(object.cwd) ? globalThis.String(object.cwd) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      requester: isSet(object.requester) ? globalThis.String(object.requester) : "",
+      tool: isSet(object.tool) ? globalThis.String(object.tool) : "",
+      answer: isSet(object.answer) ? globalThis.String(object.answer) : "",
+      spans: globalThis.Array.isArray(object?.spans)
+        ? object.spans.map((e: any) => Span.fromJSON(e))
+        : [],
+      grantState: isSet(object.grantState)
+        ? grantStateFromJSON(object.grantState)
+        : isSet(object.grant_state)
+        ? grantStateFromJSON(object.grant_state)
+        : 0,
     };
   },
 
@@ -1543,6 +1981,30 @@ export const Decision: MessageFns<Decision> = {
     if (message.markdown !== "") {
       obj.markdown = message.markdown;
     }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.cwd !== "") {
+      obj.cwd = message.cwd;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.requester !== "") {
+      obj.requester = message.requester;
+    }
+    if (message.tool !== "") {
+      obj.tool = message.tool;
+    }
+    if (message.answer !== "") {
+      obj.answer = message.answer;
+    }
+    if (message.spans?.length) {
+      obj.spans = message.spans.map((e) => Span.toJSON(e));
+    }
+    if (message.grantState !== 0) {
+      obj.grantState = grantStateToJSON(message.grantState);
+    }
     return obj;
   },
 
@@ -1572,12 +2034,20 @@ export const Decision: MessageFns<Decision> = {
     message.policyRevision = object.policyRevision ?? "";
     message.hash = object.hash ?? "";
     message.markdown = object.markdown ?? "";
+    message.project = object.project ?? "";
+    message.cwd = object.cwd ?? "";
+    message.agent = object.agent ?? "";
+    message.requester = object.requester ?? "";
+    message.tool = object.tool ?? "";
+    message.answer = object.answer ?? "";
+    message.spans = object.spans?.map((e) => Span.fromPartial(e)) || [];
+    message.grantState = object.grantState ?? 0;
     return message;
   },
 };
 
 function createBaseListSessionsRequest(): ListSessionsRequest {
-  return { sessionId: "", pageSize: 0, pageToken: "" };
+  return { sessionId: "", pageSize: 0, pageToken: "", search: "" };
 }
 
 export const ListSessionsRequest: MessageFns<ListSessionsRequest> = {
@@ -1590,6 +2060,9 @@ export const ListSessionsRequest: MessageFns<ListSessionsRequest> = {
     }
     if (message.pageToken !== "") {
       writer.uint32(26).string(message.pageToken);
+    }
+    if (message.search !== "") {
+      writer.uint32(34).string(message.search);
     }
     return writer;
   },
@@ -1631,6 +2104,14 @@ export const ListSessionsRequest: MessageFns<ListSessionsRequest> = {
             message.pageToken = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.search = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1660,6 +2141,7 @@ export const ListSessionsRequest: MessageFns<ListSessionsRequest> = {
         : isSet(object.page_token)
         ? globalThis.String(object.page_token)
         : "",
+      search: isSet(object.search) ? globalThis.String(object.search) : "",
     };
   },
 
@@ -1674,6 +2156,9 @@ export const ListSessionsRequest: MessageFns<ListSessionsRequest> = {
     if (message.pageToken !== "") {
       obj.pageToken = message.pageToken;
     }
+    if (message.search !== "") {
+      obj.search = message.search;
+    }
     return obj;
   },
 
@@ -1685,6 +2170,7 @@ export const ListSessionsRequest: MessageFns<ListSessionsRequest> = {
     message.sessionId = object.sessionId ?? "";
     message.pageSize = object.pageSize ?? 0;
     message.pageToken = object.pageToken ?? "";
+    message.search = object.search ?? "";
     return message;
   },
 };
@@ -1778,12 +2264,657 @@ export const ListSessionsResponse: MessageFns<ListSessionsResponse> = {
   },
 };
 
-/** The human's side. Every call needs a reviewer token, which no agent should hold. */
+function createBaseListStandingApprovalsRequest(): ListStandingApprovalsRequest {
+  return { sessionId: "", project: "", pageSize: 0, pageToken: "" };
+}
+
+export const ListStandingApprovalsRequest: MessageFns<ListStandingApprovalsRequest> = {
+  encode(message: ListStandingApprovalsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.sessionId !== "") {
+      writer.uint32(10).string(message.sessionId);
+    }
+    if (message.project !== "") {
+      writer.uint32(18).string(message.project);
+    }
+    if (message.pageSize !== 0) {
+      writer.uint32(24).uint32(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      writer.uint32(34).string(message.pageToken);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListStandingApprovalsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListStandingApprovalsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.sessionId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.pageSize = reader.uint32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.pageToken = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ListStandingApprovalsRequest {
+    return {
+      sessionId: isSet(object.sessionId)
+        ? globalThis.String(object.sessionId)
+        : isSet(object.session_id)
+        ? globalThis.String(object.session_id)
+        : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      pageSize: isSet(object.pageSize)
+        ? globalThis.Number(object.pageSize)
+        : isSet(object.page_size)
+        ? globalThis.Number(object.page_size)
+        : 0,
+      pageToken: isSet(object.pageToken)
+        ? globalThis.String(object.pageToken)
+        : isSet(object.page_token)
+        ? globalThis.String(object.page_token)
+        : "",
+    };
+  },
+
+  toJSON(message: ListStandingApprovalsRequest): unknown {
+    const obj: any = {};
+    if (message.sessionId !== "") {
+      obj.sessionId = message.sessionId;
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.pageSize !== 0) {
+      obj.pageSize = Math.round(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      obj.pageToken = message.pageToken;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ListStandingApprovalsRequest>): ListStandingApprovalsRequest {
+    return ListStandingApprovalsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListStandingApprovalsRequest>): ListStandingApprovalsRequest {
+    const message = createBaseListStandingApprovalsRequest();
+    message.sessionId = object.sessionId ?? "";
+    message.project = object.project ?? "";
+    message.pageSize = object.pageSize ?? 0;
+    message.pageToken = object.pageToken ?? "";
+    return message;
+  },
+};
+
+function createBaseListStandingApprovalsResponse(): ListStandingApprovalsResponse {
+  return { approvals: [], nextPageToken: "" };
+}
+
+export const ListStandingApprovalsResponse: MessageFns<ListStandingApprovalsResponse> = {
+  encode(message: ListStandingApprovalsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.approvals) {
+      StandingApproval.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.nextPageToken !== "") {
+      writer.uint32(18).string(message.nextPageToken);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListStandingApprovalsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListStandingApprovalsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.approvals.push(StandingApproval.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.nextPageToken = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ListStandingApprovalsResponse {
+    return {
+      approvals: globalThis.Array.isArray(object?.approvals)
+        ? object.approvals.map((e: any) => StandingApproval.fromJSON(e))
+        : [],
+      nextPageToken: isSet(object.nextPageToken)
+        ? globalThis.String(object.nextPageToken)
+        : isSet(object.next_page_token)
+        ? globalThis.String(object.next_page_token)
+        : "",
+    };
+  },
+
+  toJSON(message: ListStandingApprovalsResponse): unknown {
+    const obj: any = {};
+    if (message.approvals?.length) {
+      obj.approvals = message.approvals.map((e) => StandingApproval.toJSON(e));
+    }
+    if (message.nextPageToken !== "") {
+      obj.nextPageToken = message.nextPageToken;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ListStandingApprovalsResponse>): ListStandingApprovalsResponse {
+    return ListStandingApprovalsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListStandingApprovalsResponse>): ListStandingApprovalsResponse {
+    const message = createBaseListStandingApprovalsResponse();
+    message.approvals = object.approvals?.map((e) => StandingApproval.fromPartial(e)) || [];
+    message.nextPageToken = object.nextPageToken ?? "";
+    return message;
+  },
+};
+
+function createBaseListSnapshotsRequest(): ListSnapshotsRequest {
+  return { sessionId: "", project: "", pageSize: 0, pageToken: "" };
+}
+
+export const ListSnapshotsRequest: MessageFns<ListSnapshotsRequest> = {
+  encode(message: ListSnapshotsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.sessionId !== "") {
+      writer.uint32(10).string(message.sessionId);
+    }
+    if (message.project !== "") {
+      writer.uint32(18).string(message.project);
+    }
+    if (message.pageSize !== 0) {
+      writer.uint32(24).uint32(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      writer.uint32(34).string(message.pageToken);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListSnapshotsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListSnapshotsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.sessionId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.pageSize = reader.uint32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.pageToken = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ListSnapshotsRequest {
+    return {
+      sessionId: isSet(object.sessionId)
+        ? globalThis.String(object.sessionId)
+        : isSet(object.session_id)
+        ? globalThis.String(object.session_id)
+        : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      pageSize: isSet(object.pageSize)
+        ? globalThis.Number(object.pageSize)
+        : isSet(object.page_size)
+        ? globalThis.Number(object.page_size)
+        : 0,
+      pageToken: isSet(object.pageToken)
+        ? globalThis.String(object.pageToken)
+        : isSet(object.page_token)
+        ? globalThis.String(object.page_token)
+        : "",
+    };
+  },
+
+  toJSON(message: ListSnapshotsRequest): unknown {
+    const obj: any = {};
+    if (message.sessionId !== "") {
+      obj.sessionId = message.sessionId;
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.pageSize !== 0) {
+      obj.pageSize = Math.round(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      obj.pageToken = message.pageToken;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ListSnapshotsRequest>): ListSnapshotsRequest {
+    return ListSnapshotsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListSnapshotsRequest>): ListSnapshotsRequest {
+    const message = createBaseListSnapshotsRequest();
+    message.sessionId = object.sessionId ?? "";
+    message.project = object.project ?? "";
+    message.pageSize = object.pageSize ?? 0;
+    message.pageToken = object.pageToken ?? "";
+    return message;
+  },
+};
+
+function createBaseListSnapshotsResponse(): ListSnapshotsResponse {
+  return { snapshots: [], nextPageToken: "" };
+}
+
+export const ListSnapshotsResponse: MessageFns<ListSnapshotsResponse> = {
+  encode(message: ListSnapshotsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.snapshots) {
+      Snapshot.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.nextPageToken !== "") {
+      writer.uint32(18).string(message.nextPageToken);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListSnapshotsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListSnapshotsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.snapshots.push(Snapshot.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.nextPageToken = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ListSnapshotsResponse {
+    return {
+      snapshots: globalThis.Array.isArray(object?.snapshots)
+        ? object.snapshots.map((e: any) => Snapshot.fromJSON(e))
+        : [],
+      nextPageToken: isSet(object.nextPageToken)
+        ? globalThis.String(object.nextPageToken)
+        : isSet(object.next_page_token)
+        ? globalThis.String(object.next_page_token)
+        : "",
+    };
+  },
+
+  toJSON(message: ListSnapshotsResponse): unknown {
+    const obj: any = {};
+    if (message.snapshots?.length) {
+      obj.snapshots = message.snapshots.map((e) => Snapshot.toJSON(e));
+    }
+    if (message.nextPageToken !== "") {
+      obj.nextPageToken = message.nextPageToken;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ListSnapshotsResponse>): ListSnapshotsResponse {
+    return ListSnapshotsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListSnapshotsResponse>): ListSnapshotsResponse {
+    const message = createBaseListSnapshotsResponse();
+    message.snapshots = object.snapshots?.map((e) => Snapshot.fromPartial(e)) || [];
+    message.nextPageToken = object.nextPageToken ?? "";
+    return message;
+  },
+};
+
+function createBaseSnapshot(): Snapshot {
+  return {
+    id: "",
+    takenAt: undefined,
+    sessionId: "",
+    project: "",
+    agent: "",
+    requester: "",
+    call: "",
+    heldByServer: false,
+  };
+}
+
+export const Snapshot: MessageFns<Snapshot> = {
+  encode(message: Snapshot, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.takenAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.takenAt), writer.uint32(18).fork()).join();
+    }
+    if (message.sessionId !== "") {
+      writer.uint32(26).string(message.sessionId);
+    }
+    if (message.project !== "") {
+      writer.uint32(34).string(message.project);
+    }
+    if (message.agent !== "") {
+      writer.uint32(42).string(message.agent);
+    }
+    if (message.requester !== "") {
+      writer.uint32(50).string(message.requester);
+    }
+    if (message.call !== "") {
+      writer.uint32(58).string(message.call);
+    }
+    if (message.heldByServer !== false) {
+      writer.uint32(64).bool(message.heldByServer);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Snapshot {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSnapshot();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.takenAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.sessionId = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.requester = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.call = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.heldByServer = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Snapshot {
+    return {
+      id: isSet(object.id) ? globalThis.String(object.id) : "",
+      takenAt: isSet(object.takenAt)
+        ? fromJsonTimestamp(object.takenAt)
+        : isSet(object.taken_at)
+        ? fromJsonTimestamp(object.taken_at)
+        : undefined,
+      sessionId: isSet(object.sessionId)
+        ? globalThis.String(object.sessionId)
+        : isSet(object.session_id)
+        ? globalThis.String(object.session_id)
+        : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      requester: isSet(object.requester) ? globalThis.String(object.requester) : "",
+      call: isSet(object.call) ? globalThis.String(object.call) : "",
+      heldByServer: isSet(object.heldByServer)
+        ? globalThis.Boolean(object.heldByServer)
+        : isSet(object.held_by_server)
+        ? globalThis.Boolean(object.held_by_server)
+        : false,
+    };
+  },
+
+  toJSON(message: Snapshot): unknown {
+    const obj: any = {};
+    if (message.id !== "") {
+      obj.id = message.id;
+    }
+    if (message.takenAt !== undefined) {
+      obj.takenAt = message.takenAt.toISOString();
+    }
+    if (message.sessionId !== "") {
+      obj.sessionId = message.sessionId;
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.requester !== "") {
+      obj.requester = message.requester;
+    }
+    if (message.call !== "") {
+      obj.call = message.call;
+    }
+    if (message.heldByServer !== false) {
+      obj.heldByServer = message.heldByServer;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Snapshot>): Snapshot {
+    return Snapshot.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Snapshot>): Snapshot {
+    const message = createBaseSnapshot();
+    message.id = object.id ?? "";
+    message.takenAt = object.takenAt ?? undefined;
+    message.sessionId = object.sessionId ?? "";
+    message.project = object.project ?? "";
+    message.agent = object.agent ?? "";
+    message.requester = object.requester ?? "";
+    message.call = object.call ?? "";
+    message.heldByServer = object.heldByServer ?? false;
+    return message;
+  },
+};
+
+/**
+ * The human's side. Every call needs a reviewer token, which no agent should hold.
+ * An auditor token may make the calls that only read.
+ */
 export type ReviewServiceService = typeof ReviewServiceService;
 export const ReviewServiceService = {
   /**
-   * Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-   * While this is open a reviewer counts as attached.
+   * Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+   * A reviewer is sent only those that they may answer, and counts as attached while this is open.
    */
   watchPrompts: {
     path: "/interlock.v1.ReviewService/WatchPrompts" as const,
@@ -1795,7 +2926,10 @@ export const ReviewServiceService = {
       Buffer.from(WatchPromptsResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): WatchPromptsResponse => WatchPromptsResponse.decode(value),
   },
-  /** Answers a pending prompt. A late or second answer is refused. */
+  /**
+   * Answers a pending prompt. A late or second answer is refused.
+   * A prompt that needs several approvers stays pending until the last has approved.
+   */
   answerPrompt: {
     path: "/interlock.v1.ReviewService/AnswerPrompt" as const,
     requestStream: false as const,
@@ -1806,7 +2940,7 @@ export const ReviewServiceService = {
       Buffer.from(AnswerPromptResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): AnswerPromptResponse => AnswerPromptResponse.decode(value),
   },
-  /** Takes back an approval that has not been used. */
+  /** Takes back an approval that has not been used, or a standing approval. */
   revokeApproval: {
     path: "/interlock.v1.ReviewService/RevokeApproval" as const,
     requestStream: false as const,
@@ -1841,7 +2975,7 @@ export const ReviewServiceService = {
       Buffer.from(ListDecisionsResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): ListDecisionsResponse => ListDecisionsResponse.decode(value),
   },
-  /** Pages through sessions, newest first. */
+  /** Pages through sessions, the most recently active first. */
   listSessions: {
     path: "/interlock.v1.ReviewService/ListSessions" as const,
     requestStream: false as const,
@@ -1852,30 +2986,60 @@ export const ReviewServiceService = {
       Buffer.from(ListSessionsResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): ListSessionsResponse => ListSessionsResponse.decode(value),
   },
+  /** Pages through the standing approvals that are in force, newest first. */
+  listStandingApprovals: {
+    path: "/interlock.v1.ReviewService/ListStandingApprovals" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ListStandingApprovalsRequest): Buffer =>
+      Buffer.from(ListStandingApprovalsRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ListStandingApprovalsRequest => ListStandingApprovalsRequest.decode(value),
+    responseSerialize: (value: ListStandingApprovalsResponse): Buffer =>
+      Buffer.from(ListStandingApprovalsResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ListStandingApprovalsResponse => ListStandingApprovalsResponse.decode(value),
+  },
+  /** Pages through the snapshots that were taken for calls, newest first. */
+  listSnapshots: {
+    path: "/interlock.v1.ReviewService/ListSnapshots" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ListSnapshotsRequest): Buffer => Buffer.from(ListSnapshotsRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ListSnapshotsRequest => ListSnapshotsRequest.decode(value),
+    responseSerialize: (value: ListSnapshotsResponse): Buffer =>
+      Buffer.from(ListSnapshotsResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ListSnapshotsResponse => ListSnapshotsResponse.decode(value),
+  },
 } as const;
 
 export interface ReviewServiceServer extends UntypedServiceImplementation {
   /**
-   * Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-   * While this is open a reviewer counts as attached.
+   * Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+   * A reviewer is sent only those that they may answer, and counts as attached while this is open.
    */
   watchPrompts: handleServerStreamingCall<WatchPromptsRequest, WatchPromptsResponse>;
-  /** Answers a pending prompt. A late or second answer is refused. */
+  /**
+   * Answers a pending prompt. A late or second answer is refused.
+   * A prompt that needs several approvers stays pending until the last has approved.
+   */
   answerPrompt: handleUnaryCall<AnswerPromptRequest, AnswerPromptResponse>;
-  /** Takes back an approval that has not been used. */
+  /** Takes back an approval that has not been used, or a standing approval. */
   revokeApproval: handleUnaryCall<RevokeApprovalRequest, RevokeApprovalResponse>;
   /** Ends an open departure. */
   closeDeparture: handleUnaryCall<CloseDepartureRequest, CloseDepartureResponse>;
   /** Pages through the decision log. */
   listDecisions: handleUnaryCall<ListDecisionsRequest, ListDecisionsResponse>;
-  /** Pages through sessions, newest first. */
+  /** Pages through sessions, the most recently active first. */
   listSessions: handleUnaryCall<ListSessionsRequest, ListSessionsResponse>;
+  /** Pages through the standing approvals that are in force, newest first. */
+  listStandingApprovals: handleUnaryCall<ListStandingApprovalsRequest, ListStandingApprovalsResponse>;
+  /** Pages through the snapshots that were taken for calls, newest first. */
+  listSnapshots: handleUnaryCall<ListSnapshotsRequest, ListSnapshotsResponse>;
 }
 
 export interface ReviewServiceClient extends Client {
   /**
-   * Sends every pending prompt, then each that appears, gains a reason or ends, with heartbeats between.
-   * While this is open a reviewer counts as attached.
+   * Sends every pending prompt, then each that appears, changes or ends, with heartbeats between.
+   * A reviewer is sent only those that they may answer, and counts as attached while this is open.
    */
   watchPrompts(
     request: WatchPromptsRequest,
@@ -1886,7 +3050,10 @@ export interface ReviewServiceClient extends Client {
     metadata?: Metadata,
     options?: Partial<CallOptions>,
   ): ClientReadableStream<WatchPromptsResponse>;
-  /** Answers a pending prompt. A late or second answer is refused. */
+  /**
+   * Answers a pending prompt. A late or second answer is refused.
+   * A prompt that needs several approvers stays pending until the last has approved.
+   */
   answerPrompt(
     request: AnswerPromptRequest,
     callback: (error: ServiceError | null, response: AnswerPromptResponse) => void,
@@ -1902,7 +3069,7 @@ export interface ReviewServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: AnswerPromptResponse) => void,
   ): ClientUnaryCall;
-  /** Takes back an approval that has not been used. */
+  /** Takes back an approval that has not been used, or a standing approval. */
   revokeApproval(
     request: RevokeApprovalRequest,
     callback: (error: ServiceError | null, response: RevokeApprovalResponse) => void,
@@ -1950,7 +3117,7 @@ export interface ReviewServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: ListDecisionsResponse) => void,
   ): ClientUnaryCall;
-  /** Pages through sessions, newest first. */
+  /** Pages through sessions, the most recently active first. */
   listSessions(
     request: ListSessionsRequest,
     callback: (error: ServiceError | null, response: ListSessionsResponse) => void,
@@ -1965,6 +3132,38 @@ export interface ReviewServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: ListSessionsResponse) => void,
+  ): ClientUnaryCall;
+  /** Pages through the standing approvals that are in force, newest first. */
+  listStandingApprovals(
+    request: ListStandingApprovalsRequest,
+    callback: (error: ServiceError | null, response: ListStandingApprovalsResponse) => void,
+  ): ClientUnaryCall;
+  listStandingApprovals(
+    request: ListStandingApprovalsRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: ListStandingApprovalsResponse) => void,
+  ): ClientUnaryCall;
+  listStandingApprovals(
+    request: ListStandingApprovalsRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ListStandingApprovalsResponse) => void,
+  ): ClientUnaryCall;
+  /** Pages through the snapshots that were taken for calls, newest first. */
+  listSnapshots(
+    request: ListSnapshotsRequest,
+    callback: (error: ServiceError | null, response: ListSnapshotsResponse) => void,
+  ): ClientUnaryCall;
+  listSnapshots(
+    request: ListSnapshotsRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: ListSnapshotsResponse) => void,
+  ): ClientUnaryCall;
+  listSnapshots(
+    request: ListSnapshotsRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ListSnapshotsResponse) => void,
   ): ClientUnaryCall;
 }
 

@@ -5,6 +5,7 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Timestamp } from "../../google/protobuf/timestamp.js";
 import { Tier, tierFromJSON, tierToJSON } from "./gates.js";
+import { ApprovalScope, approvalScopeFromJSON, approvalScopeToJSON } from "./prompts.js";
 
 export const protobufPackage = "interlock.v1";
 
@@ -181,6 +182,8 @@ export enum Scope {
   SLICE = 2,
   /** SESSION - Lasts until it is closed. */
   SESSION = 3,
+  /** PROJECT - Only in the log, for a standing approval that covers a project. */
+  PROJECT = 4,
   UNRECOGNIZED = -1,
 }
 
@@ -198,6 +201,9 @@ export function scopeFromJSON(object: any): Scope {
     case 3:
     case "SCOPE_SESSION":
       return Scope.SESSION;
+    case 4:
+    case "SCOPE_PROJECT":
+      return Scope.PROJECT;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -215,6 +221,8 @@ export function scopeToJSON(object: Scope): string {
       return "SCOPE_SLICE";
     case Scope.SESSION:
       return "SCOPE_SESSION";
+    case Scope.PROJECT:
+      return "SCOPE_PROJECT";
     case Scope.UNRECOGNIZED:
     default:
       return "UNRECOGNIZED";
@@ -287,6 +295,14 @@ export interface Session {
   status: string;
   /** At most 25 lines for the model's context. Empty when idle with no open departure. */
   contextTail: string;
+  /** The product that holds the session, such as `claude`. Empty until it is reported. */
+  agent: string;
+  /** The root of the project in which it last acted. Empty until it is reported. */
+  project: string;
+  /** The name of the credential that opened it. */
+  requester: string;
+  /** When it last did something that is stored. Ordinary calls are not. */
+  lastActiveAt: Date | undefined;
 }
 
 /** An agent's reasoned choice to act against a soft default. */
@@ -337,6 +353,34 @@ export interface Approval {
   expiresAt: Date | undefined;
 }
 
+/** A human's leave to repeat an act in one project, until it lapses or is revoked. */
+export interface StandingApproval {
+  /** The prompt that granted it. RevokeApproval takes this. */
+  promptId: string;
+  /** Whether it is for a session or for a requester in the project. */
+  scope: ApprovalScope;
+  /** What it covers, in words. */
+  covers: string;
+  /** The session that asked. */
+  sessionId: string;
+  /** The project's root. */
+  project: string;
+  /** The name of the credential that may use it. */
+  requester: string;
+  /** Who granted it. */
+  reviewer: string;
+  /** When it was granted. */
+  grantedAt:
+    | Date
+    | undefined;
+  /** When it lapses. */
+  expiresAt:
+    | Date
+    | undefined;
+  /** How often it has been used. */
+  uses: number;
+}
+
 function createBaseSession(): Session {
   return {
     sessionId: "",
@@ -350,6 +394,10 @@ function createBaseSession(): Session {
     statusLine: "",
     status: "",
     contextTail: "",
+    agent: "",
+    project: "",
+    requester: "",
+    lastActiveAt: undefined,
   };
 }
 
@@ -387,6 +435,18 @@ export const Session: MessageFns<Session> = {
     }
     if (message.contextTail !== "") {
       writer.uint32(90).string(message.contextTail);
+    }
+    if (message.agent !== "") {
+      writer.uint32(98).string(message.agent);
+    }
+    if (message.project !== "") {
+      writer.uint32(106).string(message.project);
+    }
+    if (message.requester !== "") {
+      writer.uint32(114).string(message.requester);
+    }
+    if (message.lastActiveAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.lastActiveAt), writer.uint32(122).fork()).join();
     }
     return writer;
   },
@@ -492,6 +552,38 @@ export const Session: MessageFns<Session> = {
             message.contextTail = reader.string();
             continue;
           }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.requester = reader.string();
+            continue;
+          }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.lastActiveAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -549,6 +641,14 @@ export const Session: MessageFns<Session> = {
         : isSet(object.context_tail)
         ? globalThis.String(object.context_tail)
         : "",
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      requester: isSet(object.requester) ? globalThis.String(object.requester) : "",
+      lastActiveAt: isSet(object.lastActiveAt)
+        ? fromJsonTimestamp(object.lastActiveAt)
+        : isSet(object.last_active_at)
+        ? fromJsonTimestamp(object.last_active_at)
+        : undefined,
     };
   },
 
@@ -587,6 +687,18 @@ export const Session: MessageFns<Session> = {
     if (message.contextTail !== "") {
       obj.contextTail = message.contextTail;
     }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.requester !== "") {
+      obj.requester = message.requester;
+    }
+    if (message.lastActiveAt !== undefined) {
+      obj.lastActiveAt = message.lastActiveAt.toISOString();
+    }
     return obj;
   },
 
@@ -606,6 +718,10 @@ export const Session: MessageFns<Session> = {
     message.statusLine = object.statusLine ?? "";
     message.status = object.status ?? "";
     message.contextTail = object.contextTail ?? "";
+    message.agent = object.agent ?? "";
+    message.project = object.project ?? "";
+    message.requester = object.requester ?? "";
+    message.lastActiveAt = object.lastActiveAt ?? undefined;
     return message;
   },
 };
@@ -1079,6 +1195,246 @@ export const Approval: MessageFns<Approval> = {
   },
 };
 
+function createBaseStandingApproval(): StandingApproval {
+  return {
+    promptId: "",
+    scope: 0,
+    covers: "",
+    sessionId: "",
+    project: "",
+    requester: "",
+    reviewer: "",
+    grantedAt: undefined,
+    expiresAt: undefined,
+    uses: 0,
+  };
+}
+
+export const StandingApproval: MessageFns<StandingApproval> = {
+  encode(message: StandingApproval, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.promptId !== "") {
+      writer.uint32(10).string(message.promptId);
+    }
+    if (message.scope !== 0) {
+      writer.uint32(16).int32(message.scope);
+    }
+    if (message.covers !== "") {
+      writer.uint32(26).string(message.covers);
+    }
+    if (message.sessionId !== "") {
+      writer.uint32(34).string(message.sessionId);
+    }
+    if (message.project !== "") {
+      writer.uint32(42).string(message.project);
+    }
+    if (message.requester !== "") {
+      writer.uint32(50).string(message.requester);
+    }
+    if (message.reviewer !== "") {
+      writer.uint32(58).string(message.reviewer);
+    }
+    if (message.grantedAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.grantedAt), writer.uint32(66).fork()).join();
+    }
+    if (message.expiresAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.expiresAt), writer.uint32(74).fork()).join();
+    }
+    if (message.uses !== 0) {
+      writer.uint32(80).uint64(message.uses);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StandingApproval {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStandingApproval();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.promptId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.scope = reader.int32() as any;
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.covers = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.sessionId = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.requester = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.reviewer = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.grantedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.expiresAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.uses = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): StandingApproval {
+    return {
+      promptId: isSet(object.promptId)
+        ? globalThis.String(object.promptId)
+        : isSet(object.prompt_id)
+        ? globalThis.String(object.prompt_id)
+        : "",
+      scope: isSet(object.scope) ? approvalScopeFromJSON(object.scope) : 0,
+      covers: isSet(object.covers) ? globalThis.String(object.covers) : "",
+      sessionId: isSet(object.sessionId)
+        ? globalThis.String(object.sessionId)
+        : isSet(object.session_id)
+        ? globalThis.String(object.session_id)
+        : "",
+      project: isSet(object.project) ? globalThis.String(object.project) : "",
+      requester: isSet(object.requester) ? globalThis.String(object.requester) : "",
+      reviewer: isSet(object.reviewer) ? globalThis.String(object.reviewer) : "",
+      grantedAt: isSet(object.grantedAt)
+        ? fromJsonTimestamp(object.grantedAt)
+        : isSet(object.granted_at)
+        ? fromJsonTimestamp(object.granted_at)
+        : undefined,
+      expiresAt: isSet(object.expiresAt)
+        ? fromJsonTimestamp(object.expiresAt)
+        : isSet(object.expires_at)
+        ? fromJsonTimestamp(object.expires_at)
+        : undefined,
+      uses: isSet(object.uses) ? globalThis.Number(object.uses) : 0,
+    };
+  },
+
+  toJSON(message: StandingApproval): unknown {
+    const obj: any = {};
+    if (message.promptId !== "") {
+      obj.promptId = message.promptId;
+    }
+    if (message.scope !== 0) {
+      obj.scope = approvalScopeToJSON(message.scope);
+    }
+    if (message.covers !== "") {
+      obj.covers = message.covers;
+    }
+    if (message.sessionId !== "") {
+      obj.sessionId = message.sessionId;
+    }
+    if (message.project !== "") {
+      obj.project = message.project;
+    }
+    if (message.requester !== "") {
+      obj.requester = message.requester;
+    }
+    if (message.reviewer !== "") {
+      obj.reviewer = message.reviewer;
+    }
+    if (message.grantedAt !== undefined) {
+      obj.grantedAt = message.grantedAt.toISOString();
+    }
+    if (message.expiresAt !== undefined) {
+      obj.expiresAt = message.expiresAt.toISOString();
+    }
+    if (message.uses !== 0) {
+      obj.uses = Math.round(message.uses);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<StandingApproval>): StandingApproval {
+    return StandingApproval.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StandingApproval>): StandingApproval {
+    const message = createBaseStandingApproval();
+    message.promptId = object.promptId ?? "";
+    message.scope = object.scope ?? 0;
+    message.covers = object.covers ?? "";
+    message.sessionId = object.sessionId ?? "";
+    message.project = object.project ?? "";
+    message.requester = object.requester ?? "";
+    message.reviewer = object.reviewer ?? "";
+    message.grantedAt = object.grantedAt ?? undefined;
+    message.expiresAt = object.expiresAt ?? undefined;
+    message.uses = object.uses ?? 0;
+    return message;
+  },
+};
+
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;
 
 export type DeepPartial<T> = T extends Builtin ? T
@@ -1107,6 +1463,17 @@ function fromJsonTimestamp(o: any): Date {
   } else {
     return fromTimestamp(Timestamp.fromJSON(o));
   }
+}
+
+function longToNumber(int64: { toString(): string }): number {
+  const num = globalThis.Number(int64.toString());
+  if (num > globalThis.Number.MAX_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is larger than Number.MAX_SAFE_INTEGER");
+  }
+  if (num < globalThis.Number.MIN_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is smaller than Number.MIN_SAFE_INTEGER");
+  }
+  return num;
 }
 
 function isSet(value: any): boolean {
