@@ -17,6 +17,8 @@ WORK_TREE_DIFF = "\0\4"
 """It is the uncommitted changes, as `git diff` prints them."""
 MARKERS = "\0\1\2\3\4"
 
+_ESCAPED_GLOBS = str.maketrans({"*": "[*]", "?": "[?]", "[": "[[]"})
+
 
 class Arg(str):
     """A word after expansion, with the place of its source in the whole command."""
@@ -33,10 +35,47 @@ class Unresolved(Arg):
     quoted: bool
 
 
+class Quoted(Arg):
+    """A word in which quotes keep some `*`, `?` or `[` from being a glob. In any other word they are one."""
+
+    __slots__ = ("pattern",)
+    pattern: str
+    """The word as a glob, with each quoted character in brackets: `'[id]'/*` gives `[[]id]/*`."""
+
+
 def arg(text: str, span: Span) -> Arg:
     word = Arg(text)
     word.span = span
     return word
+
+
+def has_glob(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text
+
+
+def escape_globs(text: str) -> str:
+    """The glob that matches only `text`."""
+    return text.translate(_ESCAPED_GLOBS)
+
+
+def pattern_of(word: str) -> str:
+    """`word` as a glob that `fnmatch` reads as the shell would."""
+    return word.pattern if isinstance(word, Quoted) else word
+
+
+def with_pattern(text: str, pattern: str, span: Span) -> Arg:
+    """A word whose `pattern_of` is `pattern`."""
+    if pattern == text:
+        return arg(text, span)
+    word = Quoted(text)
+    word.span = span
+    word.pattern = pattern
+    return word
+
+
+def literal_arg(text: str, span: Span) -> Arg:
+    """A word in which nothing is a glob, such as a path that a file tool is given."""
+    return with_pattern(text, escape_globs(text), span) if has_glob(text) else arg(text, span)
 
 
 def cover(*words: Arg) -> Span:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from interlock.model.effects import Run, Step
+from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.paths import is_within, resolve
-from interlock.model.text import UNKNOWN, Arg, arg
+from interlock.model.text import UNKNOWN, Arg, arg, pattern_of, with_pattern
 from interlock.readers.shell.evaluate.scope import Scope
 
 ELSEWHERE = "runs elsewhere"
@@ -14,8 +14,25 @@ ELSEWHERE = "runs elsewhere"
 MOUNTS = "has mounts"
 """Set likewise in a new container: lines of a folder in it, then that folder on the host."""
 
+ASSIGNMENT = "="
+"""The program of a `Run` that stands for an assignment. Its `argv` is the name and the value."""
+
 Files = dict[str, list[str]]
 """What the command has written so far, by path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Where a program runs."""
+
+    project: str
+    """The root of the request's project."""
+    home: str
+    """The home folder of the agent that asks."""
+    is_remote: bool = False
+    """Whether it is another host or a container."""
+    mounts: Mapping[str, str] | None = None
+    """In a new container: each mounted folder, with no slash at its end, and that folder on the host."""
 
 
 @dataclass(slots=True)
@@ -36,6 +53,8 @@ class Invocation:
     """The program that reads its output, where a pipe names one."""
     scope: Scope
     files: Files
+    site: Site
+    step: Step
 
     @property
     def cwd(self) -> str:
@@ -47,8 +66,9 @@ class Invocation:
         return [word for word in self.argv[1:] if word == "-" or not word.startswith("-")]
 
     @property
-    def step(self) -> Step:
-        return Step(is_remote=bool(self.env(ELSEWHERE)))
+    def appends(self) -> bool:
+        """For a run of `>`: whether the file keeps what it holds, as with `>>` and `<>`."""
+        return ">>" in self.argv[0] or self.argv[0] == "<>"
 
     def run(self) -> Run:
         """This invocation as an effect, which outlives the interpreter's state."""
@@ -67,15 +87,22 @@ class Invocation:
     def path(self, word: str) -> str:
         """The absolute path that `word` is on the host. What a new container does not mount is scratch."""
         path = self.local_path(word)
-        if (mounts := self.env(MOUNTS)) is None or not path.startswith("/") or path.startswith("/dev/"):
+        mounts = self.site.mounts
+        if mounts is None or not path.startswith("/") or path.startswith("/dev/"):
             return path
-        lines = mounts.split("\n")
-        for inside, source in sorted(zip(lines[::2], lines[1::2], strict=False), reverse=True):
+        for inside, source in sorted(mounts.items(), reverse=True):
             if is_within(path, inside):
                 return resolve(source, "." + path.removeprefix(inside))
             if is_within(inside, path.rstrip("*")):
                 return source
         return "/tmp/(container)" + path
+
+    def file(self, word: Arg) -> Arg:
+        """`path(word)` as a word, which keeps its span and knows which of its glob characters are quoted."""
+        path = self.path(word)
+        if self.site.mounts is not None:
+            return arg(path, word.span)
+        return with_pattern(path, resolve(pattern_of(self.cwd), pattern_of(word)), word.span)
 
     def read(self, word: str) -> str | None:
         """The text of a file, if the command itself supplies it."""
@@ -98,6 +125,16 @@ class Launch:
     """Changes to its environment. None unsets."""
     cwd: str = ""
     inherits_stdin: bool = True
+    stdin: str | None = None
+    """Text that is piped in, in place of what it would inherit."""
+    is_remote: bool = False
+    """Whether it runs on another host or in a container. What it starts then does too."""
+    mounts: Mapping[str, str] | None = None
+    """The `Site.mounts` of the new container that it runs in."""
+    script: ScriptLine | None = None
+    """The line of a file on disk that it comes from, such as a package script or a recipe."""
+    is_awaited: bool = False
+    """Whether it has surely run and succeeded if its parent has, as under `sudo` but not under `xargs`."""
 
 
 def shell_argv(script: Arg, *args: Arg) -> list[Arg]:

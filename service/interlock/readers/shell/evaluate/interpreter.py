@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from interlock.model.effects import ScriptLine, Step
 from interlock.model.text import UNKNOWN, Arg, arg
-from interlock.readers.invocation import Files, Invocation
+from interlock.readers.invocation import Files, Invocation, Site
 from interlock.readers.limits import Budget
 from interlock.readers.shell.evaluate import arrays
 from interlock.readers.shell.evaluate.builtins import ALL_EXPORT, DECLARATIONS, FUNCTION, REFERENCE
@@ -25,7 +26,12 @@ _N = TypeVar("_N")
 class Interpreter(Expander):
     """Each `_method(node)` follows one kind of node and returns what it prints."""
 
-    def __init__(self, scope: Scope, budget: Budget) -> None:
+    def __init__(self, scope: Scope, budget: Budget, site: Site) -> None:
+        self.site = site
+        self.script: ScriptLine | None = None
+        self.steps = 0
+        self.reports_all = False
+        self.succeeded: tuple[int, ...] = ()
         self.scope = scope
         self.budget = budget
         self.files: Files = {}
@@ -102,7 +108,21 @@ class Interpreter(Expander):
         return path
 
     def invocation(self, program: str, argv: list[Arg]) -> Invocation:
-        return Invocation(program, argv, self.stdin, self.upstream, self.downstream, self.scope, self.files)
+        return Invocation(
+            program,
+            argv,
+            self.stdin,
+            self.upstream,
+            self.downstream,
+            self.scope,
+            self.files,
+            self.site,
+            self.next_step(),
+        )
+
+    def next_step(self) -> Step:
+        self.steps += 1
+        return Step(self.steps, frozenset(self.succeeded), self.script, self.site.is_remote)
 
     def _each_way(self, follow: Callable[[_N], str], node: _N) -> str:
         """Follow a node once for each value of each ambiguous variable that it reads."""
@@ -152,13 +172,19 @@ class Interpreter(Expander):
 
     def _and_or(self, chain: syntax.AndOr) -> str:
         """Commands joined by the same operator each run only after the one before, and so share a scope."""
+        succeeded, steps, previous = self.succeeded, self.steps, chain.first
+        is_sure = all(operator == "&&" for operator, _ in chain.rest)
         printed = [self.run(chain.first)]
         scope, joiner = Scope(self.scope), chain.rest[0][0]
         for operator, node in chain.rest:
             if operator != joiner:
                 self.budget.produce(16 * self.scope.merge_partial(scope))
                 scope, joiner = Scope(self.scope), operator
+            if is_sure and isinstance(previous, syntax.Command) and self.steps == steps + 1:
+                self.succeeded = (*self.succeeded[-63:], self.steps)
+            steps, previous = self.steps, node
             printed.append(self.run_in(scope, node))
+        self.succeeded = succeeded
         if scope.values:
             self.budget.produce(16 * self.scope.merge_partial(scope))
         return any_of(printed) if any(operator == "||" for operator, _ in chain.rest) else all_of(printed)
@@ -232,6 +258,10 @@ class Interpreter(Expander):
             self.budget.produce(16 * len(after))
         self.budget.produce(len(after) + len("".join(after[:1])))
         scope.set(name, *after)
+        for value in after if self.reports_all else ():
+            if isinstance(value, Arg) or not isinstance(assignment.value, list):
+                span = value.span if isinstance(assignment.value, list) else assignment.value.span  # type: ignore[attr-defined]
+                self.report(self.invocation("=", [arg(name, span), arg(value, span)]))
         if referent := scope.scalar(REFERENCE + name):
             scope.set(referent, *after)
         if any(value == ("yes",) for value in scope.choices(ALL_EXPORT)):

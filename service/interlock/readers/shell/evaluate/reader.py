@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from interlock.model.paths import home_of, project_of
 from interlock.model.requests import Request
 from interlock.model.text import DOWNLOADED, MARKERS, UNKNOWN, Arg, Span, arg, cover, is_unknown, joined
+from interlock.readers.follower import Follower
 from interlock.readers.inspector import Inspector
-from interlock.readers.invocation import Invocation, Launch
+from interlock.readers.invocation import ELSEWHERE, MOUNTS, Invocation, Launch, Site
+from interlock.readers.launches import LAUNCHERS, is_launcher, launches
 from interlock.readers.limits import MAX_COMMAND_LENGTH, Budget, LimitError
+from interlock.readers.other_shells import OTHER_SHELLS
 from interlock.readers.programs import inline, makefiles
 from interlock.readers.programs.fanout import FANOUTS
 from interlock.readers.programs.options import Options
 from interlock.readers.programs.outputs import WRITES_FILES, formatted, output
-from interlock.readers.programs.wrappers import WRAPPERS, unwrap
+from interlock.readers.programs.wrappers import WRAPPERS
 from interlock.readers.shell.evaluate.builtins import (
     DECLARATIONS,
     FUNCTION,
@@ -31,7 +35,7 @@ from interlock.readers.shell.parse.syntax import Command, Node
 SHELLS = frozenset({"sh", "bash", "rbash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"})
 EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
 
-_MODELLED = frozenset({*SHELLS, *WRAPPERS, *FANOUTS, *inline.LANGUAGES, *makefiles.MAKERS})
+_MODELLED = frozenset({*SHELLS, *OTHER_SHELLS, *LAUNCHERS})
 _FOLLOWED = _MODELLED | {*STATE_BUILTINS, *EVALUATORS, *WRITES_FILES, "builtin", "printf"}
 _REREADERS = {*SHELLS, *EVALUATORS, *FANOUTS, *makefiles.MAKERS, ".", "rebase", "foreach", "difftool", "core"}
 _REREADERS |= {name.split()[0] for name, wrapper in WRAPPERS.items() if wrapper.runs_text}
@@ -45,7 +49,9 @@ _SEARCH_WINDOW = 4096
 """How far before a shell to look for the script that it is given."""
 
 
-def read(command: str, request: Request, inspector: Inspector, quick: bool = False) -> list[Arg]:
+def read(
+    command: str, request: Request, inspector: Inspector, quick: bool = False, *, reports_all: bool = False
+) -> list[Arg]:
     """Show `inspector` each program that `command` may run.
 
     Returns the scripts in it that are not valid bash. Raises `LimitError` for text past a limit and,
@@ -59,9 +65,14 @@ def read(command: str, request: Request, inspector: Inspector, quick: bool = Fal
         # CRLF reads as LF. To bash a CR is text, which can end a command that looks continued, so that
         # reading is followed too. The replacements keep every offset.
         if "\\\r\n" in text or text.count("\n") > text.count("\r\n"):
-            _Reader(text, request, inspector, budget).read()
+            _Reader(text, request, inspector, budget).read(reports_all)
         text = text.replace("\\\r\n", " \\\n").replace("\r\n", "\n\n")
-    return _Reader(text.removesuffix("\r"), request, inspector, budget).read()
+    return _Reader(text.removesuffix("\r"), request, inspector, budget).read(reports_all)
+
+
+def follower(request: Request, inspector: Inspector, quick: bool = False) -> Follower:
+    """For the reader of a call that is not shell text: it follows the programs that the call starts."""
+    return _Reader("", request, inspector, Budget(quick))
 
 
 def may_read_again(command: str) -> bool:
@@ -72,7 +83,7 @@ def may_read_again(command: str) -> bool:
 
 def is_modelled(program: str) -> bool:
     """Whether the reader knows how `program` starts others."""
-    return program in _MODELLED or (program[-1:].isdigit() and bool(inline.language_of(program)))
+    return program in _MODELLED or is_launcher(program)
 
 
 class _Reader(Interpreter):
@@ -81,7 +92,8 @@ class _Reader(Interpreter):
         home = request.home or home_of(project_of(request.project or request.cwd))
         environment = Scope()
         environment.values = {**_USUAL, "PWD": ((cwd,),), "HOME": ((home,),)}
-        super().__init__(Scope(environment), budget)
+        super().__init__(Scope(environment), budget, Site(project_of(request.project or request.cwd), home))
+        self.inspector = inspector
         self._text = text
         self._inspector = inspector
         self._has_chmod = "chmod" in text
@@ -92,7 +104,8 @@ class _Reader(Interpreter):
         """The functions being run, each with what its local variables hide."""
         self._traps: list[Arg] = []
 
-    def read(self) -> list[Arg]:
+    def read(self, reports_all: bool) -> list[Arg]:
+        self.reports_all = reports_all
         self.run(self._parse(arg(self._text, (0, len(self._text))), origin=0))
         for trap in self._traps:
             self._source(trap)
@@ -115,6 +128,12 @@ class _Reader(Interpreter):
         if not argv:
             return ""
         name = argv[0]
+        if self.reports_all and (name in STATE_BUILTINS or name in EVALUATORS):
+            self.report(self.invocation(name, argv))
+            for word in argv[1:] if name in DECLARATIONS else ():
+                variable, equals, value = word.partition("=")
+                if equals:
+                    self.report(self.invocation("=", [arg(variable, word.span), arg(value, word.span)]))
         if functions and name in self._aliases:
             return self._expand_alias(argv)
         if functions and self.functions and (place := self.scope.scalar(FUNCTION + name)):
@@ -139,7 +158,7 @@ class _Reader(Interpreter):
         return self._follow(launches, invocation) if launches else []
 
     def _program(self, argv: list[Arg]) -> str:
-        program = argv[0].lower().removesuffix(".exe")
+        program = ">" if argv[0] == ">>" else argv[0].lower().removesuffix(".exe")
         if "/" in program:
             program = program.rpartition("/")[2]
             if _GLOBBED_PATH.match(argv[0]) and re.search(r"[*?[]", program):
@@ -149,6 +168,9 @@ class _Reader(Interpreter):
         self.last_argv = argv
         if program in SHELLS:
             return self._shell(invocation)
+        if program in OTHER_SHELLS:
+            OTHER_SHELLS[program](invocation, self)
+            return UNKNOWN
         if program == "printf":
             return self._printf(argv)
         if self.files or is_modelled(program):
@@ -160,14 +182,7 @@ class _Reader(Interpreter):
 
     def _launches(self, invocation: Invocation) -> Iterator[Launch]:
         program, argv = invocation.program, invocation.argv
-        if program in WRAPPERS:
-            yield from unwrap(invocation)
-        elif program in FANOUTS:
-            yield from FANOUTS[program](invocation)
-        elif program in makefiles.MAKERS:
-            yield from makefiles.launches(invocation, self.budget)
-        if language := inline.language_of(program):
-            yield from inline.launches(language, invocation, self.budget, self._inspector)
+        yield from launches(invocation, self)
         if self.files and "/" in argv[0] and (script := invocation.read(argv[0])):
             shebang = script[2:256].partition("\n")[0].split() if script.startswith("#!") else ["sh"]
             is_executable = script.startswith("#!") or self._has_chmod
@@ -175,19 +190,31 @@ class _Reader(Interpreter):
                 yield Launch([arg(word, argv[0].span) for word in shebang] + argv)
 
     def _follow(self, launches: Iterable[Launch], parent: Invocation) -> list[str]:
-        printed = []
-        for launch in launches:
-            self.budget.step()
-            scope = Scope(self.scope)
-            for name, value in launch.env.items():
-                scope.choose(name, (() if value is None else (value,),))
-                scope.export(name)
-            if launch.cwd:
-                scope.set("PWD", parent.local_path(launch.cwd))
-            stdin = self.stdin if launch.inherits_stdin else None
+        return [self.follow(launch) for launch in launches]
+
+    def follow(self, launch: Launch) -> str:
+        self.budget.step()
+        scope = Scope(self.scope)
+        for name, value in launch.env.items():
+            scope.choose(name, (() if value is None else (value,),))
+            scope.export(name)
+        if launch.cwd:
+            scope.set("PWD", self.invocation("", []).local_path(launch.cwd))
+        stdin = self.stdin if launch.inherits_stdin and launch.stdin is None else launch.stdin
+        outer = self.site, self.script
+        if launch.is_remote or ELSEWHERE in launch.env:
+            self.site = replace(self.site, is_remote=True)
+        if launch.mounts is not None:
+            self.site = replace(self.site, mounts=launch.mounts)
+        elif (mounts := launch.env.get(MOUNTS)) is not None:
+            lines = mounts.split("\n")
+            self.site = replace(self.site, mounts=dict(zip(lines[::2], lines[1::2], strict=False)))
+        self.script = launch.script or self.script
+        try:
             with self.budget:
-                printed.append(self.within(scope, stdin, partial(self._program, launch.argv)))
-        return printed
+                return self.within(scope, stdin, partial(self._program, launch.argv))
+        finally:
+            self.site, self.script = outer
 
     def _shell(self, invocation: Invocation) -> str:
         argv = invocation.argv
@@ -236,7 +263,7 @@ class _Reader(Interpreter):
         written = script.rstrip("\n")
         found = self._text.rfind(written, max(0, start - len(written) - _SEARCH_WINDOW), end)
         with self.budget:
-            return self.run(self._parse(script, found if found >= 0 else script.span))
+            return self.run(self._parse(script, found if found >= 0 and not self.script else script.span))
 
     def _parse(self, script: Arg, origin: int | Span) -> Node:
         scanner = Scanner(str(script), self.budget, origin)

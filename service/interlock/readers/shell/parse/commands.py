@@ -2,7 +2,7 @@
 
 import re
 
-from interlock.model.text import Arg, Span, arg
+from interlock.model.text import Span, arg, literal_arg
 from interlock.readers.limits import Budget
 from interlock.readers.shell.parse.syntax import Assignment, Command, Redirect, Template, Word
 from interlock.readers.shell.parse.words import WordReader, literal
@@ -40,9 +40,10 @@ class CommandReader(WordReader):
         while found := _NEXT.match(text, self.at):
             kind, self.at = found.lastgroup, found.end()
             if (kind == "plain" and (words or "=" not in found[kind])) or kind == "string":
-                word = Arg(found[kind] if kind == "plain" else found[kind][1:-1])
-                word.span = self.span(found.start(kind), self.at)
-                words.append(word)
+                span = self.span(found.start(kind), self.at)
+                words.append(
+                    arg(found[kind], span) if kind == "plain" else literal_arg(found[kind][1:-1], span)
+                )
             elif kind == "end":
                 break
             elif kind == "redirect":

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Self
 
-from interlock.model.text import Arg, Span, arg, unescape
+from interlock.model.text import Arg, Span, escape_globs, unescape, with_pattern
 from interlock.readers.limits import Budget
 from interlock.readers.shell.parse.syntax import (
     Arithmetic,
@@ -95,12 +95,13 @@ class WordReader(ABC):
     def finish(self, parts: list[Part], start: int) -> Word:
         """A word that needs no expanding is already an argument."""
         span = self.span(start, self.at)
-        literal = ""
+        literal = pattern = ""
         for part in parts:
             if not isinstance(part, Text) or (not part.quoted and ("{" in part.value or "~" in part.value)):
                 return Template(parts, span)
             literal += part.value
-        return arg(literal, span)
+            pattern += escape_globs(part.value) if part.quoted else part.value
+        return with_pattern(literal, pattern, span)
 
     def quoted(self, closer: str = '"') -> list[Part]:
         """Read the inside of double quotes or, with no closer, a heredoc's body."""
