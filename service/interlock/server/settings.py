@@ -61,8 +61,25 @@ class WebhookTarget:
         raise StartupError("INTERLOCK_WEBHOOK_SECRET starts with `whsec_`, so the rest must be base64")
 
 
+@dataclass(frozen=True, slots=True)
+class SignOnSettings:
+    """The OpenID Connect provider through which people sign in to the inbox."""
+
+    issuer: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    groups_claim: str
+    scopes: str
+    reviewers: tuple[str, ...]
+    """The groups and verified e-mail addresses that may answer."""
+    auditors: tuple[str, ...]
+    """The groups and verified e-mail addresses that may only read."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
+    """The background server's settings are kept across upgrades, so a field that is added needs a default."""
+
     listen: tuple[Address, ...]
     http: Address
     metrics: Address | None
@@ -73,11 +90,16 @@ class Settings:
     interaction: str
     """auto, native or browse."""
     webhook: WebhookTarget | None
+    notify: tuple[str, ...] = field(default=(), repr=False)
+    """Apprise URLs, which hold credentials."""
+    sign_on: SignOnSettings | None = None
     state_dir: Path
-    database: str
+    database: str = field(repr=False)
     policy: Path | None
-    agent_token: str
-    reviewer_token: str
+    workspaces: tuple[Path, ...] = ()
+    """Folders that the server shares with its agents, under the same paths."""
+    agent_token: str = field(repr=False)
+    reviewer_token: str = field(repr=False)
     tls_cert: Path | None
     tls_key: Path | None
     tls_client_ca: Path | None

@@ -11,6 +11,7 @@ from interlock.cli.storage import storage_options
 from interlock.server.settings import (
     Address,
     Settings,
+    SignOnSettings,
     StartupError,
     WebhookTarget,
     database_location,
@@ -65,7 +66,37 @@ class _Serve(click.Command):
     default="auto",
 )
 @_option("--webhook-url", "Where to post a message about each prompt, in Slack's form.", metavar="URL")
+@_option(
+    "--notify",
+    "An Apprise URL to tell of each prompt: a phone, a chat or an e-mail address. May be repeated.",
+    metavar="URL",
+    multiple=True,
+)
+@_option(
+    "--oidc-issuer", "The OpenID Connect provider through which people sign in to the inbox.", metavar="URL"
+)
+@_option("--oidc-client-id", "The id under which that provider knows Interlock.", metavar="ID", default="")
+@_option(
+    "--oidc-reviewers",
+    "A group, or a verified e-mail address, that may sign on and answer. May be repeated.",
+    metavar="GROUP",
+    multiple=True,
+)
+@_option(
+    "--oidc-auditors",
+    "A group, or a verified e-mail address, that may sign on and only read. May be repeated.",
+    metavar="GROUP",
+    multiple=True,
+)
+@_option("--oidc-groups-claim", "The claim that lists a person's groups.", metavar="NAME", default="groups")
+@_option("--oidc-scopes", "The scopes to ask the provider for.", default="openid email profile")
 @storage_options
+@_option(
+    "--workspace",
+    "A folder that agents see under the same path, and that the server may read. May be repeated.",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    multiple=True,
+)
 @_option("--policy", "A policy file, reloaded when it changes and on SIGHUP.", type=_FILE)
 @_option("--tls-cert", "The server's certificate chain, in PEM. Turns on TLS.", type=_FILE)
 @_option("--tls-key", "The certificate's private key, in PEM.", type=_FILE)
@@ -97,7 +128,8 @@ def command(
     """Run the service.
 
     INTERLOCK_AGENT_TOKEN and INTERLOCK_REVIEWER_TOKEN set tokens, beside those of `interlock token`.
-    INTERLOCK_WEBHOOK_SECRET signs the webhook's messages.
+    INTERLOCK_WEBHOOK_SECRET signs the webhook's messages, and INTERLOCK_OIDC_CLIENT_SECRET is the
+    client's secret for sign-on.
     """
     if detach:
         from interlock.cli import daemon
@@ -106,8 +138,12 @@ def command(
         return
     from interlock.server.main import run
 
+    sign_on = _sign_on({name: options.pop(name) for name in list(options) if name.startswith("oidc_")})
+    workspaces = tuple(folder.absolute() for folder in options.pop("workspace"))
     try:
         settings = Settings(
+            sign_on=sign_on,
+            workspaces=workspaces,
             state_dir=state_dir,
             database=database_location(database, state_dir),
             agent_token=_secret("AGENT_TOKEN"),
@@ -120,6 +156,13 @@ def command(
         run(settings)
     except StartupError as error:
         raise click.ClickException(str(error)) from None
+
+
+def _sign_on(options: dict[str, Any]) -> SignOnSettings | None:
+    if not options["oidc_issuer"]:
+        return None
+    values = {name.removeprefix("oidc_"): value for name, value in options.items()}
+    return SignOnSettings(client_secret=_secret("OIDC_CLIENT_SECRET"), **values)
 
 
 def _secret(name: str) -> str:
