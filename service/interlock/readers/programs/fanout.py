@@ -101,12 +101,20 @@ def _sought(tests: list[Arg]) -> list[str]:
         elif before in ("!", "-not"):
             continue
         elif test in _FIND_NAMES:
-            names.append(value.removesuffix("/*").rpartition("/")[2])
+            name = value.removesuffix("/*").rpartition("/")[2]
+            names += [name, _in_any_case(name)] if test.startswith("-i") else [name]
         elif test in ("-empty", "-regex", "-iregex", "-xtype"):
             names.append(f"({test[1:]})")
         else:
             is_filtered |= bool(_FIND_FILTER.fullmatch(test))
     return sought
+
+
+def _in_any_case(glob: str) -> str:
+    """`*.md` becomes `*.[mM][dD]`."""
+    if "[" in glob:
+        return UNKNOWN
+    return re.sub(r"[A-Za-z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", glob)
 
 
 def _find(invocation: Invocation) -> Iterator[Launch]:

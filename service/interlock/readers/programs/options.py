@@ -2,13 +2,16 @@
 
 import string
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
 from interlock.model.text import Arg, arg
+from interlock.readers.limits import LimitError
 
+MAX_UNKNOWN_OPTIONS = 128
+_SWITCHED_OFF = ("false", "f", "none", "no", "0")
 _OPTION_LETTERS = frozenset(string.ascii_letters + string.digits)
 
 
@@ -29,8 +32,8 @@ class Parsed:
     operands: list[Arg] = field(default_factory=list)
     separator: int | None = None
     """How many operands came before `--`."""
-    doubtful: set[int] = field(default_factory=set)
-    """Which operands follow an option that the table lacks, and so may be its value."""
+    doubtful: dict[int, str] = field(default_factory=dict)
+    """The places of operands that follow an option which the table lacks, each with that option's name."""
 
     def first(self, *names: str) -> Arg | None:
         """The word that set the first of `names` to be given."""
@@ -45,6 +48,40 @@ class Parsed:
     def last(self, *names: str) -> Arg | None:
         values = self.all(*names)
         return values[-1] if values else None
+
+    def is_on(self, name: str) -> bool:
+        """Whether a flag is given, and not as `--flag=false`."""
+        word = self.given.get(name)
+        if word is None:
+            return False
+        return "=" not in word or word.partition("=")[2].lower() not in _SWITCHED_OFF
+
+    def readings(self) -> Iterator["Parsed"]:
+        """This reading, then those in which options that the table lacks take the next word as their value.
+
+        With up to three such words, every combination is given. With more, the words that stay operands are
+        the first few, the last few, one alone or all but one, which lets a subcommand stand anywhere.
+        """
+        yield self
+        places = sorted(self.doubtful)
+        if len(places) > MAX_UNKNOWN_OPTIONS:
+            raise LimitError(f"it gives a program more than {MAX_UNKNOWN_OPTIONS} options that are not known")
+        choices = []
+        for at, place in enumerate(places):
+            choices += [places[: at + 1], places[at:], [place], places[:at] + places[at + 1 :]]
+        for taken in dict.fromkeys(map(tuple, choices)):
+            if taken:
+                yield self._with_values(frozenset(taken))
+
+    def _with_values(self, places: frozenset[int]) -> "Parsed":
+        """The reading in which the operands at `places` are the values of the options before them."""
+        values = dict(self.values)
+        for place in sorted(places):
+            name = self.doubtful[place]
+            values[name] = [*values.get(name, ()), self.operands[place]]
+        operands = [word for place, word in enumerate(self.operands) if place not in places]
+        separator = None if self.separator is None else self.separator - len(places)
+        return Parsed(self.given, values, operands, separator)
 
 
 @dataclass(frozen=True)
@@ -104,13 +141,13 @@ class Options:
         parsed = Parsed()
         operands = parsed.operands
         words = iter(args)
-        doubtful = False
+        unknown_option = ""
         for word in words:
             if word[:1] != "-" or word == "-":
-                if doubtful:
-                    parsed.doubtful.add(len(operands))
+                if unknown_option:
+                    parsed.doubtful[len(operands)] = unknown_option
                 operands.append(word)
-                doubtful = False
+                unknown_option = ""
                 if stops:
                     break
             elif word in ("--", "--end-of-options"):
@@ -119,7 +156,7 @@ class Options:
             else:
                 for spelling, option, attached in self._split(word):
                     name = option.name if option else self.name(spelling)
-                    doubtful = option is None and attached is None
+                    unknown_option = name if option is None and attached is None else ""
                     parsed.given.pop(name, None)
                     if option and option.negates:
                         parsed.values.pop(name, None)

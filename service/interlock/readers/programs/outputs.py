@@ -8,16 +8,12 @@ from interlock.model.paths import basename, resolve
 from interlock.model.text import DOWNLOADED, FOUND, SETUP, UNKNOWN, WORK_TREE_DIFF, unescape
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs import formats
+from interlock.readers.programs.access.network import CURL as CURL
+from interlock.readers.programs.access.network import WGET as WGET
 from interlock.readers.programs.fanout import found_paths
 from interlock.readers.programs.options import Options
 from interlock.readers.shell.evaluate.printed import any_of
 
-CURL = Options(
-    "o|output= O|remote-name d|data= data-binary= data-raw= data-ascii= data-urlencode= json= F|form="
-    " T|upload-file= H|header= X|request= u|user= A|user-agent= b|cookie= c|cookie-jar= e|referer="
-    " m|max-time= w|write-out= x|proxy= E|cert= key= cacert= K|config= D|dump-header= proto= retry="
-)
-WGET = Options("O|output-document= o|output-file= P|directory-prefix= post-file= body-file= header=")
 DESTROY_PLAN = f"{UNKNOWN}(a plan to destroy)"
 _PLANNERS = ("terraform", "tofu", "terragrunt")
 WRITES_FILES = ("tee", "cp", "mv", "curl", "wget", *_PLANNERS)

@@ -1,0 +1,135 @@
+"""Redirects, and programs that each name their files in a way of their own."""
+
+import re
+from collections.abc import Iterator
+
+from interlock.model.effects import Access
+from interlock.model.text import Arg, arg, cover
+from interlock.readers.invocation import Invocation
+from interlock.readers.programs.access.usage import (
+    ANYTHING,
+    READS,
+    WRITES,
+    Touch,
+    Usage,
+    by_program,
+    each,
+    inside,
+)
+from interlock.readers.programs.options import Options, Parsed
+
+_AWK = Options("f|file|e|source|expression= F|field-separator= v|assign= i|include=")
+_UNIQ = Options("f|skip-fields= s|skip-chars= w|check-chars=", abbreviates=True)
+_TRUNCATE = Options("s|size= r|reference=", abbreviates=True)
+_SD = Options("p|preview f|flags= n|max-replacements=")
+_PATCH = Options(
+    "i|input= o|output= p|strip= d|directory= r|reject-file= F|fuzz= B|prefix= z|suffix= C|check|dry-run",
+    abbreviates=True,
+)
+_OPENSSL = Options("in= out= keyout= text pubout noout", single_dash=True)
+SQLITE = Options("c|cmd|command= init|file= separator= nullvalue= newline= readonly", single_dash=True)
+_CHMOD = Options("R|recursive reference=", abbreviates=True)
+_MODE = re.compile(r"[0-7]{1,5}|[ugoa]*[-+=][^/]*")
+_PATCH_HEADER = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
+
+
+def _input_redirect(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    return each(Access.READ, invocation.argv[1:])
+
+
+def _output_redirect(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    operator = invocation.argv[0]
+    keeps_content = ">>" in operator or operator == "<>"
+    return each(Access.EDIT if keeps_content else Access.OVERWRITE, invocation.argv[1:])
+
+
+def _awk(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    operands = parsed.operands if parsed.first("--expression") else parsed.operands[1:]
+    files = (word for word in operands if not re.match(r"\w+=", word))
+    return each(Access.OVERWRITE if "inplace" in parsed.all("--include") else Access.READ, files)
+
+
+def _uniq(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    yield from each(Access.READ, parsed.operands[:1])
+    yield from each(Access.OVERWRITE, parsed.operands[1:2])
+
+
+def _sd(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    return each(Access.READ if parsed.first("--preview") else Access.OVERWRITE, parsed.operands[2:])
+
+
+def _truncate(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    only_grows = (parsed.last("--size") or "").startswith(("+", ">", "%"))
+    return each(Access.EDIT if only_grows else Access.OVERWRITE, parsed.operands)
+
+
+def _chmod(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    # A mode such as `-w` reads as an option, so the first operand is not always the mode.
+    has_mode = parsed.operands and _MODE.fullmatch(parsed.operands[0])
+    files = parsed.operands[1:] if has_mode else parsed.operands
+    return each(Access.EDIT, files, is_recursive=True)  # A folder's mode guards all that is below it.
+
+
+def _dd(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    settings = {word.partition("=")[0]: arg(word.partition("=")[2], word.span) for word in parsed.operands}
+    if "if" in settings:
+        yield Touch(Access.READ, settings["if"])
+    if "of" in settings:
+        appends = "append" in settings.get("oflag", "") and "notrunc" in settings.get("conv", "")
+        yield Touch(Access.EDIT if appends else Access.OVERWRITE, settings["of"])
+
+
+def _patch(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    if parsed.first("--dry-run"):
+        return
+    if parsed.first("--output"):
+        yield from each(Access.OVERWRITE, parsed.all("--output"))
+        return
+    folder = parsed.last("--directory")
+    if parsed.operands:
+        yield Touch(Access.EDIT, _patched(parsed.operands[0], folder))
+        return
+    strip = parsed.last("--strip") or ""
+    for old, new in _PATCH_HEADER.findall(invocation.read(parsed.last("--input") or "-") or ""):
+        is_removal = new == "/dev/null"
+        names = (old if is_removal else new).split("/")
+        kept = names[int(strip) :] if re.fullmatch(r"[0-9]{1,3}", strip) else names[-1:]
+        path = _patched(arg("/".join(kept), cover(*invocation.argv)), folder)
+        yield Touch(Access.DELETE if is_removal else Access.EDIT, path)
+
+
+def _patched(name: Arg, folder: Arg | None) -> Arg:
+    return name if name.startswith("/") else inside(folder, name, name)
+
+
+def _openssl(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    shows_key = parsed.first("--text") or not parsed.first("--pubout", "--out", "--noout")
+    if shows_key and parsed.operands[:1] in (["rsa"], ["ec"], ["pkey"], ["base64"]):
+        yield from each(Access.READ, parsed.all("--in"))
+    yield from each(Access.OVERWRITE, parsed.all("--out", "--keyout"))
+
+
+def _sqlite(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    for word in parsed.operands[:1]:
+        if word != ":memory:":
+            path = arg(word.removeprefix("file:").partition("?")[0], word.span)
+            yield Touch(Access.READ, path)
+            if not parsed.first("--readonly"):
+                yield Touch(Access.EDIT, path)
+
+
+USAGES = by_program(
+    {
+        "<": Usage(Options(), _input_redirect, READS),
+        ">": Usage(Options(), _output_redirect, WRITES),
+        "awk gawk mawk": Usage(_AWK, _awk, READS | WRITES),
+        "uniq": Usage(_UNIQ, _uniq, READS | WRITES),
+        "sd": Usage(_SD, _sd, READS | WRITES),
+        "truncate": Usage(_TRUNCATE, _truncate, WRITES),
+        "chmod": Usage(_CHMOD, _chmod, frozenset({Access.EDIT})),
+        "dd": Usage(Options(), _dd, READS | WRITES),
+        "patch": Usage(_PATCH, _patch, ANYTHING - READS - {Access.MOVE}),
+        "openssl": Usage(_OPENSSL, _openssl, READS | WRITES),
+        "sqlite3": Usage(SQLITE, _sqlite, READS | {Access.EDIT}),
+    }
+)

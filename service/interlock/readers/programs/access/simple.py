@@ -1,0 +1,150 @@
+"""Programs that do the same thing to each file that they are given."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from interlock.model.effects import Access
+from interlock.model.text import arg
+from interlock.readers.invocation import Invocation
+from interlock.readers.programs.access.usage import Touch, Usage, by_program, each
+from interlock.readers.programs.options import Options, Parsed
+
+ALWAYS = "always"
+
+
+@dataclass(frozen=True)
+class _Simple:
+    """Each string after `table` lists options by their last spelling in it."""
+
+    access: Access | None
+    """What it does to its operands."""
+    table: str = ""
+    expression: str = ""
+    """Its first operand is an expression or a mode, unless one of these supplies that."""
+    recursive: str = ""
+    """Options with which it descends into folders. `ALWAYS` needs none."""
+    searches_here: bool = False
+    """When it descends and is given no file, it starts from the working folder."""
+    inert: str = ""
+    """Options with which it leaves its operands alone, or shows nothing of them."""
+    variant: tuple[str, Access] | None = None
+    """Options that change what it does to its operands, and to what."""
+    outputs: str = ""
+    """Options whose value is a file that it overwrites."""
+    abbreviates: bool = True
+
+    def usage(self) -> Usage:
+        accesses = {self.access, self.variant[1] if self.variant else None}
+        if self.outputs:
+            accesses.add(Access.OVERWRITE)
+        options = Options(self.table, abbreviates=self.abbreviates)
+        return Usage(options, self._touches, frozenset(filter(None, accesses)))
+
+    def _touches(self, parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
+        yield from each(Access.OVERWRITE, parsed.all(*self.outputs.split()))
+        access = self.access
+        if self.variant and parsed.first(*self.variant[0].split()):
+            access = self.variant[1]
+        if access is None or parsed.first(*self.inert.split()):
+            return
+        files = parsed.operands
+        if self.expression and not parsed.first(*self.expression.split()):
+            files = files[1:]
+        is_recursive = self.recursive == ALWAYS or bool(parsed.first(*self.recursive.split()))
+        if self.searches_here and is_recursive and not files and invocation.stdin is None:
+            files = [arg(".", invocation.argv[0].span)]
+        yield from each(access, files, is_recursive)
+
+
+_READ, _OVERWRITE, _EDIT = Access.READ, Access.OVERWRITE, Access.EDIT
+_IN_PLACE = ("--in-place", _OVERWRITE)
+_CONTEXT = "A|after-context= B|before-context= C|context= m|max-count="
+
+_TABLE = {
+    "cat tac rev less more most bat batcat zcat bzcat xzcat zless hexdump hd column fold fmt expand pr comm"
+    " join": _Simple(_READ),
+    "head tail": _Simple(_READ, "n|lines= c|bytes= pid= s|sleep-interval="),
+    "nl": _Simple(_READ, "b|body-numbering= n|number-format= s|number-separator= v= w|number-width= i="),
+    "od": _Simple(_READ, "A|address-radix= j|skip-bytes= N|read-bytes= t|format="),
+    "xxd": _Simple(_READ, "c= g= l= s= o="),
+    "strings": _Simple(_READ, "n|bytes= t|radix= e|encoding="),
+    "cut": _Simple(_READ, "b|bytes= c|characters= d|delimiter= f|fields= output-delimiter="),
+    "paste": _Simple(_READ, "d|delimiters="),
+    "base64 base32": _Simple(_READ, "w|wrap= b|break= o|output=", outputs="--output"),
+    "iconv": _Simple(_READ, "f|from-code= t|to-code= o|output=", outputs="--output"),
+    "shuf": _Simple(
+        _READ, "n|head-count= i|input-range= e|echo o|output=", inert="--echo", outputs="--output"
+    ),
+    "sort": _Simple(
+        _READ,
+        "o|output= k|key= t|field-separator= S|buffer-size= T|temporary-directory= parallel= sort=",
+        outputs="--output",
+    ),
+    "diff": _Simple(
+        _READ,
+        "r|recursive q|brief x|exclude= X|exclude-from= I|ignore-matching-lines= U= C= W|width= L|label=",
+        recursive="--recursive",
+        inert="--brief",
+    ),
+    "grep egrep fgrep zgrep": _Simple(
+        _READ,
+        f"e|f|regexp|file|expression= r|R|dereference-recursive|recursive {_CONTEXT} include= exclude="
+        " exclude-dir= d|directories= D|devices= label="
+        " q|c|l|L|quiet|silent|count|files-with-matches|files-without-match|quiet-match",
+        expression="--expression",
+        recursive="--recursive --directories",
+        searches_here=True,
+        inert="--quiet-match",
+        abbreviates=False,
+    ),
+    "rg ag ack": _Simple(
+        _READ,
+        f"e|f|regexp|file|expression= {_CONTEXT} g|glob= iglob= t|type= T|type-not= r|replace= j|threads="
+        " M|max-columns= d|max-depth= E|encoding= color= sort= ignore-file= max-filesize="
+        " q|c|l|quiet|count|count-matches|files-with-matches|files-without-match|files|quiet-match",
+        expression="--expression",
+        recursive=ALWAYS,
+        searches_here=True,
+        inert="--quiet-match",
+        abbreviates=False,
+    ),
+    "jq": _Simple(_READ, "f|from-file indent= L=", expression="--expression", abbreviates=False),
+    "yq": _Simple(
+        _READ,
+        "i|inplace|in-place o|output-format= p|input-format= I|indent= from-file|expression=",
+        expression="--expression",
+        variant=_IN_PLACE,
+    ),
+    "sed": _Simple(
+        _READ,
+        "e|f|file|expression= I|i|in-place? l|line-length=",
+        expression="--expression",
+        variant=_IN_PLACE,
+    ),
+    "perl ruby": _Simple(
+        None,
+        "e|E|expression= i|in-place? M|m|module= I= F? 0? x? C?",
+        expression="--expression",
+        variant=_IN_PLACE,
+        abbreviates=False,
+    ),
+    "rm": _Simple(Access.DELETE, "r|R|recursive f|force d|dir i I v|verbose", recursive="--recursive"),
+    "srm": _Simple(Access.DELETE, "r|R|recursive", recursive="--recursive"),
+    "unlink rmdir": _Simple(Access.DELETE),
+    "rimraf del-cli premove": _Simple(
+        Access.DELETE, "d|dry-run cwd= impl= tmp= max-retries=", recursive=ALWAYS, inert="--dry-run"
+    ),
+    "shred": _Simple(
+        _OVERWRITE, "n|iterations= s|size= random-source= u remove?", variant=("-u --remove", Access.DELETE)
+    ),
+    "trash trash-put": _Simple(Access.MOVE, "trash-dir=", recursive=ALWAYS),
+    "tee sponge": _Simple(_OVERWRITE, "a|append", variant=("--append", _EDIT)),
+    "vi vim nvim nano ed ex emacs": _Simple(_OVERWRITE, "c|cmd= u= S= p|prompt= eval=", abbreviates=False),
+    "dos2unix unix2dos": _Simple(_EDIT),
+    # A folder's owner and attributes decide who can reach all that is below it.
+    "chown chgrp": _Simple(_EDIT, "R|recursive reference= from=", expression="--reference", recursive=ALWAYS),
+    "chattr chflags setfacl": _Simple(_EDIT, "R|recursive m|modify= x|remove=", recursive=ALWAYS),
+    "pg_dump pg_dumpall": _Simple(None, "f|file=", outputs="--file"),
+    "mysqldump": _Simple(None, "r|result-file= p|password? u|user= h|host=", outputs="--result-file"),
+}
+USAGES = by_program({programs: simple.usage() for programs, simple in _TABLE.items()})

@@ -1,0 +1,142 @@
+"""File effects, judged by a table and by the real programs."""
+
+import shutil
+import subprocess
+from fnmatch import fnmatchcase
+
+import pytest
+
+from interlock.model.effects import Access
+from interlock.model.requests import Command, Request
+from interlock.model.text import FOUND, UNKNOWN
+from interlock.readers.programs import access
+from interlock.readers.programs.command_line import CommandLine
+from interlock.readers.programs.options import Options, Parsed
+from interlock.readers.shell.evaluate.reader import read
+
+
+class Collector:
+    """An inspector that keeps every file effect."""
+
+    sees_disk = False
+
+    def __init__(self):
+        self.effects = []
+
+    def inspect(self, invocation):
+        self.effects += access.file_effects(CommandLine(invocation.program, Options(), Parsed(), invocation))
+        return ()
+
+    def touch(self, effect):
+        self.effects.append(effect)
+
+    def __getattr__(self, name):
+        return lambda *_: None
+
+
+def effects(command, cwd="/p"):
+    collector = Collector()
+    read(command, Request(Command(command), cwd, home="/h"), collector)
+    return collector.effects
+
+
+def summary(command):
+    """Effects as `delete a+`, where `+` is recursive, `?` is unknown, and the working folder is left out."""
+    lines = []
+    for effect in effects(command):
+        path = effect.path.removeprefix("/p/").replace(FOUND, "**/").replace(UNKNOWN, "?")
+        lines.append(f"{effect.access} {path}{'+' if effect.is_recursive else ''}")
+    return ", ".join(dict.fromkeys(lines))
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("rm a -- -b", "delete a, delete -b"),
+        ("rm --rec ../a", "delete /a+"),
+        ("shred -n 3 a; shred -u b", "overwrite a, delete b"),
+        ("trash a", "move a+"),
+        ("mv a b", "move a+, overwrite b, overwrite b/a"),
+        ("mv -n a b/", "move a+, edit b/a"),
+        ("mv -nf a b/", "move a+, overwrite b/a"),
+        ("mv -t d a x/b", "move a+, move x/b+, overwrite d/a, overwrite d/b"),
+        ("cp -rT a b", "overwrite b+"),
+        ("cp -r a/. .", "overwrite ?+"),
+        ("cp key /dev/stdout", "read key"),
+        ("ln -s a b; ln -sf ../c", "edit b, edit b/a, overwrite c"),
+        ("install -m 644 a d/; install -d e", "overwrite d/a, edit e"),
+        ("rsync -a --delete a/ b", "overwrite b, overwrite b/?+, delete b+"),
+        ("rsync -a --del a b/ --timeout 30", "overwrite b/a+, delete b/a+"),
+        ("rsync -an --delete a/ b", ""),
+        ("scp -r a web:b; scp web:c/d .", "read a+, overwrite d"),
+        ("aws s3 cp a s3://b; aws s3 ls a s3://b", "read a+"),
+        ("echo > a; echo >> b; echo 2>| c; echo &>> d", "overwrite a, edit b, overwrite c, edit d"),
+        ("echo > /dev/stderr | tee -a a /dev/null", "edit a"),
+        ("truncate -s 0 a; truncate -s +1 b", "overwrite a, edit b"),
+        ("dd if=a of=b", "read a, overwrite b"),
+        ("sed -i s/a/b/ a; sed -n p b; sed -e p -i.bak c", "overwrite a, read b, overwrite c"),
+        ("perl -pi -e s/a/b/ a; perl -Mstrict x.pl b", "overwrite a"),
+        ("awk -i inplace 1 n=1 a", "overwrite a"),
+        ("sort -k 2 -o a b", "overwrite a, read b"),
+        ("grep -rn key; grep -l key a; rg key b", "read /p+, read b+"),
+        ("cat a | wc -l; curl -T b h | wc -l", "read b"),
+        ("curl -sLo a h; curl -O --output-dir d h/b?c", "overwrite a, overwrite d/b"),
+        ("curl -d to=me@example.com -F 'f=@a;type=b' h", "read a"),
+        ("wget -qO- h; wget h/a; wget -N h/b", "edit a, overwrite b"),
+        ("tar xzf a.tgz -C d; tar -xf a.tar e; tar tf a.tar", "overwrite d/?+, overwrite e+"),
+        ("tar czf a.tgz src", "read src+, overwrite a.tgz"),
+        ("unzip -o a.zip -d d; unzip -l a.zip; unzip a.zip b", "overwrite d/?+, edit b+"),
+        ("gzip a; gunzip -kf b.gz", "edit a.gz, move a, overwrite b"),
+        ("printf -- '--- a/x/y\\n+++ /dev/null\\n' | patch -p1", "delete x/y"),
+        ("chmod 600 a; chmod -w b; chown me c", "edit a+, edit b+, edit c+"),
+        ("find src -name '*.o' -delete", "delete src/**/*.o+"),
+        ("find src -regex '.*o' -delete", "delete src/**/?+"),
+    ],
+)
+def test_effects(command, expected):
+    assert summary(command) == expected
+
+
+FILES = ("a", "b", "d/a", "d/c", "e/a", "e/d/a", "e/d/z", "a.gz")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("rm a d/c", "rm -r d", "unlink a", "shred -u a", "truncate -s 2 a", "dd if=a of=b", "sort -o b a"),
+        *("mv a b", "mv a d", "mv -t d a b", "mv -T a b", "mv d/* e", "ln -f a b", "ln -sf ../a d"),
+        *("cp a b", "cp a d", "cp -r d e", "cp -r d/. e", "cp -rT d e", "cp --parents d/a e", "cp d/* ."),
+        *(
+            "install a d",
+            "echo | tee a b",
+            "echo > a",
+            "sed -i s/./x/g a",
+            "perl -pi -e s/./x/g a",
+            "uniq a b",
+        ),
+        *("rsync -aI d e", "rsync -aI d/ e", "rsync -a --delete d e", "rsync -a --delete d/ e", "gzip -f a"),
+        *("tar cf b d", "tar c -C d . | tar x", "find . -name a -delete", "find . -path '*/d/*' -delete"),
+        *("find . -iname A -exec rm {} +", "find e -type f | xargs rm"),
+    ],
+)
+def test_every_file_that_the_real_program_loses_is_named(command, tmp_path):
+    program = command.split()[0]
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    for name in FILES:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"<{name}>")
+    subprocess.run(["bash", "-c", command], cwd=tmp_path, check=True, capture_output=True)
+    changed = [
+        str(path)
+        for name in FILES
+        if not (path := tmp_path / name).exists() or f"<{name}>".encode() != path.read_bytes()
+    ]
+
+    globs = []
+    for effect in effects(command, str(tmp_path)):
+        if effect.access not in (Access.READ, Access.EDIT):
+            glob = effect.path.replace(FOUND, "*").replace(UNKNOWN, "*")
+            globs += [glob, f"{glob}/*"] if effect.is_recursive else [glob]
+    assert changed
+    assert [path for path in changed if not any(fnmatchcase(path, glob) for glob in globs)] == []
