@@ -8,8 +8,9 @@ import pytest
 
 from interlock.model.gates import Gate, Tier
 from interlock.model.requests import Command, Request
+from interlock.policy.built_in import PACKS, pack
 from interlock.policy.examiner import examine
-from interlock.policy.loader import PACKS, load_policy, pack
+from interlock.policy.loader import load_policy
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.rules import Rule
 from interlock.readers.programs.options import Options

@@ -101,7 +101,7 @@ def test_an_approval_does_not_cover_a_finding_that_the_reviewer_never_saw(server
     stream = calls.authorize(server, session_id, command, wait_for_reviewer=True)
     prompt_id = next(stream).prompt_id
 
-    reload(server, "")
+    reload(server, "# The defaults.")
     calls.answer(server, prompt_id, "approve")
 
     result = calls.last(stream)

@@ -1,5 +1,6 @@
 """Reading the files that `check` and `policy` are given."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ import msgspec
 from interlock.model.visible import visible
 from interlock.policy.loader import PolicyError, load_policy
 from interlock.policy.policy import Policy
+from interlock.server import policy_file
+from interlock.server.settings import default_state_dir
 
 FILE = click.Path(dir_okay=False, exists=True, allow_dash=True, path_type=Path)
 _F = TypeVar("_F", bound=Callable[..., object])
@@ -39,10 +42,17 @@ def policy_option(function: _F) -> _F:
 
 
 def read_policy(file: Path | None) -> Policy:
+    """The policy as a server on the usual state folder would load it."""
     try:
-        return load_policy(_text(file) if file else "")
+        if str(file) == "-":
+            return load_policy(_text(Path("-")), path="-")
+        return policy_file.read_policy(file, [state_dir()])
     except PolicyError as error:
-        raise BadFileError("\n".join(f"{file}: {visible(problem)}" for problem in error.problems)) from None
+        raise BadFileError("\n".join(map(visible, error.problems))) from None
+
+
+def state_dir() -> Path:
+    return Path(os.environ.get("INTERLOCK_STATE_DIR") or default_state_dir()).expanduser()
 
 
 def read_commands(file: Path) -> dict[int, Row]:

@@ -63,6 +63,8 @@ class Evaluation:
     """What to save before the call is allowed."""
     evidence: tuple[str, ...] = ()
     """What would be lost, in lines for the reviewer. They are not yet masked."""
+    branch: str = ""
+    """The branch that is checked out where the call runs, if the disk was asked."""
     exposure: frozenset[str] = frozenset()
     """A key for each thing that an approval puts at risk, and for each script's text.
 

@@ -3,7 +3,7 @@
 import re
 
 from interlock.model.findings import Finding
-from interlock.model.gates import Tier
+from interlock.model.gates import Gate
 from interlock.model.paths import displayed
 from interlock.model.text import FOUND, MARKERS, UNKNOWN, Arg, cover
 from interlock.policy.rules import Rule
@@ -12,7 +12,7 @@ from interlock.readers.programs.command_line import CommandLine
 _LONGEST_QUOTE = 120
 
 
-def describe(rule: Rule, tier: Tier, command_line: CommandLine, causes: list[Arg], command: str) -> Finding:
+def describe(rule: Rule, gate: Gate, command_line: CommandLine, causes: list[Arg], command: str) -> Finding:
     invocation, parsed = command_line.invocation, command_line.parsed
     program = invocation.argv[0]
     verb = parsed.operands[:1] if command_line.program == "git" else []
@@ -29,7 +29,7 @@ def describe(rule: Rule, tier: Tier, command_line: CommandLine, causes: list[Arg
     reason = rule.reason.replace("{}", _quoted(causes[-1], command))
     if step.is_remote:
         reason = f"on another host or in a container, {reason}"
-    return Finding(rule.gate, tier, span, reason, alternatives[key], step.script)
+    return Finding(gate.id, gate.tier, span, reason, alternatives[key], step.script, gate.layer)
 
 
 def _quoted(cause: Arg, command: str) -> str:

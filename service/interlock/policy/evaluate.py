@@ -1,5 +1,7 @@
 """From a request to its one evaluation."""
 
+from dataclasses import replace
+
 from interlock.model.evaluation import ORDINARY, Evaluation
 from interlock.model.facts import Facts
 from interlock.model.requests import Command, Request
@@ -19,9 +21,20 @@ def evaluate(
 
     This never raises, except that with `quick` it raises `NotQuickError` rather than take long.
     """
+    policy = policy.for_request(request)
     if is_ordinary(policy, request, sees_disk=facts is not None):
         return ORDINARY
-    return weigh(examine(policy.rules, policy.gates, request, facts, quick), policy.disk)
+    evaluation = weigh(examine(policy.rules, policy.gates, request, facts, quick), policy.disk)
+    return _with_watch_mode(evaluation, policy)
+
+
+def _with_watch_mode(evaluation: Evaluation, policy: Policy) -> Evaluation:
+    """Let pass the findings that stand under a watched gate."""
+    watched = tuple(finding for finding in evaluation.findings if policy.gates[finding.gate].watch)
+    if not watched:
+        return evaluation
+    enforced = tuple(finding for finding in evaluation.findings if not policy.gates[finding.gate].watch)
+    return replace(evaluation, findings=enforced, watched=watched)
 
 
 def classify(policy: Policy, command: str, cwd: str = "", *, quick: bool = False) -> Evaluation:

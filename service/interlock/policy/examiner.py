@@ -155,7 +155,7 @@ class _Examiner:
             if gate.tier is Tier.OFF or (skips_paths and matcher.paths):
                 continue
             if causes := matcher.causes(command_line, self._project):
-                finding = describe(matcher.rule, gate.tier, command_line, causes, self._command)
+                finding = describe(matcher.rule, gate, command_line, causes, self._command)
                 if any(exemption.covers(command_line, gate.id) for exemption in self._rules.exemptions):
                     act.excepted.append(finding)
                 else:

@@ -8,7 +8,7 @@ from functools import cache
 from interlock.model.text import UNKNOWN, Arg, arg
 from interlock.policy.checks import CHECKS
 from interlock.policy.path_patterns import PathPatterns
-from interlock.policy.rules import Entry, Exemption, Rule, listed
+from interlock.policy.rules import CallPattern, Exemption, Rule, listed
 from interlock.readers.programs import access
 from interlock.readers.programs.command_line import CommandLine
 
@@ -50,7 +50,7 @@ def _excuses(command_line: CommandLine, pattern: str) -> bool:
 class _Shape:
     """The subcommand and options that an entry asks for."""
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: CallPattern) -> None:
         self.subcommands = [subcommand.split() for subcommand in listed(entry.subcommand)]
         self._options = entry.options
 

@@ -9,11 +9,11 @@ Seconds = Annotated[float, msgspec.Meta(gt=0, le=10 * 365 * 86_400)]
 Name = Annotated[str, msgspec.Meta(pattern=r"^[^\s\x00-][^\s\x00]*\Z")]
 
 
-class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A table of the policy file."""
 
 
-class Timeouts(Section, frozen=True):
+class Timeouts(Table, frozen=True):
     prompt_seconds: Seconds = 15 * 60
     """How long a prompt stays open when its request names no timeout."""
     approval_seconds: Seconds = 15 * 60
@@ -22,7 +22,7 @@ class Timeouts(Section, frozen=True):
     """How long a finished prompt is kept."""
 
 
-class DiskSettings(Section, frozen=True):
+class DiskSettings(Table, frozen=True):
     clear: bool = True
     """Whether a gated act passes when the disk shows that it loses nothing."""
 
@@ -37,13 +37,13 @@ class Thinking(StrEnum):
     MAX = "max"
 
 
-class Model(Section, frozen=True):
+class Model(Table, frozen=True):
     provider: Name
     model: Name
     thinking: Thinking
 
 
-class RunSettings(Section, frozen=True):
+class RunSettings(Table, frozen=True):
     """The session id prefix and each tier's model, for run args."""
 
     prefix: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*\Z")] = "diablo"
