@@ -26,6 +26,8 @@ class RepositoryStake(msgspec.Struct, frozen=True):
 
     An undo then makes them follow HEAD back, so unchanged files need not be in `Stake.paths`.
     """
+    commits: tuple[str, ...] = ()
+    """The ids of commits that no ref holds. An undo brings each back as `refs/recovered/ID`."""
 
 
 class Stake(msgspec.Struct, frozen=True):

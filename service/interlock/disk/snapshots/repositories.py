@@ -1,0 +1,144 @@
+"""Saving a repository's refs, stashes and index, with the objects that only they keep alive.
+
+Nothing is written into the repository: the objects are copied out as packs.
+"""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from interlock.disk.git import Deadline, Git, GitError
+from interlock.disk.snapshots.draft import Draft
+from interlock.disk.snapshots.files import read_file
+from interlock.disk.snapshots.manifest import STASH, Content, Entry, SavedRepository, Stash
+from interlock.disk.snapshots.records import SnapshotError
+from interlock.model.stakes import RepositoryStake
+
+_SAVE_SECONDS = 60
+# No search for deltas, which is most of the time, and no fetching of what a partial clone lacks.
+_PACK = ("pack-objects", "--stdout", "--revs", "--quiet", "--window=0", "--missing=allow-any")
+
+
+class Refs:
+    """The refs of a repository, as they are now."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self.objects: dict[str, str] = {}
+        """The object that each ref names. Symbolic refs are left out."""
+        self.head = ""
+        """The branch that is checked out, or the commit if HEAD is detached."""
+        for line in lines(git.run("for-each-ref", "--format=%(HEAD):%(objectname):%(refname):%(symref)")):
+            marker, object_id, name, symbolic_target = line.split(":")
+            if not symbolic_target:
+                self.objects[name] = object_id
+            if marker == "*":
+                self.head = name
+        if not self.head:
+            unborn_branch = git.run("symbolic-ref", "--quiet", "HEAD", may_fail=True)
+            (self.head,) = lines(unborn_branch or git.run("rev-parse", "--verify", "HEAD"))
+
+    @property
+    def head_commit(self) -> str:
+        """It is "" on a branch with no commit yet."""
+        return self.objects.get(self.head, "") if is_branch(self.head) else self.head
+
+    def stashes(self) -> tuple[Stash, ...]:
+        """Oldest first."""
+        if STASH not in self.objects:
+            return ()
+        log = self._git.run("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", STASH, "--")
+        found = [Stash(*line.split(" ", 1)) for line in reversed(lines(log))]
+        return tuple(found) or (Stash(self.objects[STASH], "stash"),)
+
+
+def is_branch(head: str) -> bool:
+    return head.startswith("refs/")
+
+
+def lines(printed: bytes) -> list[str]:
+    return os.fsdecode(printed).split("\n")[:-1]
+
+
+def as_input(items: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\n" for item in items))
+
+
+def git_folder_of(git: Git) -> str:
+    return os.fsdecode(git.run("rev-parse", "--absolute-git-dir")).removesuffix("\n")
+
+
+@contextmanager
+def naming_repository(work_tree: str) -> Iterator[None]:
+    try:
+        yield
+    except (GitError, TimeoutError) as error:
+        raise SnapshotError(f"in {work_tree}, {error}") from error
+
+
+def save_repository(stake: RepositoryStake, draft: Draft) -> SavedRepository:
+    work_tree = os.path.realpath(stake.work_tree)
+    git = Git(work_tree, Deadline(_SAVE_SECONDS))
+    with naming_repository(work_tree):
+        git_folder = git_folder_of(git)
+        now = Refs(git)
+        head = now.head if "HEAD" in stake.refs else ""
+        names = {head if name == "HEAD" else name for name in stake.refs}
+        refs = {name: now.objects.get(name, "") for name in sorted(names - {STASH}) if is_branch(name)}
+        refs |= {f"refs/recovered/{commit}": commit for commit in stake.commits}
+        stashes = now.stashes() if STASH in names else None
+
+        tips = {*refs.values(), *(stash.commit for stash in stashes or ())}
+        if head:
+            tips.add(now.head_commit)
+        kept = {object_id for name, object_id in now.objects.items() if name not in names}
+        packs = []
+        if lost := tips - kept - {""}:
+            kept.update(_resolved(git, stake.keeps))
+            packs.append(_pack(git, draft, [*lost, *(f"^{object_id}" for object_id in kept)]))
+        if stake.saves_index:
+            committed = [f"^{now.head_commit}^{{tree}}"] if now.head_commit else []
+            packs.append(_pack(git, draft, committed, "--indexed-objects"))
+    return SavedRepository(
+        work_tree=work_tree,
+        git_folder=git_folder,
+        refs=refs,
+        head=head,
+        stashes=stashes,
+        index=_read_index(git_folder, draft) if stake.saves_index else {},
+        packs=tuple(packs),
+        moves_files=stake.moves_files,
+    )
+
+
+def _resolved(git: Git, revisions: tuple[str, ...]) -> list[str]:
+    """The ids of those revisions that exist."""
+    if not revisions:
+        return []
+    answers = lines(git.run("cat-file", "--batch-check=%(objectname)", stdin=as_input(revisions)))
+    return [answer for answer in answers if " " not in answer]
+
+
+def _pack(git: Git, draft: Draft, revisions: list[str], *options: str) -> Content:
+    """The pack is streamed, so that one past the limit is given up early."""
+    with git.start(*_PACK, *options) as job:
+        process = job.process
+        assert process.stdin is not None
+        assert process.stdout is not None
+        overdue = threading.Timer(git.deadline.seconds_left(), process.kill)
+        overdue.start()
+        try:
+            with suppress(BrokenPipeError), process.stdin:  # If git has failed, it says why below.
+                process.stdin.write(as_input(revisions))
+            process.stdin = None
+            content = draft.add(process.stdout)
+            job.output()
+        finally:
+            overdue.cancel()
+    return content
+
+
+def _read_index(git_folder: str, draft: Draft) -> dict[str, Entry]:
+    shared = [name for name in os.listdir(git_folder) if name.startswith("sharedindex.")]
+    return {name: read_file(os.path.join(git_folder, name), draft) for name in ["index", *shared]}
