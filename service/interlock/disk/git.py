@@ -1,0 +1,142 @@
+"""Running the installed git so that it runs nothing which a repository configures, and leaves no trace.
+
+A repository's configuration can name programs for git to run: hooks, a file system monitor, content
+filters, a pager, and the transport by which a partial clone fetches what it lacks. Each is switched off
+here. The rest (aliases, external diffs, text conversion, signature checks) is avoided by the callers,
+which use only built-in commands and never ask for a patch.
+"""
+
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+
+_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.quotePath": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+# A sidecar reads a workspace that another user owns. That is safe, since nothing in it is run.
+_TRUST_ANY_OWNER = {"safe.directory": "*"}
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_PAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_MACHINE_VARIABLES = ("PATH", "TMPDIR", "DEVELOPER_DIR", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+_USER_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
+_NO_FILTER = {"clean": "", "smudge": "", "process": "", "required": "false"}
+
+
+class GitError(Exception):
+    """Git is missing, failed, or was not done in time. The message is a phrase for a reviewer."""
+
+
+class Deadline:
+    """The moment by which some work must be done."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+
+    def seconds_left(self) -> float:
+        """Raises `TimeoutError` if there are none."""
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise TimeoutError("looking took too long")
+        return left
+
+
+class Job:
+    """A git process that has been started."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", name: str, deadline: Deadline) -> None:
+        self.process = process
+        self._name = name
+        self._deadline = deadline
+
+    def output(self, stdin: bytes = b"", may_fail: bool = False) -> bytes:
+        """What it prints. With `may_fail`, status 1, by which git says "no" or "none", is no error."""
+        try:
+            printed, complaint = self.process.communicate(stdin, self._deadline.seconds_left())
+        except (subprocess.TimeoutExpired, TimeoutError):
+            raise GitError("looking took too long") from None
+        status = self.process.returncode
+        if status == 0 or (status == 1 and may_fail):
+            return printed
+        first_line = complaint.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(f"`git {self._name}` failed: {first_line.removeprefix('fatal: ')}")
+
+
+class Git:
+    """Git in one folder. `home` holds the user's git configuration; if empty, it is this user's."""
+
+    def __init__(self, folder: str, deadline: Deadline, home: str = "") -> None:
+        self.folder = folder
+        self.deadline = deadline
+        self.home = home
+
+    def run(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, may_fail: bool = False
+    ) -> bytes:
+        with self.start(*args, env=env) as job:
+            return job.output(stdin, may_fail)
+
+    @contextmanager
+    def start(self, *args: str, env: Mapping[str, str] | None = None) -> Iterator[Job]:
+        """Start git with pipes on all three streams. It is killed if it still runs when the block ends."""
+        settings = dict(_SETTINGS)
+        for driver in self._filter_drivers():
+            settings |= {f"filter.{driver}.{name}": value for name, value in _NO_FILTER.items()}
+        with self._start(args, settings, env or {}) as job:
+            yield job
+
+    @cached_property
+    def config(self) -> dict[str, list[str]]:
+        """Every value of every setting, in order. Sections and names are in lower case, as git gives them."""
+        with self._start(("config", "--list", "-z"), {}, {}) as job:
+            entries = os.fsdecode(job.output()).split("\0")[:-1]
+        config: dict[str, list[str]] = {}
+        for entry in entries:
+            key, has_value, value = entry.partition("\n")
+            config.setdefault(key, []).append(value if has_value else "true")
+        return config
+
+    def _filter_drivers(self) -> set[str]:
+        keys = (key for key in self.config if key.startswith("filter."))
+        return {key.removeprefix("filter.").rpartition(".")[0] for key in keys}
+
+    @contextmanager
+    def _start(
+        self, args: tuple[str, ...], settings: dict[str, str], env: Mapping[str, str]
+    ) -> Iterator[Job]:
+        program = shutil.which("git")
+        if program is None:
+            raise GitError("git is not installed")
+        settings = _TRUST_ANY_OWNER | settings
+        variables = self._inherited() | _ENVIRONMENT | {"GIT_CONFIG_COUNT": str(len(settings)), **env}
+        for number, (key, value) in enumerate(settings.items()):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        argv = [program, "-C", self.folder, *args]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env=variables) as process:
+            try:
+                yield Job(process, args[0], self.deadline)
+            finally:
+                process.kill()
+
+    def _inherited(self) -> dict[str, str]:
+        """Variables such as `GIT_DIR` are left out, since they would point git at another repository."""
+        is_own_home = self.home in ("", os.environ.get("HOME"))
+        names = _MACHINE_VARIABLES + _USER_VARIABLES if is_own_home else _MACHINE_VARIABLES
+        variables = {name: os.environ[name] for name in names if name in os.environ}
+        if self.home:
+            variables["HOME"] = self.home
+        return variables
