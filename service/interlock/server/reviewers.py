@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 from aiohttp import web
 
@@ -36,6 +36,16 @@ def summary_rows(settings: Settings) -> list[tuple[str, str]]:
         unsigned = "unsigned; INTERLOCK_WEBHOOK_SECRET would sign it"
         rows.append(("Webhook", "signed" if settings.webhook.key else unsigned))
     return rows
+
+
+async def open_way_in(settings: Settings, service: Interlock, url: str, grpc_address: Address) -> list[str]:
+    return await welcome(settings, service, SignIns(service.store, service.credentials), url)
+
+
+def telling_of_prompts(
+    settings: Settings, backend: Backend, service: Interlock, url: str
+) -> AbstractAsyncContextManager[None]:
+    return notifying(settings, backend, service, service.store, url)
 
 
 async def welcome(settings: Settings, service: Interlock, sign_ins: SignIns, url: str) -> list[str]:
