@@ -3,34 +3,47 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, ExitStack
+from dataclasses import dataclass
 
 import structlog
 from aiohttp import web
 
-from interlock.app.sign_ins import SignIns
 from interlock.server import garbage, monitoring, reviewers, runtime, workers
 from interlock.server.interaction import Backend, choose_backend
 from interlock.server.listeners import Listeners
 from interlock.server.policy_source import PolicySource
 from interlock.server.settings import Address, Settings, StartupError
 from interlock.store.store import Store
-from interlock.web import create_app
 
 log = structlog.get_logger()
 
 
-def run(settings: Settings) -> None:
+@dataclass(frozen=True, slots=True)
+class Listening:
+    """What is known once the server takes calls."""
+
+    http: Address
+    grpc: tuple[Address, ...]
+    greeting: str
+    """Text for the user. It may hold the reviewer's token, so it is never logged."""
+
+
+def _print_greeting(listening: Listening) -> None:
+    print(listening.greeting, flush=True)
+
+
+def run(settings: Settings, on_listening: Callable[[Listening], None] = _print_greeting) -> None:
     """Serve until SIGINT or SIGTERM, or raise `StartupError`."""
     if settings.agent_token and settings.agent_token == settings.reviewer_token:
         raise StartupError("the agent and reviewer tokens are the same, so agents could approve themselves")
     if settings.workers > 1 and (sys.platform != "linux" or all(each.path for each in settings.listen)):
         raise StartupError("workers share a TCP port, which needs Linux and a HOST:PORT for --listen")
-    runtime.run(settings, _serve(settings))
+    runtime.run(settings, _serve(settings, on_listening))
 
 
-async def _serve(settings: Settings) -> None:
+async def _serve(settings: Settings, on_listening: Callable[[Listening], None]) -> None:
     backend = choose_backend(settings)
     async with AsyncExitStack() as stack:
         listeners = Listeners(settings, stack.enter_context(ExitStack()))
@@ -57,21 +70,21 @@ async def _serve(settings: Settings) -> None:
             runners.push_async_callback(made.cleanup)
             return made
 
-        sign_ins = SignIns(store, service.credentials)
-        app = create_app(service, sign_ins, [reviewers.inbox_url(settings, settings.http)])
+        app = reviewers.web_app(settings, service)
         http = await listeners.bind_http(await runner(app), settings.http)
         metrics = settings.metrics and await listeners.bind_metrics(
             await runner(web.Application()), settings.metrics
         )
         inbox_url = reviewers.inbox_url(settings, http)
-        await runners.enter_async_context(reviewers.notifying(settings, backend, service, store, inbox_url))
+        await runners.enter_async_context(reviewers.telling_of_prompts(settings, backend, service, inbox_url))
         await runners.enter_async_context(workers.running(others))
         # Only now, so that a start that fails cannot use up the one showing of the token.
-        welcome = await reviewers.welcome(settings, service, sign_ins, inbox_url)
+        welcome = await reviewers.open_way_in(settings, service, inbox_url, addresses[0])
         await server.start()
 
         stack.callback(asyncio.create_task(garbage.collect(service)).cancel)
-        print(*_summary(settings, addresses, http, store, backend), "", *welcome, sep="\n", flush=True)
+        greeting = "\n".join([*_summary(settings, addresses, http, store, backend), "", *welcome])
+        on_listening(Listening(http, tuple(addresses), greeting))
         ports = {"grpc": list(map(str, addresses)), "http": str(http), "metrics": str(metrics or http)}
         log.info("listening", **ports, policy=service.policy.revision)
         await stopping.wait()
@@ -100,9 +113,6 @@ def _summary(
         ("Database", str(store.database.file or store.database.url.set(query={}))),
         ("Policy", str(settings.policy or "the defaults")),
         ("Prompts", str(backend)),
+        *reviewers.summary_rows(settings),
     ]
-    if webhook := settings.webhook:
-        rows.append(
-            ("Webhook", "signed" if webhook.key else "unsigned; INTERLOCK_WEBHOOK_SECRET would sign it")
-        )
     return ["Interlock is listening.", *(f"  {name:10}{value}" for name, value in rows)]

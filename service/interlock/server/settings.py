@@ -1,6 +1,7 @@
 """What `interlock serve` is told. This module stays quick to import."""
 
 import base64
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Self
 from urllib.parse import urlsplit
 
 import platformdirs
+
+from interlock.hosts.interaction import is_loopback
 
 
 class StartupError(Exception):
@@ -33,6 +36,11 @@ class Address:
                 f"`{text}` is not an address; write HOST:PORT, such as 127.0.0.1:7411, or unix:PATH"
             )
         return cls(host.removeprefix("[").removesuffix("]"), int(port))
+
+    @property
+    def is_local(self) -> bool:
+        """Whether only this machine can reach it."""
+        return self.path is not None or is_loopback(self.host)
 
     def __str__(self) -> str:
         if self.path:
@@ -98,6 +106,8 @@ class Settings:
     policy: Path | None
     workspaces: tuple[Path, ...] = ()
     """Folders that the server shares with its agents, under the same paths."""
+    shared_disk: bool = True
+    """False where even a local caller may have another disk, as in a container."""
     agent_token: str = field(repr=False)
     reviewer_token: str = field(repr=False)
     tls_cert: Path | None
@@ -106,6 +116,17 @@ class Settings:
     heartbeat: float
     max_waits: int
     log_level: str
+
+    @property
+    def shares_every_folder(self) -> bool:
+        """Whether any path that an agent names is surely the same path here."""
+        is_local = all(address.is_local for address in (*self.listen, self.http))
+        return self.shared_disk and is_local and not self.workspaces
+
+
+def secret(name: str) -> str:
+    """Secrets have no flags, since any user can read a command line."""
+    return os.environ.get(f"INTERLOCK_{name}", "").strip()
 
 
 def parse_public_url(text: str) -> str:

@@ -97,6 +97,12 @@ class _Serve(click.Command):
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     multiple=True,
 )
+@_option(
+    "--shared-disk",
+    "Whether an agent that connects locally sees the server's disk. Turn it off in a container.",
+    type=bool,
+    default=True,
+)
 @_option("--policy", "A policy file, reloaded when it changes and on SIGHUP.", type=_FILE)
 @_option("--tls-cert", "The server's certificate chain, in PEM. Turns on TLS.", type=_FILE)
 @_option("--tls-key", "The certificate's private key, in PEM.", type=_FILE)
