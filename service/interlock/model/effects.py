@@ -30,6 +30,8 @@ class Step:
     """The line that holds it, if it comes from a script on disk."""
     is_remote: bool = False
     """Whether it happens on another host or in a container."""
+    parents: frozenset[int] = frozenset()
+    """The numbers of the steps that launched this one, directly or not."""
 
 
 @dataclass(slots=True)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from interlock.model.evaluation import ORDINARY, Evaluation
 from interlock.model.facts import Facts
-from interlock.model.requests import Command, Request
+from interlock.model.requests import Command, Dialect, Request
 from interlock.policy.examiner import examine
 from interlock.policy.policy import Policy
-from interlock.policy.prefilter.screen import may_use_git_alias
 from interlock.policy.weighing import weigh
+
+_PLAIN_DIALECTS = (None, Dialect.BASH, Dialect.ZSH)
 
 
 def evaluate(
@@ -21,20 +22,26 @@ def evaluate(
 
     This never raises, except that with `quick` it raises `NotQuickError` rather than take long.
     """
-    policy = policy.for_request(request)
     if is_ordinary(policy, request, sees_disk=facts is not None):
         return ORDINARY
-    evaluation = weigh(examine(policy.rules, policy.gates, request, facts, quick), policy.disk)
-    return _with_watch_mode(evaluation, policy)
+    return evaluate_in_full(policy, request, facts, quick=quick)
 
 
-def _with_watch_mode(evaluation: Evaluation, policy: Policy) -> Evaluation:
-    """Let pass the findings that stand under a watched gate."""
-    watched = tuple(finding for finding in evaluation.findings if policy.gates[finding.gate].watch)
-    if not watched:
-        return evaluation
-    enforced = tuple(finding for finding in evaluation.findings if not policy.gates[finding.gate].watch)
-    return replace(evaluation, findings=enforced, watched=watched)
+def evaluate_in_full(
+    policy: Policy, request: Request, facts: Facts | None = None, *, quick: bool = False
+) -> Evaluation:
+    """`evaluate`, for a caller that has already tried `is_ordinary`."""
+    policy = policy.for_request(request)
+    examination = examine(policy.rules, policy.gates, request, facts, quick)
+    evaluation = weigh(examination, policy.disk)
+    if evaluation is ORDINARY:
+        return ORDINARY
+    return replace(
+        evaluation,
+        findings=tuple(finding for finding in evaluation.findings if not policy.gates[finding.gate].watch),
+        watched=tuple(finding for finding in evaluation.findings if policy.gates[finding.gate].watch),
+        effects=evaluation.effects + tuple(examination.shell_work),
+    )
 
 
 def classify(policy: Policy, command: str, cwd: str = "", *, quick: bool = False) -> Evaluation:
@@ -44,9 +51,7 @@ def classify(policy: Policy, command: str, cwd: str = "", *, quick: bool = False
 
 def is_ordinary(policy: Policy, request: Request, *, sees_disk: bool) -> bool:
     """A quick test that a request raises no gate and needs no fact. It may say no of one that is ordinary."""
-    action = request.action
-    if not isinstance(action, Command) or request.project or request.home:
+    prefilter, action = policy.for_request(request).prefilter, request.action
+    if prefilter is None or not isinstance(action, Command):
         return False
-    if sees_disk and may_use_git_alias(action.text):
-        return False
-    return policy.rules.screen.is_ordinary(action.text, request.cwd)
+    return action.dialect in _PLAIN_DIALECTS and prefilter.passes(action.text, request, sees_disk)

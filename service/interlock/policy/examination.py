@@ -22,10 +22,13 @@ class Act:
 @dataclass(slots=True)
 class Examination:
     request: Request
+    """For a tool call that carries a command, this is the request for that command."""
     facts: Facts | None
     """None if the disk cannot be asked."""
     acts: list[Act] = field(default_factory=list)
     """In the order in which they would run."""
+    shell_work: list[Run] = field(default_factory=list)
+    """The assignments and builtins that the shell carries out itself. No rule sees them, but masking does."""
     questions: dict[Question, None] = field(default_factory=dict)
     """What has been asked and not answered, in order."""
 

@@ -1,40 +1,31 @@
 """Running the rules over everything that a call would do."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from interlock.model.effects import FileEffect
+from interlock.model.effects import FileEffect, Run
 from interlock.model.facts import Answer, Facts, Question
 from interlock.model.findings import UNREADABLE, Finding
 from interlock.model.gates import Gate, Tier
-from interlock.model.paths import project_of
-from interlock.model.requests import Command, Request
-from interlock.model.text import SETUP, UNKNOWN, Arg, Span, Unresolved, arg, cover, is_unknown
+from interlock.model.requests import Command, Request, ToolCall
+from interlock.model.text import DOWNLOADED, FOUND, SETUP, UNKNOWN, Arg, Span, cover
+from interlock.policy import unknown_programs
 from interlock.policy.describing import describe
 from interlock.policy.examination import Act, Examination
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.rules import UNKNOWN_PROGRAM
-from interlock.readers.invocation import MOUNTS, Invocation, Launch
+from interlock.policy.standing import act_of_run, act_of_tool_call
+from interlock.policy.tool_matching import covers_tool_call, reason_to_stop
+from interlock.readers.invocation import Invocation, Launch
 from interlock.readers.limits import LimitError, NotQuickError
 from interlock.readers.programs.access import file_effects
 from interlock.readers.programs.command_line import CommandLine
 from interlock.readers.programs.git.reading import Git, is_git
-from interlock.readers.programs.options import Options, Parsed
-from interlock.readers.shell.evaluate.reader import is_modelled, read
-from interlock.readers.shell.parse.syntax import Word
+from interlock.readers.programs.options import Parsed
+from interlock.readers.reading import read_command, read_tool_call
+from interlock.readers.stand_ins import stand_in
 
-_NO_TABLE = Options()
-_SHORT_NAMES = {"tf": "terraform", "kube": "kubectl"} | dict.fromkeys(
-    ("docker_compose", "compose", "dc"), "docker-compose"
-)
-_RM_FLAGS = ("-rf", "-fr", "-Rf")
-_NAMED_FOR = re.compile(r"(.*?)(?:_(?:bin|cmd|exe|path|cli))?")
-_TAKES_TEXT = frozenset(
-    ": [ test echo printf ag ack man info tldr whatis apropos help which whereis type hash logger say wall"
-    " banner figlet cowsay notify-send yes touch mkdir ls pgrep history claude codex gemini"
-    " grep egrep fgrep rg cat".split()
-)
+_REDIRECTS = ("<", ">")
 
 
 def examine(
@@ -47,31 +38,62 @@ def examine(
 
 
 class _Examiner:
+    """The `Inspector` to which the readers report."""
+
     def __init__(self, rules: RuleSet, gates: Mapping[str, Gate], examination: Examination) -> None:
         self.examination = examination
         self._rules = rules
         self._gates = gates
-        self._request = request = examination.request
-        self._command = request.action.text if isinstance(request.action, Command) else ""
-        self._project = project_of(request.project or request.cwd)
-        self.git = Git(examination.ask)
+        self._action = examination.request.action
+        self._text = self._action.text if isinstance(self._action, Command) else ""
+        """The command being read. For a tool call, it is the one that the call carries."""
+        self._git = Git(examination.ask)
+        self._is_partly_unread = False
 
     def read(self, quick: bool) -> None:
-        rules, whole = self._rules, (0, len(self._command))
         try:
-            if not isinstance(self._request.action, Command):
-                raise LimitError("it is a tool call")
-            for script in read(self._command, self._request, self, quick):
-                cwd = self._request.cwd
-                if rules.rule_screen.meets_a_need(script) and not rules.screen.is_ordinary(script, cwd):
-                    reason = "it is not valid bash, and it names a guarded act"
-                    self.unreadable(script.span, reason, "bash -n FILE")
+            self._read(quick)
         except NotQuickError:
             raise
         except LimitError as error:
-            self.unreadable(whole, str(error), "bash SCRIPT_FILE")
-        except Exception as error:  # A fault in a rule must stop the command, not pass it.
-            self.unreadable(whole, f"reading it failed with {type(error).__name__}", "bash SCRIPT_FILE")
+            self.unreadable((0, len(self._text)), str(error), "bash SCRIPT_FILE")
+        except Exception as error:  # A fault in a reader or a rule must stop the call, not pass it.
+            reason = f"reading it failed with {type(error).__name__}"
+            self.unreadable((0, len(self._text)), reason, "bash SCRIPT_FILE")
+        if self._is_partly_unread:
+            self._deny_what_is_named()
+
+    def _read(self, quick: bool) -> None:
+        request: Request | None = self.examination.request
+        if isinstance(self._action, ToolCall):
+            self._match_tool_rules(self._action)
+            request = read_tool_call(self.examination.request, self, quick)
+        if request is None:
+            return
+        assert isinstance(request.action, Command)
+        self.examination.request, self._text = request, request.action.text
+        for script in read_command(request, self, quick):
+            if self._rules.named_in(script):
+                self.unreadable(
+                    script.span, "it is not valid bash, and it names a guarded act", "bash -n FILE"
+                )
+
+    def _match_tool_rules(self, call: ToolCall) -> None:
+        for rule in self._rules.tool_rules:
+            if reason := reason_to_stop(rule, call):
+                alternative = next(iter(rule.alternatives().values()))
+                self.raise_gate(rule.gate, (0, 0), reason, alternative, act_of_tool_call(call))
+
+    def _deny_what_is_named(self) -> None:
+        """An approval of text that was not read must not carry a denied act past its gate."""
+        raised = {finding.gate for act in self.examination.acts for finding in act.findings}
+        for rule in self._rules.named_in(self._text):
+            if rule.gate not in raised and self._gates[rule.gate].tier is Tier.DENY:
+                raised.add(rule.gate)
+                reason = "it cannot be read in full, and it has the words of an act that this gate denies"
+                self.raise_gate(rule.gate, (0, len(self._text)), reason, "bash SCRIPT_FILE")
+
+    # What follows is what `Inspector` describes.
 
     @property
     def sees_disk(self) -> bool:
@@ -80,130 +102,120 @@ class _Examiner:
     def ask(self, question: Question) -> Answer | None:
         return self.examination.ask(question)
 
-    def touch(self, effect: FileEffect) -> None:
-        self.examination.acts.append(Act(None, [effect]))
-
-    def ignores(self, words: list[Word], cwd: str) -> bool:
-        rules, (program, *args) = self._rules, words
-        assert isinstance(program, Arg)
-        if program == "git":
-            return (
-                bool(args)
-                and isinstance(args[0], Arg)
-                and args[0] in rules.idle_git_verbs
-                and self.git.is_unset
-            )
-        if program in _TAKES_TEXT and program not in rules.index:
-            return True
-        texts = [word for word in words if isinstance(word, Arg)]
-        if len(texts) < len(words):
-            return False
-        if program in rules.file_programs:
-            return not rules.path_screen.meets_a_need(" ".join(texts), cwd)
-        return program not in rules.index and program != "hub" and "git" not in args
-
-    def ignores_files(self, code: str, cwd: str) -> bool:
-        return not self._rules.path_screen.meets_a_need(f"tee {code}", cwd)
-
     def inspect(self, invocation: Invocation) -> Sequence[Launch]:
-        program, argv = invocation.program, invocation.argv
+        program = invocation.program
         if UNKNOWN in program:
-            return self._unknown_program(invocation)
+            return self._inspect_unknown(invocation)
         act, launches = self._match(invocation)
         self.examination.acts.append(act)
-        # A wrapper that no table knows still shows itself by putting git straight after its own options.
-        if "git" in argv[1:] and not (
-            program in _TAKES_TEXT or program in self._rules.index or is_modelled(program)
-        ):
-            at = argv.index(arg("git", (0, 0)), 1)
-            if all(word.startswith("-") for word in argv[1:at]):
-                return [Launch(argv[at:])]
-        return launches
+        if launches or program in self._rules.index:
+            return launches
+        return unknown_programs.wrapped_git(program, invocation.argv)
+
+    def note(self, run: Run) -> None:
+        self.examination.shell_work.append(run)
+
+    def touch(self, effect: FileEffect) -> None:
+        invocation = stand_in(effect, self.examination.request)
+        act = self._act(self._command_line(invocation), [effect])
+        act.run = None
+        self.examination.acts.append(act)
+
+    def unreadable(self, span: Span, reason: str, alternative: str) -> None:
+        self._is_partly_unread = True
+        self.raise_gate(UNREADABLE, span, reason, alternative)
+
+    def raise_gate(self, gate: str, span: Span, reason: str, alternative: str, act: str = "") -> None:
+        raised = self._gates[gate]
+        if raised.tier is Tier.OFF:
+            return
+        span = (min(span[0], len(self._text)), min(span[1], len(self._text)))
+        finding = Finding(gate, raised.tier, span, reason, alternative, layer=raised.layer, act=act)
+        if self._excepts_tool_call(gate):
+            self.examination.acts.append(Act(None, excepted=[finding]))
+        else:
+            self.examination.acts.append(Act(None, findings=[finding]))
+
+    def ignores(self, words: object, cwd: str) -> bool:
+        return False
+
+    def ignores_files(self, code: str, cwd: str) -> bool:
+        return False
 
     def _match(self, invocation: Invocation) -> tuple[Act, Sequence[Launch]]:
-        program = invocation.program
-        launches: Sequence[Launch] = ()
-        skips_paths = False
-        if is_git(program):
-            command_line, launches = self.git.read(invocation)
-            if command_line is None:
-                return Act(invocation.run()), launches
-        else:
-            program = "mkfs" if program.startswith("mkfs.") else program
-            if program not in self._rules.index:
-                return Act(invocation.run()), ()
-            skips_paths = program in self._rules.path_programs and self._names_no_path(invocation)
-            if skips_paths and program in self._rules.file_programs:
-                return Act(invocation.run()), ()
-            options = self._rules.tables.get(program, _NO_TABLE)
-            args = invocation.argv[1:]
-            parsed = Parsed(operands=args) if program in ("<", ">") else options.parse(args)
-            command_line = CommandLine(program, options, parsed, invocation)
+        """What one run does and raises, and the commands that it runs if it is git."""
+        if not is_git(invocation.program):
+            command_line = self._command_line(invocation)
+            return self._act(command_line, list(file_effects(command_line))), ()
+        git_line, launches = self._git.read(invocation)
+        if git_line is None:
+            return Act(invocation.run()), launches
+        return self._act(git_line, []), () if git_line.parsed.is_on("--help") else launches
 
-        by_word, parsed = self._rules.index.get(command_line.program, {}), command_line.parsed
-        matchers = by_word.get("", [])
-        for at, word in enumerate(parsed.operands):
-            matchers = matchers + by_word.get(word.lower() or " ", [])
-            if at not in parsed.doubtful:
-                break
-        # Only programs with subcommands are sure to stop at it: BSD rm does not.
-        if "--help" in parsed.given:
-            matchers, launches = [matcher for matcher in matchers if not matcher.rule.subcommand], ()
-        act = Act(command_line.run(), list(file_effects(command_line)))
-        for matcher in matchers:
+    def _command_line(self, invocation: Invocation) -> CommandLine:
+        program = "mkfs" if invocation.program.startswith("mkfs.") else invocation.program
+        table, args = self._rules.table(program), invocation.argv[1:]
+        needs_parsing = program in self._rules.index and program not in _REDIRECTS
+        return CommandLine(
+            program, table, table.parse(args) if needs_parsing else Parsed(operands=args), invocation
+        )
+
+    def _act(self, command_line: CommandLine, files: list[FileEffect]) -> Act:
+        run = command_line.run()
+        act = Act(run, files)
+        for matcher in self._rules.candidates(command_line.program, command_line.parsed):
             gate = self._gates[matcher.rule.gate]
-            if gate.tier is Tier.OFF or (skips_paths and matcher.paths):
+            if gate.tier is Tier.OFF and gate.id != UNREADABLE:
                 continue
-            if causes := matcher.causes(command_line, self._project):
-                finding = describe(matcher.rule, gate, command_line, causes, self._command)
-                if any(exemption.covers(command_line, gate.id) for exemption in self._rules.exemptions):
-                    act.excepted.append(finding)
-                else:
-                    act.findings.append(finding)
-        return act, launches
+            causes = matcher.causes(command_line, files)
+            if not causes or (run.step.script and not _is_definite(gate, causes)):
+                continue
+            self._is_partly_unread |= gate.id == UNREADABLE
+            if gate.tier is Tier.OFF:
+                continue
+            finding = describe(matcher.rule, gate, command_line, causes, self._text)
+            if gate.id != UNREADABLE:
+                finding = replace(finding, act=act_of_run(run, files, self.examination.acts))
+            is_excepted = any(exception.covers(command_line, gate.id) for exception in self._rules.exceptions)
+            if is_excepted or self._excepts_tool_call(gate.id):
+                act.excepted.append(finding)
+            else:
+                act.findings.append(finding)
+        return act
 
-    def _names_no_path(self, invocation: Invocation) -> bool:
-        """A short cut past the rules that are about certain files."""
-        words = " ".join([invocation.program, *invocation.argv[1:]])
-        return not (invocation.env(MOUNTS) or self._rules.path_screen.meets_a_need(words, invocation.cwd))
+    def _excepts_tool_call(self, gate: str) -> bool:
+        call = self._action
+        if not isinstance(call, ToolCall):
+            return False
+        return any(covers_tool_call(exception, call, gate) for exception in self._rules.tool_exceptions)
 
-    def _unknown_program(self, invocation: Invocation) -> Sequence[Launch]:
-        """It is unreadable only if it could plausibly be a guarded act."""
-        head, *args = argv = invocation.argv
-        if SETUP in head:
+    def _inspect_unknown(self, invocation: Invocation) -> Sequence[Launch]:
+        """A program whose name is not known is unreadable only if it could plausibly be a guarded act."""
+        argv = invocation.argv
+        if SETUP in argv[0]:
             return ()
         act, _ = self._match(replace(invocation, program=UNKNOWN_PROGRAM))
         self.examination.acts.append(act)
         if act.findings:
             return ()
-        is_one_word = isinstance(head, Unresolved) and head.quoted
-        if is_unknown(head) and all(map(is_unknown, args)) and not is_one_word:
+        if invocation.step.script:  # In a script on disk, only a definite finding counts.
+            return unknown_programs.likely_launches(argv)
+        if unknown_programs.hides_everything(argv):
             self.unreadable(cover(*argv), "it runs text that it does not show", "echo THE_COMMAND_IN_FULL")
             return ()
-
-        named = _NAMED_FOR.fullmatch(head.name.lower()) if isinstance(head, Unresolved) else None
-        hint = _SHORT_NAMES.get(named[1], named[1]) if named else ""
-        guesses = (
-            [hint] if not args or UNKNOWN in args[0] else [hint, "rm" if args[0] in _RM_FLAGS else "git"]
-        )
-        for guess in guesses:
+        for guess in unknown_programs.likely_programs(argv):
             if findings := self._match(replace(invocation, program=guess))[0].findings:
-                reason = f"its program is not known, and if it is {guess}, {findings[0].reason}"
-                self.unreadable(cover(*argv), reason, findings[0].alternative)
+                worst = next((each for each in findings if each.tier is Tier.DENY), findings[0])
+                reason = f"its program is not known, and if it is {guess}, {worst.reason}"
+                self.unreadable(cover(*argv), reason, worst.alternative)
+                if worst.tier is Tier.DENY:
+                    self.raise_gate(worst.gate, cover(*argv), reason, worst.alternative)
                 return ()
-        if "py" in hint and not is_modelled(hint):
-            hint = "python"
-        elif not is_modelled(hint) and args[1:] and re.fullmatch(r"-[a-z]*c", args[0]) and " " in args[1]:
-            hint = "sh"
-        if is_modelled(hint):  # `"$PYTHON" -c ...`
-            return [Launch([arg(hint, head.span), *args])]
-        return [Launch(args)] if args and not args[0].startswith(("-", UNKNOWN)) else ()  # `$SUDO git ...`
+        return unknown_programs.likely_launches(argv)
 
-    def unreadable(self, span: Span, reason: str, alternative: str) -> None:
-        tier = self._gates[UNREADABLE].tier
-        if tier is not Tier.OFF:
-            length = len(self._command)
-            span = (min(span[0], length), min(span[1], length))
-            self.examination.acts.append(
-                Act(None, findings=[Finding(UNREADABLE, tier, span, reason, alternative)])
-            )
+
+def _is_definite(gate: Gate, causes: list[Arg]) -> bool:
+    """Whether a finding rests on text that is known."""
+    if gate.id == UNREADABLE:
+        return False
+    return any(UNKNOWN not in cause.replace(FOUND, "").replace(DOWNLOADED, "") for cause in causes)

@@ -25,7 +25,7 @@ _KINDS: dict[type[inspect.Type], tuple[type | tuple[type, ...], str]] = {
 }
 """For each type, what TOML gives for it, and what to call that."""
 
-_TOP_LEVEL_KEYS = ("include", "protected_branches", "watch")
+_TOP_LEVEL_KEYS = ("include", "prefilter", "protected_branches", "watch")
 """TOML puts a key under the table above it, so these are easily written in the wrong place."""
 
 

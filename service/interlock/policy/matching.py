@@ -1,167 +1,245 @@
 """Matching one rule or exception against one command line."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase, translate
 from functools import cache
 
-from interlock.model.text import UNKNOWN, Arg, arg
+from interlock.model.effects import Access, FileEffect
+from interlock.model.text import UNKNOWN, Arg, arg, has_glob
 from interlock.policy.checks import CHECKS
 from interlock.policy.path_patterns import PathPatterns
 from interlock.policy.rules import CallPattern, Exemption, Rule, listed
 from interlock.readers.programs import access
 from interlock.readers.programs.command_line import CommandLine
 
+ANY_WORDS = "**"
+"""In a subcommand, it stands for any number of words."""
+
 _SWITCHED_OFF = ("false", "none", "no", "0")
-_REDIRECTING = ("remote.", "push.", "branch.", "url.")
+_REDIRECTING_SETTINGS = ("remote.", "push.", "branch.", "url.")
 """Git settings that may send a push somewhere other than its operands say."""
 
 
 @cache
-def _glob(pattern: str) -> Callable[[str], object]:
+def glob_test(pattern: str) -> Callable[[str], object]:
+    """Tests a word in lower case against globs that have `|` between them."""
     alternatives = pattern.lower().split("|")
-    if not re.search(r"[*?[]", pattern):
+    if not has_glob(pattern):
         return frozenset(alternatives).__contains__
     return re.compile("|".join(map(translate, alternatives))).match
 
 
-def _option(command_line: CommandLine, pattern: str) -> Arg | None:
-    """The word that gives an option which `pattern` describes."""
-    spellings, equals, wanted = pattern.partition("=")
-    for spelling in spellings.split("|"):
-        name = command_line.options.name(spelling)
-        if (word := command_line.parsed.given.get(name)) is None:
-            continue
-        values = command_line.parsed.values.get(name, [])
-        if equals:
-            if value := next((value for value in values if _glob(wanted)(value.lower())), None):
-                return value
-        elif not (values and "=" in word and values[-1].lower() in _SWITCHED_OFF):
-            return word
-    return None
+@dataclass(frozen=True, slots=True)
+class OptionPattern:
+    """An option as a rule writes it, such as `-f|--force` or `--method=delete`."""
+
+    spellings: tuple[str, ...]
+    value: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> "OptionPattern":
+        spellings, equals, value = text.partition("=")
+        return cls(tuple(spellings.split("|")), value if equals else None)
+
+    def find(self, command_line: CommandLine) -> Arg | None:
+        """The word that gives this option, or that gives its value if one is wanted."""
+        parsed = command_line.parsed
+        for name in map(command_line.options.name, self.spellings):
+            word = parsed.given.get(name)
+            if word is None:
+                continue
+            values = parsed.values.get(name, [])
+            if self.value is not None:
+                is_wanted = glob_test(self.value)
+                if value := next((value for value in values if is_wanted(value.lower())), None):
+                    return value
+            elif not (values and "=" in word and values[-1].lower() in _SWITCHED_OFF):
+                return word
+        return None
+
+    def excuses(self, command_line: CommandLine) -> bool:
+        """Whether this option is given, and not undone by a `--no-` form that no table knows."""
+        word = self.find(command_line)
+        return word is not None and f"--no-{word[2:]}" not in command_line.parsed.given
 
 
-def _excuses(command_line: CommandLine, pattern: str) -> bool:
-    """Whether such an option is given, and not undone by a `--no-` form that no table knows."""
-    word = _option(command_line, pattern)
-    return word is not None and f"--no-{word[2:]}" not in command_line.parsed.given
+class Shape:
+    """The subcommand and options that a rule or an exception asks for."""
 
-
-class _Shape:
-    """The subcommand and options that an entry asks for."""
-
-    def __init__(self, entry: CallPattern) -> None:
-        self.subcommands = [subcommand.split() for subcommand in listed(entry.subcommand)]
-        self._options = entry.options
+    def __init__(self, pattern: CallPattern) -> None:
+        self.subcommands = [subcommand.split() for subcommand in listed(pattern.subcommand)]
+        self.options = [OptionPattern.parse(option) for option in pattern.options]
 
     def match(self, command_line: CommandLine) -> tuple[list[Arg], list[Arg]] | None:
-        """The words that matched, and the operands after the subcommand."""
-        if self._options and not command_line.parsed.given:
-            return None
+        """The words that matched, and the operands that follow the subcommand."""
         options = []
-        for pattern in self._options:
-            if (word := _option(command_line, pattern)) is None:
+        for option in self.options:
+            word = option.find(command_line)
+            if word is None:
                 return None
             options.append(word)
         operands = command_line.parsed.operands
-        for patterns in self.subcommands or [[]]:
-            if (end := _subcommand_end(patterns, command_line)) is not None:
-                return operands[end - 1 : end] + options if end else options, operands[end:]
+        if not self.subcommands:
+            return options, operands
+        for globs in self.subcommands:
+            end = _subcommand_end(globs, operands)
+            if end is not None:
+                return operands[:end][-1:] + options, operands[end:]
         return None
 
 
-def _subcommand_end(patterns: list[str], command_line: CommandLine) -> int | None:
-    operands, at, anywhere = command_line.parsed.operands, 0, False
-    for pattern in patterns:
-        if pattern == "**":
-            anywhere = True
+def _subcommand_end(globs: list[str], operands: list[Arg]) -> int | None:
+    """How many operands the subcommand takes up, if they start with it."""
+    at, may_skip = 0, False
+    for glob in globs:
+        if glob == ANY_WORDS:
+            may_skip = True
             continue
-        matches = _glob(pattern)
-        # An operand after an option that no table knows may be that option's value.
-        while at < len(operands) and (not matches(operands[at].lower()) or pattern == "*"):
-            if not (anywhere or at in command_line.parsed.doubtful):
-                break
+        is_wanted = glob_test(glob)
+        while may_skip and at < len(operands) and not is_wanted(operands[at].lower()):
             at += 1
-        if at == len(operands) or not matches(operands[at].lower()):
+        if at == len(operands) or not is_wanted(operands[at].lower()):
             return None
-        at, anywhere = at + 1, False
+        at, may_skip = at + 1, False
     return at
+
+
+@dataclass(frozen=True, slots=True)
+class GuardedPaths:
+    patterns: PathPatterns
+    accesses: frozenset[Access]
+    programs: frozenset[str]
+    """The programs that can access a file in one of those ways."""
+
+
+def _guarded_paths(rule: Rule) -> list[GuardedPaths]:
+    kinds = (
+        (rule.reads, {Access.READ}, access.READERS),
+        (rule.writes, set(Access) - {Access.READ}, access.WRITERS),
+        (rule.deletes, {Access.DELETE, Access.OVERWRITE}, access.DESTROYERS),
+    )
+    return [
+        GuardedPaths(PathPatterns(patterns), frozenset(accesses), programs)
+        for patterns, accesses, programs in kinds
+        if patterns
+    ]
 
 
 class RuleMatcher:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        self.shape = _Shape(rule)
+        self.shape = Shape(rule)
         self.check = CHECKS[rule.check] if rule.check else None
-        self.paths = [
-            (PathPatterns(patterns), accessed, programs)
-            for patterns, accessed, programs in (
-                (rule.reads, access.reads, access.READERS),
-                (rule.writes, access.writes, access.WRITERS),
-            )
-            if patterns
-        ]
-        self.programs = listed(rule.program) or {name for *_, programs in self.paths for name in programs}
+        self.paths = _guarded_paths(rule)
+        named = {program.lower() for program in listed(rule.program)}
+        self.programs = named or {program for guarded in self.paths for program in guarded.programs}
+        self._excuses = [OptionPattern.parse(option) for option in rule.unless]
 
-    def causes(self, command_line: CommandLine, project: str) -> list[Arg]:
-        """The words for which `command_line` raises the rule's gate; the last is the one to name."""
-        rule = self.rule
-        if (found := self.shape.match(command_line)) is None:
+    def causes(self, command_line: CommandLine, files: Sequence[FileEffect]) -> list[Arg]:
+        """The words for which a run with these effects raises the rule's gate. The last is the one to name.
+
+        An option that no table knows is read both with and without a value, and either reading counts.
+        """
+        paths = self._reached_paths(files, command_line.invocation.site.home)
+        if self.paths and not paths:
             return []
-        words, selected = found
-        if rule.operands:
-            matches = _glob("|".join(rule.operands))
-            selected = [word for word in selected if matches(word.lower())]
-        if self.paths:
-            selected = list(self._accessed(command_line))
-        if (rule.operands or self.paths) and not selected:
+        if not command_line.parsed.doubtful:
+            return self._causes(command_line, paths)
+        for parsed in command_line.parsed.readings():
+            if causes := self._causes(replace(command_line, parsed=parsed), paths):
+                return causes
+        return []
+
+    def _reached_paths(self, files: Sequence[FileEffect], home: str) -> list[Arg]:
+        return [
+            effect.path
+            for guarded in self.paths
+            for effect in files
+            if effect.access in guarded.accesses and guarded.patterns.are_reached_by(effect, home)
+        ]
+
+    def _causes(self, command_line: CommandLine, paths: list[Arg]) -> list[Arg]:
+        rule = self.rule
+        matched = self.shape.match(command_line)
+        if matched is None:
+            return []
+        words, operands = matched
+        selected = paths or _selected(operands, rule.operands)
+        if rule.operands and not selected:
+            return []
+        if self._is_excused(command_line):
+            return []
+        variables = [_variable(command_line, pattern) for pattern in rule.env]
+        if None in variables:
             return []
         if self.check:
-            causes = list(self.check.causes(command_line, selected, project))
-        else:
-            causes = selected if rule.operands or self.paths else words or command_line.invocation.argv[:1]
-        return [] if causes and any(_excuses(command_line, pattern) for pattern in rule.unless) else causes
+            return list(self.check.causes(command_line, selected, command_line.invocation.site.project))
+        if rule.operands or paths:
+            return selected
+        return [*words, *filter(None, variables)] or command_line.invocation.argv[:1]
 
-    def _accessed(self, command_line: CommandLine) -> Iterator[Arg]:
-        for patterns, accessed, programs in self.paths:
-            for word in accessed(command_line) if command_line.program in programs else ():
-                if word and patterns.matches(path := command_line.invocation.path(word)):
-                    yield arg(path, word.span)
+    def _is_excused(self, command_line: CommandLine) -> bool:
+        globs = self.rule.unless_operands
+        if globs and _selected(command_line.parsed.operands, globs):
+            return True
+        return any(option.excuses(command_line) for option in self._excuses)
+
+
+def _variable(command_line: CommandLine, pattern: str) -> Arg | None:
+    """The setting of a variable that `pattern` describes, as a word at the program's place."""
+    names, equals, wanted = pattern.partition("=")
+    for name in names.split("|"):
+        value = command_line.invocation.env(name)
+        if value is not None and (not equals or glob_test(wanted)(value.lower())):
+            return arg(name, command_line.invocation.argv[0].span)
+    return None
+
+
+def _selected(operands: list[Arg], globs: tuple[str, ...]) -> list[Arg]:
+    """The operands that match one of `globs`, or all if there are none."""
+    if not globs:
+        return operands
+    is_wanted = glob_test("|".join(globs))
+    return [word for word in operands if is_wanted(word.lower())]
 
 
 class ExemptionMatcher:
     def __init__(self, exemption: Exemption) -> None:
         self.exemption = exemption
-        self._shape = _Shape(exemption)
+        self._shape = Shape(exemption)
+        self._programs = {program.lower() for program in listed(exemption.program)}
+        self._allowed = [OptionPattern.parse(option) for option in exemption.options + exemption.optional]
 
     def covers(self, command_line: CommandLine, gate: str) -> bool:
-        exemption = self.exemption
-        if gate != exemption.gate or command_line.program not in listed(exemption.program):
+        if gate != self.exemption.gate or command_line.program not in self._programs:
             return False
-        if any(key.startswith(_REDIRECTING) for key in command_line.config):
+        if any(key.startswith(_REDIRECTING_SETTINGS) for key in command_line.config):
             return False
-        if (found := self._shape.match(command_line)) is None:
-            return False
-        named = (pattern.partition("=")[0].split("|") for pattern in exemption.options + exemption.optional)
-        if not command_line.parsed.given.keys() <= {
-            command_line.options.name(name) for names in named for name in names
-        }:
-            return False
-        for pattern in exemption.options + exemption.optional:
-            spellings, equals, wanted = pattern.partition("=")
-            values = (
-                command_line.parsed.all(*map(command_line.options.name, spellings.split("|")))
-                if equals
-                else ()
-            )
-            if not all(_is_exactly(value.lower(), wanted.lower()) for value in values):
-                return False
-        operands, patterns = found[1], exemption.operands
-        if len(operands) < len(patterns) or (operands and not patterns):
-            return False
-        return all(
-            _is_exactly(word, patterns[min(at, len(patterns) - 1)]) for at, word in enumerate(operands)
+        matched = self._shape.match(command_line)
+        return (
+            matched is not None and self._allows_options(command_line) and self._allows_operands(matched[1])
         )
+
+    def _allows_options(self, command_line: CommandLine) -> bool:
+        allowed: set[str] = set()
+        for option in self._allowed:
+            names = list(map(command_line.options.name, option.spellings))
+            allowed.update(names)
+            if option.value is not None:
+                values = command_line.parsed.all(*names)
+                if not all(_is_exactly(value.lower(), option.value.lower()) for value in values):
+                    return False
+        return command_line.parsed.given.keys() <= allowed
+
+    def _allows_operands(self, operands: list[Arg]) -> bool:
+        globs = self.exemption.operands
+        if not globs:
+            return not operands
+        if len(operands) < len(globs):
+            return False
+        return all(_is_exactly(word, globs[min(at, len(globs) - 1)]) for at, word in enumerate(operands))
 
 
 def _is_exactly(word: str, pattern: str) -> bool:

@@ -13,6 +13,7 @@ from interlock.model.gates import QUALIFIED_GATE_ID, TAMPER, Gate
 from interlock.model.requests import Request
 from interlock.policy.built_in import all_packs, option_tables
 from interlock.policy.layers import NamedLayer, Reach, reach, stack
+from interlock.policy.prefilter import Prefilter
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.rules import Rule
 from interlock.policy.schema import PolicyFile, Section, decode, parse_toml
@@ -21,6 +22,8 @@ from interlock.policy.settings import DiskSettings, RunSettings, Timeouts
 _KEPT_POLICIES = 256
 """How many built policies are kept. One is built for each mix of sections that calls reach."""
 _SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
+_WIDE_FOLDERS = ("!/", "!/home", "!/Users", "!~")
+"""Deleting one of these is no attempt on Interlock in particular, and is held under a gate of its own."""
 _REVISION_LENGTH = 12
 
 
@@ -45,6 +48,7 @@ class Policy:
     """A digest of all that the policy says, built-in packs included."""
     gates: Mapping[str, Gate]
     rules: RuleSet
+    prefilter: Prefilter | None
     protected_branches: tuple[str, ...]
     disk: DiskSettings
     timeouts: Timeouts
@@ -87,10 +91,15 @@ def build(source: Source, reaches: tuple[Reach, ...] | None) -> Policy:
     sections = tuple(section for file in files for section in file.sections)
     stacked = stack(named_layers(source, files, reaches or (Reach.NONE,) * len(sections)))
     tables = option_tables([*all_packs().values(), *files])
+    rules = RuleSet([*stacked.rules, *_own_files_rules(source.protected)], stacked.exceptions, tables)
+    prefilter = None
+    if all(file.prefilter for file in files):
+        prefilter = Prefilter(rules, protects_branches=bool(stacked.protected_branches))
     return Policy(
         revision=_revision(files),
         gates=stacked.gates,
-        rules=RuleSet([*stacked.rules, *_own_files_rules(source.protected)], stacked.exceptions, tables),
+        rules=rules,
+        prefilter=prefilter,
         protected_branches=tuple(stacked.protected_branches),
         disk=stacked.disk,
         timeouts=msgspec.convert(_merged_table(source, "timeouts"), Timeouts),
@@ -132,7 +141,7 @@ def _own_files_rules(protected: tuple[str, ...]) -> list[Rule]:
     endings = ("", *_SQLITE_SIDE_FILES, "/**")
     rule = Rule(
         gate=TAMPER,
-        writes=tuple(path.rstrip("/") + ending for path in protected for ending in endings),
+        writes=(*(path.rstrip("/") + ending for path in protected for ending in endings), *_WIDE_FOLDERS),
         reason="{} is Interlock's own state or policy",
         alternative="interlock doctor",
         matches=(),

@@ -1,50 +1,93 @@
-"""Rules and exceptions, indexed by program."""
+"""Rules, exceptions and option tables, indexed by program."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property
-from itertools import chain
+from functools import cache
 
+from interlock.model.text import has_glob
 from interlock.policy.matching import ExemptionMatcher, RuleMatcher
-from interlock.policy.prefilter.needs import reader_needs, rule_needs
-from interlock.policy.prefilter.screen import Screen
+from interlock.policy.needs import Need, flattened
 from interlock.policy.rules import Exemption, Rule
-from interlock.readers.programs.git.options import BUILTINS, SUBCOMMANDS
-from interlock.readers.programs.options import Options
+from interlock.readers.programs.git.options import SUBCOMMANDS
+from interlock.readers.programs.options import Options, Parsed
+
+ANY_SUBCOMMAND = ""
+
+_NO_TABLE = Options()
+_PROGRAM_WORD = re.compile(r"[\w.+-]+|[<>]")
 
 
 class RuleSet:
-    """Rules, exceptions and option tables, indexed. It is immutable, and so safe to share between threads."""
+    """It is immutable, and so safe to share between threads."""
 
-    def __init__(self, rules: Iterable[Rule], exemptions: Iterable[Exemption], tables: Mapping[str, Options]):
-        matchers = [RuleMatcher(rule) for rule in rules]
-        self._needs = {matcher: list(rule_needs(matcher, tables)) for matcher in matchers}
-        self.screen = Screen([*reader_needs(), *chain(*self._needs.values())])
-        self.tables = tables
-        self.exemptions = [ExemptionMatcher(exemption) for exemption in exemptions]
-        index: dict[str, dict[str, list[RuleMatcher]]] = defaultdict(lambda: defaultdict(list))
-        for matcher in matchers:
-            firsts = {word.lower() for words in matcher.shape.subcommands for word in words[0].split("|")}
-            keys = firsts if firsts and not re.search(r"[*?[]", "".join(firsts)) else {""}
-            for program in matcher.programs:
-                for key in keys:
-                    index[program.lower()][key].append(matcher)
-        self.index = {program: dict(by_word) for program, by_word in index.items()}
-        """By program, then by the first word of the subcommand; empty for rules that fix none."""
-        git_rules = self.index.get("git", {})
-        sees_every_verb = any(each.rule.check != "unknown-verb" for each in git_rules.get("", ()))
-        self.idle_git_verbs = set() if sees_every_verb else BUILTINS - {*git_rules, *SUBCOMMANDS, "bisect"}
-        self.path_programs = {name for each in matchers if each.paths for name in each.programs}
-        self.file_programs = index.keys() - {
-            name for each in matchers if not each.paths for name in each.programs
-        }
-        """Those, such as `cat`, whose rules are all about certain files."""
+    def __init__(self, rules: Iterable[Rule], exceptions: Iterable[Exemption], tables: Mapping[str, Options]):
+        rules, exceptions = list(rules), list(exceptions)
+        self.tool_rules = [rule for rule in rules if rule.tool]
+        self.tool_exceptions = [exception for exception in exceptions if exception.tool]
+        self.matchers = [RuleMatcher(rule) for rule in rules if not rule.tool]
+        self.exceptions = [ExemptionMatcher(exception) for exception in exceptions if not exception.tool]
+        self.index = _index(self.matchers)
+        """By program, and then by the first word of the subcommand."""
+        self.need = cache(self._need)
+        self._tables = tables
 
-    @cached_property
-    def rule_screen(self) -> Screen:
-        return Screen([*chain(*self._needs.values())])
+    screen = property(lambda self: type("", (), {"is_ordinary": staticmethod(lambda *_: False)}))
 
-    @cached_property
-    def path_screen(self) -> Screen:
-        return Screen([*chain(*(needs for matcher, needs in self._needs.items() if matcher.paths))])
+    def table(self, program: str) -> Options:
+        return self._tables.get(program, _NO_TABLE)
+
+    def candidates(self, program: str, parsed: Parsed) -> list[RuleMatcher]:
+        """The rules that could match a run of `program`."""
+        by_word = self.index.get(program)
+        if by_word is None:
+            return []
+        found = by_word.get(ANY_SUBCOMMAND, [])
+        for at, word in enumerate(parsed.operands):
+            if word:
+                found = found + by_word.get(word.lower(), [])
+            if at not in parsed.doubtful:  # Otherwise the word may be an option's value.
+                break
+        # Only programs with subcommands are sure to stop at `--help`: BSD's rm does not.
+        if parsed.is_on("--help"):
+            return [matcher for matcher in found if not matcher.rule.subcommand]
+        return found
+
+    def named_in(self, text: str) -> list[Rule]:
+        """The rules whose words are all somewhere in `text`. This is for text that cannot be read."""
+        flat = flattened(text)
+        words = set(_PROGRAM_WORD.findall(flat))
+        words |= {word.partition(".")[0] for word in words}
+        named = []
+        for matcher in self.matchers:
+            need = self.need(matcher)
+            if words.isdisjoint(matcher.programs) or not need.is_met(flat):
+                continue
+            if not matcher.paths or need.names_paths(flat):
+                named.append(matcher.rule)
+        return named
+
+    def _need(self, matcher: RuleMatcher) -> Need:
+        tables = [self.table(program) for program in matcher.programs if program != "git"]
+        if "git" in matcher.programs:
+            verbs = _first_words(matcher)
+            if ANY_SUBCOMMAND in verbs:
+                tables += [*SUBCOMMANDS.values(), _NO_TABLE]
+            else:
+                tables += (SUBCOMMANDS.get(verb, _NO_TABLE) for verb in verbs)
+        return Need(matcher, tables)
+
+
+def _index(matchers: list[RuleMatcher]) -> dict[str, dict[str, list[RuleMatcher]]]:
+    index: dict[str, dict[str, list[RuleMatcher]]] = defaultdict(dict)
+    for matcher in matchers:
+        words = _first_words(matcher)
+        for program in matcher.programs:
+            for word in words:
+                index[program].setdefault(word, []).append(matcher)
+    return dict(index)
+
+
+def _first_words(matcher: RuleMatcher) -> set[str]:
+    words = {word.lower() for globs in matcher.shape.subcommands for word in globs[0].split("|")}
+    return {ANY_SUBCOMMAND} if not words or any(map(has_glob, words)) else words

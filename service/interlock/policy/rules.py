@@ -44,10 +44,16 @@ class Rule(CallPattern, frozen=True, kw_only=True):
 
     unless: tuple[str, ...] = ()
     """None of these options may be given."""
+    unless_operands: tuple[str, ...] = ()
+    """No operand may match one of these."""
+    env: tuple[str, ...] = ()
+    """Variables that the command itself must set for the program, as in `A|B` or `MODE=prod*`."""
     reads: tuple[str, ...] = ()
     """Paths, of which the call must print or upload one."""
     writes: tuple[str, ...] = ()
     """Paths, of which the call must change or remove one."""
+    deletes: tuple[str, ...] = ()
+    """Paths, of which the call must delete or overwrite one."""
     check: str = ""
     """The name of a built-in test that is code."""
     reason: Prose

@@ -81,6 +81,8 @@ class PolicyFile(Layer, frozen=True, kw_only=True):
     include: tuple[Word, ...] = ()
     programs: dict[str, ProgramSettings] = {}  # noqa: RUF012
     sections: tuple[Section, ...] = ()
+    prefilter: bool = True
+    """Whether calls that are plainly harmless skip the readers. Verdicts are the same either way."""
     timeouts: Timeouts = Timeouts()
     run: RunSettings = RunSettings()
 

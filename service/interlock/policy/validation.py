@@ -17,8 +17,9 @@ from interlock.policy.schema import GateSettings, Layer, PolicyFile, Section, de
 _PROGRAM_NAME = re.compile(r"[^\s/*|]+")
 _SPELLING = r"--?[^\s|=-][^\s|=]*"
 _OPTION = re.compile(rf"{_SPELLING}(?:\|{_SPELLING})*(?:=.*)?")
-_ONLY_FOR_COMMANDS = ("program", "subcommand", "options", "operands", "unless", "optional", "check")
-_ONLY_FOR_FILES = ("reads", "writes")
+_ONLY_FOR_COMMANDS = ("program", "subcommand", "options", "operands", "optional", "env", "check")
+_EXCUSES = ("unless", "unless_operands")
+_ONLY_FOR_FILES = ("reads", "writes", "deletes")
 
 _PlacedLayer = tuple[SourceFile, str, Layer]
 """A layer, with its file and the start of its keys there."""
@@ -112,7 +113,7 @@ def _pattern_problems(pattern: CallPattern, gates: Collection[str]) -> Iterator[
 
 
 def _tool_problems(pattern: CallPattern) -> Iterator[str]:
-    for key in (*_ONLY_FOR_COMMANDS, *_ONLY_FOR_FILES):
+    for key in (*_ONLY_FOR_COMMANDS, *_EXCUSES, *_ONLY_FOR_FILES):
         if getattr(pattern, key, None):
             yield f".{key}: it does not go with `tool`; put it in an entry of its own"
     if not all(name.strip() for name in listed(pattern.tool)):
@@ -138,11 +139,11 @@ def _command_problems(pattern: CallPattern) -> Iterator[str]:
 
 
 def _rule_problems(rule: Rule) -> Iterator[str]:
-    if not (rule.program or rule.reads or rule.writes):
+    if not (rule.program or rule.reads or rule.writes or rule.deletes):
         yield ": it would match everything; give `program`, `tool`, `reads` or `writes`"
     if not rule.alternative:
         yield ".alternative: it is missing or empty; give a safer command"
-    if not all(rule.reads + rule.writes):
+    if not all(rule.reads + rule.writes + rule.deletes):
         yield ": a path is empty; remove it"
     if rule.check and rule.check not in CHECKS:
         yield f".check: no check `{rule.check}`; {suggestion(rule.check, CHECKS)}"
