@@ -1,15 +1,18 @@
-"""The agent's clients. Each method's parameters and description are in `_calls`."""
+"""The agent's clients. Each method's parameters and description are in `_rpcs`."""
 
+import asyncio.coroutines
 import inspect
+import sys
 from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from interlock_client import _calls
+from interlock_client import _rpcs
 from interlock_client._async import AsyncTransport
-from interlock_client._calls import Call, Result
+from interlock_client._rpcs import Result, Rpc
 from interlock_client._settings import Settings
 from interlock_client._sync import Transport
+from interlock_client._truth import Unawaited
 from interlock_client.v1.policy_pb2_grpc import PolicyServiceStub
 
 Params = ParamSpec("Params")
@@ -24,7 +27,7 @@ def _described_by(build: Callable[..., object], method: Method) -> Method:
     return method
 
 
-def _blocking(build: Callable[Params, Call[Result]]) -> Callable[Concatenate[Transport, Params], Result]:
+def _blocking(build: Callable[Params, Rpc[Result]]) -> Callable[Concatenate[Transport, Params], Result]:
     def method(self: Transport, /, *args: Params.args, **kwargs: Params.kwargs) -> Result:
         return self._run(build(*args, **kwargs))
 
@@ -32,12 +35,21 @@ def _blocking(build: Callable[Params, Call[Result]]) -> Callable[Concatenate[Tra
 
 
 def _awaitable(
-    build: Callable[Params, Call[Result]],
+    build: Callable[Params, Rpc[Result]],
 ) -> Callable[Concatenate[AsyncTransport, Params], Coroutine[Any, Any, Result]]:
-    async def method(self: AsyncTransport, /, *args: Params.args, **kwargs: Params.kwargs) -> Result:
-        return await self._run(build(*args, **kwargs))
+    def method(self: AsyncTransport, /, *args: Params.args, **kwargs: Params.kwargs) -> Unawaited[Result]:
+        return Unawaited(self._run(build(*args, **kwargs)))
 
+    _mark_as_async(method)
     return _described_by(build, method)
+
+
+def _mark_as_async(method: Callable[..., Any]) -> None:
+    """So that `create_autospec` and frameworks know to await what it returns."""
+    if sys.version_info >= (3, 12):
+        inspect.markcoroutinefunction(method)
+    else:
+        vars(method)["_is_coroutine"] = vars(asyncio.coroutines)["_is_coroutine"]
 
 
 class Client(Transport):
@@ -47,20 +59,22 @@ class Client(Transport):
         settings = settings or Settings()
         super().__init__(settings, settings.agent_token, PolicyServiceStub)
 
-    classify = _blocking(_calls.classify)
-    classify_many = _blocking(_calls.classify_many)
-    authorize = _blocking(_calls.authorize)
-    request_approval = _blocking(_calls.request_approval)
-    await_user_ack = _blocking(_calls.await_user_ack)
-    cancel_prompt = _blocking(_calls.cancel_prompt)
-    record_departure = _blocking(_calls.record_departure)
-    use_departure = _blocking(_calls.use_departure)
-    get_session = _blocking(_calls.get_session)
-    update_session = _blocking(_calls.update_session)
-    list_gates = _blocking(_calls.list_gates)
-    resolve_resume_mode = _blocking(_calls.resolve_resume_mode)
-    build_run_args = _blocking(_calls.build_run_args)
-    resolve_interaction = _blocking(_calls.resolve_interaction)
+    classify = _blocking(_rpcs.classify)
+    classify_many = _blocking(_rpcs.classify_many)
+    classify_tool = _blocking(_rpcs.classify_tool)
+    authorize = _blocking(_rpcs.authorize)
+    authorize_tool = _blocking(_rpcs.authorize_tool)
+    request_approval = _blocking(_rpcs.request_approval)
+    await_user_ack = _blocking(_rpcs.await_user_ack)
+    cancel_prompt = _blocking(_rpcs.cancel_prompt)
+    record_departure = _blocking(_rpcs.record_departure)
+    use_departure = _blocking(_rpcs.use_departure)
+    get_session = _blocking(_rpcs.get_session)
+    update_session = _blocking(_rpcs.update_session)
+    list_gates = _blocking(_rpcs.list_gates)
+    resolve_resume_mode = _blocking(_rpcs.resolve_resume_mode)
+    build_run_args = _blocking(_rpcs.build_run_args)
+    resolve_interaction = _blocking(_rpcs.resolve_interaction)
 
 
 class AsyncClient(AsyncTransport):
@@ -70,17 +84,19 @@ class AsyncClient(AsyncTransport):
         settings = settings or Settings()
         super().__init__(settings, settings.agent_token, PolicyServiceStub)
 
-    classify = _awaitable(_calls.classify)
-    classify_many = _awaitable(_calls.classify_many)
-    authorize = _awaitable(_calls.authorize)
-    request_approval = _awaitable(_calls.request_approval)
-    await_user_ack = _awaitable(_calls.await_user_ack)
-    cancel_prompt = _awaitable(_calls.cancel_prompt)
-    record_departure = _awaitable(_calls.record_departure)
-    use_departure = _awaitable(_calls.use_departure)
-    get_session = _awaitable(_calls.get_session)
-    update_session = _awaitable(_calls.update_session)
-    list_gates = _awaitable(_calls.list_gates)
-    resolve_resume_mode = _awaitable(_calls.resolve_resume_mode)
-    build_run_args = _awaitable(_calls.build_run_args)
-    resolve_interaction = _awaitable(_calls.resolve_interaction)
+    classify = _awaitable(_rpcs.classify)
+    classify_many = _awaitable(_rpcs.classify_many)
+    classify_tool = _awaitable(_rpcs.classify_tool)
+    authorize = _awaitable(_rpcs.authorize)
+    authorize_tool = _awaitable(_rpcs.authorize_tool)
+    request_approval = _awaitable(_rpcs.request_approval)
+    await_user_ack = _awaitable(_rpcs.await_user_ack)
+    cancel_prompt = _awaitable(_rpcs.cancel_prompt)
+    record_departure = _awaitable(_rpcs.record_departure)
+    use_departure = _awaitable(_rpcs.use_departure)
+    get_session = _awaitable(_rpcs.get_session)
+    update_session = _awaitable(_rpcs.update_session)
+    list_gates = _awaitable(_rpcs.list_gates)
+    resolve_resume_mode = _awaitable(_rpcs.resolve_resume_mode)
+    build_run_args = _awaitable(_rpcs.build_run_args)
+    resolve_interaction = _awaitable(_rpcs.resolve_interaction)

@@ -1,9 +1,11 @@
-"""The one error that a client raises."""
+"""The errors that a client raises."""
 
 from typing import Any
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
+
+from interlock_client.v1.policy_pb2 import AuthorizeToolResponse
 
 
 class InterlockError(Exception):
@@ -21,6 +23,22 @@ class InterlockError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class RefusedError(InterlockError):
+    """A guarded function did not run, because Interlock did not allow it. The message is for the model."""
+
+    def __init__(self, decision: AuthorizeToolResponse) -> None:
+        super().__init__(grpc.StatusCode.PERMISSION_DENIED, "", decision.reason)
+        self.decision = decision
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.decision,)
+
+
+def no_decision(error: InterlockError) -> str:
+    """What an adapter tells the model."""
+    return f"Interlock gave no decision, so the tool was not run: {error}"
 
 
 def from_rpc(error: Any) -> InterlockError:
@@ -43,5 +61,5 @@ def no_result() -> InterlockError:
     return broken_stream("the stream ended with no result")
 
 
-def bad_setting(message: str) -> InterlockError:
+def bad_input(message: str) -> InterlockError:
     return InterlockError(grpc.StatusCode.INVALID_ARGUMENT, "", message)

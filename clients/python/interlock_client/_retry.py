@@ -9,11 +9,11 @@ from grpc import StatusCode
 from interlock_client._errors import InterlockError
 from interlock_client._settings import Settings
 
-FIRST_CONTACT = 1.0
+FIRST_CONTACT_SECONDS = 1.0
 """Seconds to try a server that has never replied: just longer than the channel's own backoff."""
-FIRST_PAUSE = 0.1
-LONGEST_PAUSE = 2.0
-DEFAULT_WAIT = 15 * 60
+FIRST_PAUSE_SECONDS = 0.1
+LONGEST_PAUSE_SECONDS = 2.0
+DEFAULT_WAIT_SECONDS = 15 * 60
 
 _PROXY_CUTS = (StatusCode.CANCELLED, StatusCode.DEADLINE_EXCEEDED, StatusCode.INTERNAL, StatusCode.UNKNOWN)
 
@@ -42,12 +42,12 @@ class Retry:
         self._timeout = timeout
         self._started = time.monotonic()
         self._attached = False
-        self._pause = FIRST_PAUSE
+        self._pause = FIRST_PAUSE_SECONDS
 
-    def heard(self) -> None:
+    def note_reply(self) -> None:
         """Note that a message came."""
         self._attached = self._contact.reached = True
-        self._pause = FIRST_PAUSE
+        self._pause = FIRST_PAUSE_SECONDS
         if not self._timeout:
             self._started = time.monotonic()
 
@@ -58,17 +58,17 @@ class Retry:
         self._contact.check_open()
         if not is_cut:
             raise error
-        remaining = self._started + self._patience() - time.monotonic()
+        remaining = self._started + self._seconds_allowed() - time.monotonic()
         if remaining <= 0:
             raise error if error.reason else self._unreachable(error)
         pause = self._pause * random.uniform(0.5, 1)
-        self._pause = min(self._pause * 2, LONGEST_PAUSE)
+        self._pause = min(self._pause * 2, LONGEST_PAUSE_SECONDS)
         return min(pause, remaining)
 
-    def _patience(self) -> float:
+    def _seconds_allowed(self) -> float:
         if not self._contact.reached:
-            return FIRST_CONTACT
-        lifetime = (self._timeout or DEFAULT_WAIT) if self._attached else 0
+            return FIRST_CONTACT_SECONDS
+        lifetime = (self._timeout or DEFAULT_WAIT_SECONDS) if self._attached else 0
         return lifetime + self._contact.settings.reconnect_timeout
 
     def _unreachable(self, cause: InterlockError) -> InterlockError:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import grpc
 
-from interlock_client._errors import bad_setting
+from interlock_client._errors import bad_input
 
 _HOST_AND_PORT = re.compile(r"(?P<host>[\w.-]+|\[[\w:.%]+\]):(?P<port>\d{1,5})", re.ASCII)
 
@@ -21,7 +21,7 @@ def _variable(name: str, default: str = "") -> str:
 def _tls_variable() -> bool:
     value = _variable("TLS", "0")
     if value.lower() not in ("0", "1", "false", "true"):
-        raise bad_setting(f"INTERLOCK_TLS must be 1 or 0, not `{value}`")
+        raise bad_input(f"INTERLOCK_TLS must be 1 or 0, not `{value}`")
     return value.lower() in ("1", "true")
 
 
@@ -46,9 +46,9 @@ class Settings:
     def __post_init__(self) -> None:
         match = _HOST_AND_PORT.fullmatch(self.address)
         if not (self.address.startswith("unix:") or (match and 0 < int(match["port"]) < 65536)):
-            raise bad_setting(f"the address must be HOST:PORT or unix:///path, not `{self.address}`")
+            raise bad_input(f"the address must be HOST:PORT or unix:///path, not `{self.address}`")
         if bool(self.tls_client_cert) != bool(self.tls_client_key):
-            raise bad_setting("set both INTERLOCK_TLS_CLIENT_CERT and INTERLOCK_TLS_CLIENT_KEY, or neither")
+            raise bad_input("set both INTERLOCK_TLS_CLIENT_CERT and INTERLOCK_TLS_CLIENT_KEY, or neither")
 
 
 def credentials(settings: Settings) -> grpc.ChannelCredentials | None:
@@ -59,12 +59,12 @@ def credentials(settings: Settings) -> grpc.ChannelCredentials | None:
     try:
         return grpc.ssl_channel_credentials(*(Path(path).read_bytes() if path else None for path in paths))
     except OSError as error:
-        raise bad_setting(f"cannot read a TLS file: {error}") from error
+        raise bad_input(f"cannot read a TLS file: {error}") from error
 
 
 def metadata(token: str) -> tuple[tuple[str, str], ...]:
     if not (token.isascii() and token.isprintable()):
-        raise bad_setting("a token must be printable ASCII")
+        raise bad_input("a token must be printable ASCII")
     return (("authorization", f"Bearer {token}"),) if token else ()
 
 

@@ -7,10 +7,12 @@ from contextlib import closing
 from typing import Any, Self
 
 import grpc
+from google.protobuf.message import Message
 
-from interlock_client._calls import Call, Progress, Result, Wait
+from interlock_client._batches import BATCH_TIMEOUT_SECONDS, Batcher
 from interlock_client._errors import InterlockError, broken_stream, from_rpc, no_result
 from interlock_client._retry import Contact, Retry
+from interlock_client._rpcs import Classification, Progress, Result, Rpc, Wait
 from interlock_client._settings import Settings, channel_options, credentials, metadata
 
 
@@ -20,13 +22,14 @@ class Transport:
     def __init__(self, settings: Settings, token: str, stub: Callable[[grpc.Channel], object]) -> None:
         self._contact = Contact(settings)
         self._metadata = metadata(token)
-        self._silence = settings.heartbeat_timeout
+        self._heartbeat_timeout = settings.heartbeat_timeout
         options = channel_options(settings.address)
         if tls := credentials(settings):
             self._channel = grpc.secure_channel(settings.address, tls, options)
         else:
             self._channel = grpc.insecure_channel(settings.address, options)
         self._stub = stub(self._channel)
+        self._batcher = Batcher(self._unary, self._send_batch)
 
     def close(self) -> None:
         """Close the connection. Calls in progress fail, and their prompts stay pending."""
@@ -39,19 +42,28 @@ class Transport:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _run(self, call: Call[Result]) -> Result:
-        return call.read(self._wait(call) if isinstance(call, Wait) else self._unary(call))
+    def _run(self, rpc: Rpc[Result]) -> Result:
+        if isinstance(rpc, Classification):
+            return rpc.read(self._batcher.classify(rpc))
+        if isinstance(rpc, Wait):
+            return rpc.read(self._wait(rpc))
+        return rpc.read(self._unary(rpc))
 
-    def _unary(self, call: Call[Any]) -> Any:
+    def _send_batch(self, batch: Message) -> Any:
+        reply = self._send(Rpc(batch), timeout=min(self._heartbeat_timeout, BATCH_TIMEOUT_SECONDS))
+        self._contact.reached = True
+        return reply
+
+    def _unary(self, rpc: Rpc[Any]) -> Any:
         retry = Retry(self._contact)
         while True:
             try:
-                reply = self._send(call, timeout=self._silence)
+                reply = self._send(rpc, timeout=self._heartbeat_timeout)
             except grpc.RpcError as error:
                 time.sleep(retry.pause_after(from_rpc(error)))
                 continue
             if reply is not None:
-                retry.heard()
+                retry.note_reply()
                 return reply
             time.sleep(retry.pause_after(no_result()))
 
@@ -61,16 +73,16 @@ class Transport:
             return next(reply for reply in replies if progress.is_final(reply))
 
     def _replies(
-        self, call: Call[Any], timeout: float | None, on_cut: Callable[[], None] = lambda: None
+        self, rpc: Rpc[Any], timeout: float | None, on_cut: Callable[[], None] = lambda: None
     ) -> Generator[Any, None, None]:
         """Yield a stream's messages without end, attaching again whenever it is cut."""
         retry = Retry(self._contact, timeout)
         while True:
-            stream = self._send(call)
+            stream = self._send(rpc)
             try:
                 while True:
                     reply = self._next(stream)
-                    retry.heard()
+                    retry.note_reply()
                     yield reply
             except InterlockError as error:
                 on_cut()
@@ -78,12 +90,12 @@ class Transport:
             finally:
                 stream.cancel()
 
-    def _send(self, call: Call[Any], timeout: float | None = None) -> Any:
+    def _send(self, rpc: Rpc[Any], timeout: float | None = None) -> Any:
         self._contact.check_open()
-        return getattr(self._stub, call.rpc)(call.request, metadata=self._metadata, timeout=timeout)
+        return getattr(self._stub, rpc.name)(rpc.request, metadata=self._metadata, timeout=timeout)
 
     def _next(self, stream: Any) -> Any:
-        watchdog = threading.Timer(self._silence, stream.cancel)
+        watchdog = threading.Timer(self._heartbeat_timeout, stream.cancel)
         watchdog.daemon = True
         watchdog.start()
         try:
