@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -42,9 +43,27 @@ def python(out: Path) -> Path:
         if "_grpc." in stub.name and "ServiceStub" not in text:
             stub.unlink()
         else:
-            stub.write_text(re.sub(r"\binterlock(?=\.v1(?: import |\.\w+_pb2\b))", "interlock_client", text))
+            text = re.sub(r"\binterlock(?=\.v1(?: import |\.\w+_pb2\b))", "interlock_client", text)
+            stub.write_text(_for_older_runtimes(text))
     (package / "__init__.py").write_text('"""Generated from proto/interlock/v1. Do not edit."""\n')
     return package
+
+
+def _for_older_runtimes(stub: str) -> str:
+    """Lower the versions that a stub demands from the generator's own to those that the client declares.
+
+    Agent frameworks pin older runtimes. A stub is only a descriptor and a few calls that those runtimes have
+    too, and tests/clients/test_python_installs.py runs the client on them.
+    """
+    protobuf = "".join(f"    {number},\n" for number in _lowest_version("protobuf").split("."))
+    stub = re.sub(r"(?<=Domain\.PUBLIC,\n)(?:    \d+,\n){3}", protobuf, stub)
+    return re.sub(r"(?<=GRPC_GENERATED_VERSION = ')[\d.]+", _lowest_version("grpcio"), stub)
+
+
+def _lowest_version(package: str) -> str:
+    project = tomllib.loads((CLIENTS / "python/pyproject.toml").read_text())["project"]
+    versions: dict[str, str] = dict(requirement.split(">=") for requirement in project["dependencies"])
+    return versions[package]
 
 
 def typescript(out: Path) -> Path:

@@ -1,8 +1,8 @@
 """Sends classifications that overlap in time together, since one RPC costs more than many readings.
 
-A classification goes alone, and at once, when no other is in progress. Otherwise it joins a queue, which a few
-senders empty with `ClassifyBatch`. A batch is never retried: whoever it leaves without a result, because an
-item was slow or bad or the connection was cut, sends their own call and gets their own error.
+A classification goes alone, and at once, when no other is in progress. Otherwise it joins a queue, which is
+emptied with `ClassifyBatch`. A batch is never retried, and its errors are dropped: whoever it leaves without
+a result, because an item was slow or bad or the connection was cut, asks alone and gets their own error.
 """
 
 import asyncio
@@ -11,9 +11,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-import grpc
-
-from interlock_client._errors import InterlockError
 from interlock_client._rpcs import Classification
 from interlock_client.v1.policy_pb2 import ClassifyBatchRequest, ClassifyBatchResponse
 
@@ -131,7 +128,7 @@ class Batcher:
             if not batch:
                 return
             reply = None
-            with suppress(grpc.RpcError, InterlockError, ValueError):  # A closed channel raises ValueError.
+            with suppress(Exception):
                 reply = self._send_batch(_request(batch))
             for (_, handover), result in zip(batch, _results(batch, reply), strict=True):
                 handover.give(result)
@@ -168,7 +165,7 @@ class AsyncBatcher:
         while batch := self._queue.take():
             reply = None
             # Closing the channel cancels the RPC. The queue must still be emptied, or its callers would hang.
-            with suppress(grpc.RpcError, InterlockError, asyncio.CancelledError):
+            with suppress(Exception, asyncio.CancelledError):
                 reply = await self._send_batch(_request(batch))
             for (_, future), result in zip(batch, _results(batch, reply), strict=True):
                 if not future.done():

@@ -43,11 +43,14 @@ class Transport:
         self.close()
 
     def _run(self, rpc: Rpc[Result]) -> Result:
+        return rpc.read(self._reply(rpc))
+
+    def _reply(self, rpc: Rpc[Any]) -> Any:
         if isinstance(rpc, Classification):
-            return rpc.read(self._batcher.classify(rpc))
+            return self._batcher.classify(rpc)
         if isinstance(rpc, Wait):
-            return rpc.read(self._wait(rpc))
-        return rpc.read(self._unary(rpc))
+            return self._wait(rpc)
+        return self._unary(rpc)
 
     def _send_batch(self, batch: Message) -> Any:
         reply = self._send(Rpc(batch), timeout=min(self._heartbeat_timeout, BATCH_TIMEOUT_SECONDS))

@@ -28,7 +28,7 @@ class EndedState(int):
     """A `PromptState` that is true only if the prompt has been withdrawn."""
 
     def __bool__(self) -> bool:
-        return self == prompts.PROMPT_STATE_CANCELLED
+        return int(self) == prompts.PROMPT_STATE_CANCELLED
 
 
 class Unawaited(Coroutine[Any, Any, Result]):

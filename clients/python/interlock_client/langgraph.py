@@ -43,21 +43,21 @@ def guarded_tool_node(
 def _with_a_task_for_each_call(node: ToolNode, messages_key: str) -> Runnable[Any, Any]:
     """A resumed node starts again from its top, but a task that has finished does not run twice."""
 
-    @task(name="tool_call")
-    def run_one(call: ToolCall) -> Any:
+    @task
+    def call_tool(call: ToolCall) -> Any:
         return node.invoke([call])
 
-    @task(name="tool_call")
-    async def run_one_async(call: ToolCall) -> Any:
+    @task
+    async def call_tool_async(call: ToolCall) -> Any:
         return await node.ainvoke([call])
 
     def run_all(state: Any) -> list[Command[Any]]:
-        started = [run_one(call) for call in _tool_calls(state, messages_key)]
+        started = [call_tool(call) for call in _tool_calls(state, messages_key)]
         wait(started)
         return _as_commands([each.result() for each in started])
 
     async def run_all_async(state: Any) -> list[Command[Any]]:
-        started: list[Any] = [run_one_async(call) for call in _tool_calls(state, messages_key)]
+        started: list[Any] = [call_tool_async(call) for call in _tool_calls(state, messages_key)]
         await asyncio.gather(*started, return_exceptions=True)
         return _as_commands([each.result() for each in started])
 
