@@ -4,12 +4,10 @@ from dataclasses import replace
 
 from interlock.model.evaluation import ORDINARY, Evaluation
 from interlock.model.facts import Facts
-from interlock.model.requests import Command, Dialect, Request
+from interlock.model.requests import Command, Request
 from interlock.policy.examiner import examine
 from interlock.policy.policy import Policy
 from interlock.policy.weighing import weigh
-
-_PLAIN_DIALECTS = (None, Dialect.BASH, Dialect.ZSH)
 
 
 def evaluate(
@@ -51,7 +49,5 @@ def classify(policy: Policy, command: str, cwd: str = "", *, quick: bool = False
 
 def is_ordinary(policy: Policy, request: Request, *, sees_disk: bool) -> bool:
     """A quick test that a request raises no gate and needs no fact. It may say no of one that is ordinary."""
-    prefilter, action = policy.for_request(request).prefilter, request.action
-    if prefilter is None or not isinstance(action, Command):
-        return False
-    return action.dialect in _PLAIN_DIALECTS and prefilter.passes(action.text, request, sees_disk)
+    prefilter = policy.for_request(request).prefilter
+    return prefilter is not None and prefilter.passes(request, sees_disk)

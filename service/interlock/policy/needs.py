@@ -40,12 +40,12 @@ class Need:
         self.matcher = matcher
         self._tables = tables
 
-    def is_met(self, text: str, *, shows_input: bool = True) -> bool:
-        """`shows_input` says that the program is given nothing to read but what `text` spells out."""
+    def is_met(self, text: str, *, has_input: bool = False) -> bool:
+        """`has_input` says that the program may be given more to read than `text` spells out."""
         for finds in self._argument_finders:
             if not finds(text):
                 return False
-        if shows_input:
+        if not has_input:
             for finds in self._check_finders:
                 if not finds(text):
                     return False

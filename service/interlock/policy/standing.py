@@ -30,14 +30,19 @@ def act_of_run(run: Run, files: Sequence[FileEffect], earlier: Sequence[Act]) ->
     words += (word for act in earlier if act.run for word in _wrapper_words(act.run, run))
     words.append(run.program)
     words += (f"{key}={value}" for key, values in sorted(run.config.items()) for value in values)
-    words += run.operands
+    paths = list(dict.fromkeys(effect.path for effect in files))
+    file_spans = {path.span for path in paths}
+    is_on_files = bool(files) and all(operand.span in file_spans for operand in run.operands)
+    # Words that one expansion gave share a span, and some of them may not be files.
+    is_on_files = is_on_files and len({operand.span for operand in run.operands}) == len(run.operands)
+    if not is_on_files:
+        words += run.operands
     for name, values in sorted(run.options.items()):
         if not (is_commit and name in _COMMIT_TEXT):
             words += [f"{name}={value}" for value in values] or [name]
     if run.stdin is not None and not is_commit:
         words += ["<<<", run.stdin]
-    targets = list(dict.fromkeys(effect.path for effect in files))
-    place = f"on {shlex.join(targets)}" if targets else f"in {shlex.quote(run.cwd)}"
+    place = f"on {shlex.join(paths)}" if is_on_files else f"in {shlex.quote(run.cwd)}"
     return _if_reviewable(f"{shlex.join(words)} {place}")
 
 

@@ -1,9 +1,10 @@
-"""Telling quickly that a call reaches no rule, so that it need not be read. `prefilter = false` turns it off.
+"""Telling quickly that a call reaches no rule, so that it need not be read.
 
-It is an allow-list: it passes only text that is plain, and whose every command it knows to be harmless.
-All else is read in full. A property test holds it to never changing an evaluation.
+The prefilter is an allow-list: it passes only text that is plain, and whose every command it knows to be
+harmless. All else is read in full. Property tests hold it to never changing an evaluation, and
+`prefilter = false` in a policy turns it off.
 """
 
-from interlock.policy.prefilter.commands import Prefilter
+from interlock.policy.prefilter.calls import Prefilter
 
 __all__ = ["Prefilter"]

@@ -1,21 +1,24 @@
 """Cutting plain shell text into its commands, with one regular expression.
 
 Text is plain if bash and zsh would both run it as it stands: a list of simple commands, with no expansion,
-no assignment, no grouping and no comment. Globs and `~` are allowed.
+no assignment and no grouping. Globs and `~` are allowed.
 """
 
 import re
 
-_BARE = r"""[^\s'"\\$`;&|<>(){}#]++"""
+_BARE = r"""[^\n'"\\$`;&|<>(){}#]++"""
+"""Unquoted words, and the blanks between them."""
 _SINGLE_QUOTED = r"'[^']*+'"
-_DOUBLE_QUOTED = r'''"(?: [^"\\$`]++ | \\[^\n] | \$(?=["\s|/)]) )*+"'''
-_ESCAPED = r"\\[^\n]"
-_INERT_BRACES = r"\{[\w^-]*+\}"
+_DOUBLE_QUOTED = r""" " (?: [^"\\$`]++ | \\[^\n] | \$(?=["\s|/)]) )*+ " """
+_ESCAPED = r"\\[^\n] | (?<=[ \t])\\\n"
+_INERT_BRACES = r"\{[\w^-]++\} | (?<=[ \t^])\{\}"
 """As in `@{u}` or `{owner}`. With no comma or dots in them, braces are only text."""
-_BLANKS = r"[ \t]++ (?: \\\n[ \t]*+ )?+"
-_END_OF_WORD = r"(?![^\s;&|])"
-_DISCARDED_OUTPUT = rf"(?<=[ \t]) (?: 2>&1 | >&2 | [12&]?>[ ]?/dev/null ) {_END_OF_WORD}"
-_REDIRECT = r"(?<=[ \t]) (?: 2?>>? | < ) (?=[ ]?[\w./~'\"])"
+_END_OF_WORD = r"(?![^ \t\n;&|])"
+_AFTER_A_WORD = r"(?: (?<=[ \t]) | (?<=[ \t][12]) )"
+_DISCARDED_OUTPUT = rf"(?: >&[12] | >[ ]?/dev/null ) {_END_OF_WORD}"
+_FILE_REDIRECT = r"""(?: (?P<writes> >>? ) | (?P<reads> < ) ) (?=[ ]?[\w./~'"])"""
+_REDIRECT = rf"{_AFTER_A_WORD} (?: {_DISCARDED_OUTPUT} | {_FILE_REDIRECT} )"
+_COMMENT_LINES = r"(?: \#[^\n]*+\n [ \t\n]*+ )*+"
 _INNER_HASH = r"(?<=\w)\#"
 
 
@@ -35,16 +38,17 @@ _HEREDOC = rf"""
 """
 """A heredoc whose text is not expanded, at the end of its line."""
 
+# Python's `re` loses track of named groups inside `*+`, so the arguments use the longer `(?>...*)`.
 _COMMAND = re.compile(
     rf"""
-    [ \t\n]*+
+    [ \t\n]*+ {_COMMENT_LINES}
     (?P<program> [\w./+-]++ ) {_END_OF_WORD}
-    (?P<arguments>
-        (?: {_DISCARDED_OUTPUT} | {_REDIRECT} | {_BARE} | {_BLANKS} | {_SINGLE_QUOTED} | {_DOUBLE_QUOTED}
-          | {_ESCAPED} | {_INERT_BRACES} | {_INNER_HASH} | {_MESSAGE}
-        )*+
-    )
-    (?: {_HEREDOC} )?+
+    (?P<arguments> (?>
+        (?: {_BARE} | {_SINGLE_QUOTED} | {_DOUBLE_QUOTED} | {_REDIRECT} | {_ESCAPED} | {_INERT_BRACES}
+          | {_INNER_HASH} | {_MESSAGE}
+        )*
+    ))
+    (?: {_HEREDOC} )?
     (?P<separator> && | \|\| | [;|\n] | \Z ) [ \t\n]*+
     | (?P<rest> [\s\S]++ )
     """,
@@ -52,7 +56,13 @@ _COMMAND = re.compile(
 )
 
 plain_commands = _COMMAND.findall
-"""Gives, for each command, the groups above in order. If the text is not plain, the last has a `rest`."""
+"""Gives a tuple for each command: program, arguments, writes, reads, message_tag, tag, after_tag, separator
+and rest. A group that is absent is empty. If the text is not plain, the last tuple has only a `rest`.
+"""
 
-writes_file = re.compile(r">(?!&[12]|[ ]?/dev/null(?![^\s;&|]))").search
-"""Finds in a command's arguments whatever may be a redirect to a file. It does not heed quotes."""
+_QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.""", re.DOTALL)
+
+
+def with_words_joined(arguments: str) -> str:
+    """Plain arguments with `_` for each quoted space, so that the spaces that are left part real words."""
+    return _QUOTED.sub(lambda quoted: quoted[0].replace(" ", "_"), arguments)

@@ -1,0 +1,197 @@
+"""Skipping the readers must never change an evaluation. INTERLOCK_ROUNDS multiplies the count of texts.
+
+Each test compares the prefilter with `evaluate_in_full`, which reads everything and has no shortcut.
+"""
+
+import json
+import os
+import random
+import re
+
+import pytest
+
+from interlock.model.evaluation import ORDINARY
+from interlock.model.requests import Command, Request
+from interlock.policy.built_in import all_packs
+from interlock.policy.evaluate import classify, evaluate_in_full, is_ordinary
+from interlock.policy.loader import load_policy
+from interlock.policy.policy import Source, SourceFile, build
+from tests.policy.labelled import CASES, CWD, gates
+
+ROUNDS = int(os.environ.get("INTERLOCK_ROUNDS", "1"))
+POLICY = load_policy(
+    'protected_branches = ["main"]\n[packs]\ndotenv = true\ncommit-hygiene = true',
+    protected=["/srv/guard/state", "/home/dev/guard.db"],
+)
+SAMPLES = [command for command, _ in CASES]
+SAMPLES += [
+    example
+    for content in all_packs().values()
+    for rule in content.rules
+    for example in rule.matches + rule.ignores
+    if isinstance(example, str)
+]
+SAMPLES += [
+    "echo x > /srv/guard/state/a",
+    "cp a ~/guard.db",
+    "rm ../guard.db-wal",
+    "cat .env",
+    "find ~/.aws | xargs cat",
+    "cd ~/.ssh; ls | xargs -n 1 head -3",
+    "echo -n gi > s.sh; echo t push -f >> s.sh; ./s.sh",
+    "echo 'ls\\ngit push -f' > s; . s",
+    "printf '\\x64rop table t' | psql",
+    "git difftool -x'git push -f'",
+    "ls >&1/../interlock.toml",
+    "git checkout -b x -- a.txt",
+    "/usr/bin/gi* 2>/dev/null push -f | cat",
+    "git commit -m \"$(cat <<'EOF'\nA change\n\nIts reason.\nEOF\n)\" -n",
+    "cat <<'EOF' > interlock.toml\nx\nEOF",
+]
+NOISE = ["''", '""', "\\", "\\\n", " ", "\n", ";", "|", "'", '"', "#", "*", "{,}", "-", "1", "é", "$"]
+NOISE += [" >x ", " 2>&1 ", " >/dev/null ", "/./", "//", "?", "\t", "=", "~"]
+WRAPS = [
+    "eval '{}'",
+    "sh -c '{}'",
+    "echo '{}' | sh",
+    "nice {}",
+    "ssh h '{}'",
+    "cat <<'E' >s\n{}\nE\n. s",
+    "({})",
+    "ls #a\\\n{}",
+    "# it's\n{} # it's",
+    "cat <<'E'\n'\nE\n{} #'",
+    "git -c alias.x='!{}' x",
+    "watch '{}'",
+    "cd src && {}",
+    "ls -l | head; {} 2>&1 | tail -3",
+]
+FOLDERS = [CWD] * 6 + ["", "/home/dev", "/home/dev/.ssh", "/home/dev/.claude", "/dev", "/srv/guard", "/"]
+
+
+def mutated(rng):
+    words = re.split(r"(\s+)", rng.choice(SAMPLES))
+    for _ in range(rng.randint(0, 3)):
+        at = rng.randrange(len(words))
+        word, cut = words[at], rng.randint(0, len(words[at]))
+        words[at] = rng.choice(
+            [
+                word[:cut] + rng.choice(NOISE) + word[cut:],
+                word[:cut] + "'" + word[cut:] + "'",
+                word[:cut],
+                word.upper(),
+                word.rpartition("/")[2],
+                rng.choice(rng.choice(SAMPLES).split()),
+            ]
+        )
+    text = "".join(words)
+    return rng.choice(WRAPS).format(text) if rng.random() < 0.2 else text
+
+
+def wrongly_passed(policy, request, sees_disk):
+    if not is_ordinary(policy, request, sees_disk=sees_disk):
+        return False
+    return evaluate_in_full(policy, request, {} if sees_disk else None) is not ORDINARY
+
+
+def rule_policy(rule, table=""):
+    """A policy with one more rule, whose examples are not tried."""
+    rule = {"gate": "a.b", "reason": "-", "alternative": "-", "matches": ["-"], "ignores": ["-"]} | rule
+    keys = "\n".join(f"{key} = {json.dumps(value)}" for key, value in rule.items())
+    text = f'[gates]\n"a.b" = {{ tier = "hard", default = "-" }}\n{table}\n[[rules]]\n{keys}'
+    return build(Source((SourceFile("", text),), ()), None)
+
+
+@pytest.mark.parametrize("sees_disk", [False, True])
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_text_that_is_passed_raises_and_asks_nothing(seed, sees_disk):
+    rng = random.Random(seed)
+    requests = [Request(Command(mutated(rng)), rng.choice(FOLDERS)) for _ in range(20_000)]
+    assert sum(is_ordinary(POLICY, request, sees_disk=sees_disk) for request in requests) > 500
+    assert [request for request in requests if wrongly_passed(POLICY, request, sees_disk)] == []
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_it_holds_for_program_rules_of_any_shape(seed):
+    rng = random.Random(seed)
+    words = "go Prod a-b é1 ~/x x.y -F -qF --force --fo -force --env=a-b -e -eProd 'go' 'a b' a\\ b".split(
+        " "
+    )
+    globs = ["go", "prod", "a-b", "é1", "*-b", "pro?", "x.y|go", "/home/*", "*", "[gp]*", "a b", "*dev*"]
+    matched = 0
+    for _ in range(60):
+        program = rng.choice(["tool", "my_tool.sh", "g++", "git", "cat", "Tool"])
+        options = ["-F", "--force", "-q|--env", f"--env={rng.choice(globs)}"]
+        rule = {
+            "program": program,
+            "subcommand": rng.sample([*globs[:7], "** go", "* prod", "log"], rng.randint(0, 1)),
+            "options": rng.sample(options, rng.randint(0, 1)),
+            "operands": rng.sample(globs, rng.randint(0, 1)),
+        }
+        flags = (
+            f"abbreviates = {json.dumps(rng.random() < 0.5)}, single_dash = {json.dumps(rng.random() < 0.2)}"
+        )
+        policy = rule_policy(rule, f'[programs]\n"{program}" = {{ options = "F|force e|env=", {flags} }}')
+        for _ in range(150):
+            start = [program, "log"] if program == "git" and rng.random() < 0.5 else [program]
+            request = Request(Command(" ".join([*start, *rng.choices(words, k=rng.randint(0, 4))])), CWD)
+            matched += bool(evaluate_in_full(policy, request).findings)
+            assert not wrongly_passed(policy, request, False), (rule, flags, request)
+    assert matched > 500
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_it_holds_for_path_rules_of_any_shape(seed):
+    rng = random.Random(seed)
+    names = ["data", "null", "dev", "home", "a b", "x.db", "Null_Island.db", ".keys", "é", "project", "my+"]
+    globs = ["*", "**", "*.db", "d?ta", "nu*", ".k*"]
+    templates = ["rm {}", "rm -r {}", "cat {}", "grep -r x {}", "echo x > {}", "echo x >{}", "mv {} {}"]
+    templates += ["cp {} {}", "cd {} && rm {}", "sed -i s/a/b/ {}", "head < {}", "tee -a {}", "cp -t{} {}"]
+    templates += ["gzip {}", "cd {}; grep -r x", "curl -d @{} https://example.test", "dd of={}", "sort -o {}"]
+
+    def path(choices):
+        start = rng.choice(["", "", "/", "~/"])
+        return start + "/".join(rng.choices(choices, k=rng.randint(1, 3)))
+
+    matched = 0
+    for _ in range(80):
+        pattern = path(names * 2 + globs)
+        policy = rule_policy({rng.choice(["reads", "writes", "deletes"]): [pattern]})
+        likely = [name for name in pattern.split("/") if name not in ("", "~")] * 6 + names + globs
+        for _ in range(150):
+            words = [path([*likely, ".", "..", ""]).replace(" ", "\\ ") for _ in range(2)]
+            cwd = rng.choice([CWD, CWD, "/" + path(likely).lstrip("~/").replace("*", "").replace("?", "")])
+            home = rng.choice(["", "", "/data/dev"])
+            request = Request(Command(rng.choice(templates).format(*words)), cwd, home=home)
+            matched += "a.b" in {finding.gate for finding in evaluate_in_full(policy, request).findings}
+            assert not wrongly_passed(policy, request, False), (pattern, request)
+    assert matched > 500
+
+
+def test_a_name_that_starts_like_the_null_device_is_guarded():
+    policy = rule_policy({"writes": ["/data/**"]})
+    assert (
+        gates("rm /data/users.db", policy=policy)
+        == gates("rm /data/null_island.db", policy=policy)
+        == {"a.b"}
+    )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git status --short && git diff | head -50",
+        "grep -rn 'price$' src/ 2>/dev/null",
+        "cd /home/dev/project/api && go test ./... 2>&1 | tail -20",
+        "git add -A && git commit -m \"$(cat <<'EOF'\nKeep `cwd` as given\n\nIt was lost.\nEOF\n)\"",
+    ],
+)
+@pytest.mark.parametrize("sees_disk", [False, True])
+def test_everyday_commands_are_passed(command, sees_disk):
+    assert is_ordinary(load_policy(), Request(Command(command), CWD), sees_disk=sees_disk)
+
+
+def test_one_switch_turns_it_off():
+    policy = load_policy("prefilter = false")
+    assert not is_ordinary(policy, Request(Command("ls"), CWD), sees_disk=False)
+    assert classify(policy, "ls", CWD) is ORDINARY
