@@ -73,6 +73,10 @@ class PathPatterns:
             return False
         return any(self._may_name(spelling, effect) for spelling in _spellings(glob, home))
 
+    def compile(self) -> None:
+        """Do now what the first test would."""
+        _ = self._is_included, self._is_excluded, self._is_folder, self._is_fixed_folder
+
     def _holds_listed(self, effect: FileEffect, spellings: list[str], home: str) -> bool:
         if is_within(home, effect.path):
             spellings = [*spellings, "~"]

@@ -79,6 +79,13 @@ class Policy:
             return self
         return build(self.source, tuple(reach(section, request) for section in self.sections))
 
+    def warm_up(self) -> None:
+        """Compile now what the first calls would, so that a new server starts at its full speed."""
+        for matcher in self.rules.matchers:
+            self.rules.need(matcher).compile()
+            for guarded in matcher.paths:
+                guarded.patterns.compile()
+
     def __reduce__(self) -> tuple[Callable[..., "Policy"], tuple[object, ...]]:
         """Another process is sent the source, and builds the policy from it once."""
         return build, (self.source, self.reaches)
