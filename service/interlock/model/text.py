@@ -15,6 +15,8 @@ FOUND = "\0\3"
 """It is the folders between the start of a `find` and a name that it found."""
 WORK_TREE_DIFF = "\0\4"
 """It is the uncommitted changes, as `git diff` prints them."""
+SOME_NUMBER = "0\0"
+"""A number that is not known. Unlike other unknown text, it is never empty and never an option."""
 MARKERS = "\0\1\2\3\4"
 
 _ESCAPED_GLOBS = str.maketrans({"*": "[*]", "?": "[?]", "[": "[[]"})
@@ -41,6 +43,12 @@ class Quoted(Arg):
     __slots__ = ("pattern",)
     pattern: str
     """The word as a glob, with each quoted character in brackets: `'[id]'/*` gives `[[]id]/*`."""
+
+
+class Guess(Arg):
+    """A word whose text is only the likely one, such as the default in `${MODE:-test}`."""
+
+    __slots__ = ()
 
 
 def arg(text: str, span: Span) -> Arg:
@@ -76,6 +84,15 @@ def with_pattern(text: str, pattern: str, span: Span) -> Arg:
 def literal_arg(text: str, span: Span) -> Arg:
     """A word in which nothing is a glob, such as a path that a file tool is given."""
     return with_pattern(text, escape_globs(text), span) if has_glob(text) else arg(text, span)
+
+
+def tail(word: Arg, start: int) -> Arg:
+    """`word[start:]` with all that is known of it. What is cut off must hold no quoted glob character."""
+    if isinstance(word, Quoted):
+        return with_pattern(word[start:], word.pattern[start:], word.span)
+    rest = Guess(word[start:]) if isinstance(word, Guess) else Arg(word[start:])
+    rest.span = word.span
+    return rest
 
 
 def cover(*words: Arg) -> Span:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.paths import is_within, resolve
 from interlock.model.text import UNKNOWN, Arg, arg, pattern_of, with_pattern
-from interlock.readers.shell.evaluate.scope import Scope
+from interlock.readers.shell.scope import Scope
 
 ELSEWHERE = "runs elsewhere"
 """Set in the environment of what runs on another host or in a container. No script can name it."""
@@ -17,8 +17,24 @@ MOUNTS = "has mounts"
 ASSIGNMENT = "="
 """The program of a `Run` that stands for an assignment. Its `argv` is the name and the value."""
 
-Files = dict[str, list[str]]
-"""What the command has written so far, by path."""
+STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+
+
+@dataclass(slots=True)
+class WrittenFile:
+    """A file that the command has written."""
+
+    chunks: list[str]
+    starts_with: Arg | None = None
+    """The file on disk whose text comes before the chunks, after an append or a copy."""
+
+    @property
+    def text(self) -> str:
+        return "".join(self.chunks)
+
+
+Files = dict[str, WrittenFile]
+"""By path."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,12 +88,16 @@ class Invocation:
 
     def run(self) -> Run:
         """This invocation as an effect, which outlives the interpreter's state."""
-        env = {name: value for name in self.scope.exported if (value := self.env(name)) is not None}
+        scope, env = self.scope, {}
+        for name in scope.exported:
+            choices = scope.choices(name)
+            if any(choices) and scope.is_exported(name):
+                env[name] = choices[0][0] if len(choices) == 1 and choices[0] else UNKNOWN
         return Run(self.program, self.argv, self.cwd, self.step, self.stdin, env)
 
     def env(self, name: str) -> str | None:
         """A variable that the command itself puts in the program's environment."""
-        value = self.scope.get(name) if name in self.scope.exported and self.scope.is_exported(name) else None
+        value = self.scope.get(name) if self.scope.is_exported(name) else None
         return value[0] if value else None
 
     def local_path(self, word: str) -> str:
@@ -106,14 +126,33 @@ class Invocation:
 
     def read(self, word: str) -> str | None:
         """The text of a file, if the command itself supplies it."""
-        if word in ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"):
+        if word in STANDARD_INPUT:
             return self.stdin
-        chunks = self.files.get(self.path(word)) if self.files else None
-        return None if chunks is None else "".join(chunks)
+        written = self.files.get(self.path(word)) if self.files else None
+        return written.text if written and written.chunks else None
+
+    def file_on_disk(self, word: Arg) -> Arg | None:
+        """The path on this host's disk at which the text of a file is found, or the start of it.
+
+        That is another path if the command has copied the file, and none if it has written all of it.
+        """
+        if self.site.is_remote and self.site.mounts is None:
+            return None
+        path = self.file(word)
+        written = self.files.get(path)
+        return written.starts_with if written else path
 
     def write(self, word: str, text: str, appends: bool = False) -> None:
-        chunks = self.files.setdefault(self.path(word), [])
-        chunks[len(chunks) if appends else 0 :] = [text]
+        path = self.path(word)
+        if not appends:
+            self.files[path] = WrittenFile([text])
+        else:
+            self.files.setdefault(path, WrittenFile([], arg(path, (0, 0)))).chunks.append(text)
+
+    def copy(self, source: Arg, target: str) -> None:
+        """Take note that `target` now holds what `source` does."""
+        text = self.read(source)
+        self.files[self.path(target)] = WrittenFile([] if text is None else [text], self.file_on_disk(source))
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from interlock.model.paths import home_of, project_of
 from interlock.model.requests import Request
 from interlock.model.text import arg
 from interlock.readers.invocation import Invocation, Site
-from interlock.readers.shell.evaluate.scope import Scope
+from interlock.readers.shell.scope import Scope
 
 _COMMANDS = {
     Access.READ: ("<", "<"),

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from interlock.model.requests import Command, Dialect, Request
 from interlock.readers.shell.evaluate.reader import read
 from tests.readers.shell.scripts import BASH, Scripts
 
@@ -28,7 +29,7 @@ def really_run(script, folder, number):
 
 
 class Recorder:
-    """It takes an interest only in the stand-ins, so that the reader's short cuts are on trial too."""
+    sees_disk = False
 
     def __init__(self):
         self.seen = set()
@@ -37,16 +38,13 @@ class Recorder:
         self.seen.add(tuple(invocation.argv))
         return ()
 
-    def ignores(self, words, cwd):
-        return words[0] not in ("run", "never")
-
-    def ignores_files(self, code, cwd):
-        return True
+    def __getattr__(self, name):
+        return lambda *_: None
 
 
 def predict(script, folder):
     recorder = Recorder()
-    return recorder.seen, read(script, str(folder), recorder)
+    return recorder.seen, read(script, Request(Command(script, Dialect.BASH), str(folder)), recorder)
 
 
 @pytest.mark.parametrize("seed", range(4 * ROUNDS))

@@ -1,5 +1,6 @@
 """From shell text to the programs that it would run. Nothing here knows a rule.
 
-The scanner cuts text into words and leaves an outline of its structure, which the grammar parses.
-The interpreter walks the result, expands what the text lets it know, and reports each invocation.
+Three parts follow each other. `parse` turns text into the nodes of `parse.syntax`. `expand` turns words
+into arguments, and is handed a function through which it follows substitutions. `evaluate` walks the
+nodes with a `Context`, and reports each program to an `Inspector`.
 """

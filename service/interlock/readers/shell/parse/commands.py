@@ -1,146 +1,119 @@
-"""Reading one simple command: assignments, words, redirects and heredocs."""
+"""Reading one simple command: assignments, words and redirects."""
 
 import re
 
-from interlock.model.text import Span, arg, literal_arg
-from interlock.readers.limits import Budget
-from interlock.readers.shell.parse.syntax import Assignment, Command, Redirect, Template, Word
-from interlock.readers.shell.parse.words import WordReader, literal
+from interlock.model.text import Arg, arg, literal_arg
+from interlock.readers.shell.parse import heredocs
+from interlock.readers.shell.parse.cursor import Cursor
+from interlock.readers.shell.parse.syntax import Assignment, Command, Redirect, Word
+from interlock.readers.shell.parse.words import read_bracketed, read_word
 
 BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
+CLOSING_PARENTHESIS = re.compile(r"\)")
 
-# What comes next in a command. Most words are plain, and this is all the reading that they get.
-_NEXT = re.compile(
-    r"""[ \t]* (?:\\\n[ \t]*)* (?:
-        (?P<plain> (?!\#) [^ \t\n;&|<>()'"\\$`{~]++ (?=[ \t\n;&|)]|\Z) )
-      | (?P<string> '[^']*+' | "[^"\\$`]*+" ) (?=[ \t\n;&|)]|\Z)
-      | (?P<errors> 2>&1 | 2>/dev/null ) (?=[ \t\n;&|)]|\Z)
-      | (?P<redirect> &>>? | (?P<descriptor> [0-9]+|\{\w+\} )?
-                             (?P<operator> <<<|<<-|<<|<>|<&|>>|>&|>\||[<>](?!\() ) )
-      | (?P<end> \#[^\n]* | (?=[\n;&|()]|\Z) )
-      | )""",
-    re.VERBOSE,
-)
+_SPACE = r"[ \t]*+(?:\\\n[ \t]*)*+"
+_END_OF_WORD = r"(?=[ \t\n;&|)]|\Z)"
+_PLAIN_WORD = r"""(?![#=])(?:[^ \t\n;&|<>()'"\\$`{}~^*]++|\*(?!\*/))++"""
+_PLAIN_STRING = r"""'[^']*+'|"[^"\\$`]*+\""""
+_ERRORS_MOVED = r"2>&1|2>/dev/null"
+_DESCRIPTOR = r"[0-9]+|\{\w+\}"
+_BASH_REDIRECT = r"&>>?|<<<|<<-|<<|<>|<&|>>|>&|>\||[<>](?!\()"
+_ZSH_REDIRECT = r"(?:&>>?|>>?&|>>)[|!]?|>[|!]|<<<|<<-|<<|<>|<&|>(?!\()|<(?!\(|[0-9]*-[0-9]*>)"
+
+
+def _next_pattern(redirect: str, end: str) -> re.Pattern[str]:
+    """What comes next in a command. Most words are plain, and this is all the reading that they get."""
+    return re.compile(
+        f"{_SPACE}(?:(?P<plain>{_PLAIN_WORD}){_END_OF_WORD}"
+        f"|(?P<string>{_PLAIN_STRING}){_END_OF_WORD}"
+        f"|(?P<errors>{_ERRORS_MOVED}){_END_OF_WORD}"
+        f"|(?P<redirect>(?P<descriptor>(?:{_DESCRIPTOR})(?!&))?(?P<operator>{redirect}))"
+        rf"|(?P<end>#[^\n]*|(?=[\n;&|)]|{end}|\Z))"
+        "|(?P<other>))"
+    )
+
+
+_NEXT_IN_BASH = _next_pattern(_BASH_REDIRECT, end=r"\(")
+_NEXT_IN_ZSH = _next_pattern(_ZSH_REDIRECT, end=r"\([ \t]*\)")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?:(\+?)=|(?=\[[^\s=]*\]\+?=)\[)", re.ASCII)
 _ARRAY = re.compile(r"[A-Za-z_]\w*\+?=\(", re.ASCII)
-_QUOTING = re.compile(r"""['"]|\\[^\n]""")
+_TEST_OPERATOR = re.compile(r"&&|\|\||[()<>]")
 
 
-class CommandReader(WordReader):
-    def __init__(self, text: str, budget: Budget, origin: int | Span) -> None:
-        super().__init__(text, budget, origin)
-        self.heredocs: list[tuple[Redirect, str, bool]] = []
-        """Those whose bodies start at the next newline: each with its delimiter, and whether it is quoted."""
-
-    def command(self, assigns: bool = True) -> Command:
-        self.budget.step()
-        text = self.text
-        command = Command([], [], [])
-        words = command.words
-        while found := _NEXT.match(text, self.at):
-            kind, self.at = found.lastgroup, found.end()
-            if (kind == "plain" and (words or "=" not in found[kind])) or kind == "string":
-                span = self.span(found.start(kind), self.at)
-                words.append(
-                    arg(found[kind], span) if kind == "plain" else literal_arg(found[kind][1:-1], span)
-                )
-            elif kind == "end":
+def read_command(cursor: Cursor, may_assign: bool = True) -> Command:
+    cursor.budget.step()
+    command = Command([], [], [], cursor.line_at(cursor.at) if cursor.line_at else None)
+    text, words = cursor.text, command.words
+    match_next = (_NEXT_IN_ZSH if cursor.is_zsh else _NEXT_IN_BASH).match
+    while found := match_next(text, cursor.at):
+        kind, cursor.at = found.lastgroup or "", found.end()
+        if kind == "plain" and (words or "=" not in found[kind]):
+            word = Arg(found[kind])
+            word.span = cursor.span(found.start(kind), cursor.at)
+            words.append(word)
+        elif kind == "end":
+            break
+        elif kind == "string":
+            words.append(literal_arg(found[kind][1:-1], cursor.span(found.start(kind), cursor.at)))
+        elif kind == "redirect":
+            command.redirects.append(_read_redirect(cursor, found["descriptor"] or "", found["operator"]))
+        elif kind != "errors":  # Where errors go changes nothing that is followed.
+            cursor.at = found.start(kind)
+            if not _read_word_or_assignment(cursor, command, may_assign):
                 break
-            elif kind == "redirect":
-                command.redirects.append(self._redirect(found))
-            elif kind == "errors":
-                continue  # Where errors go changes nothing that is followed.
-            else:
-                self.at = found.start(kind) if kind else self.at
-                may_assign = _ARRAY.match(text, self.at) if words else assigns
-                if may_assign and (name := self.match(_ASSIGNMENT)):
-                    command.assignments.append(self._assignment(name))
-                else:
-                    words.append(self.word())
-        return command
+    return command
 
-    def words_until(self, closer: re.Pattern[str]) -> list[Word]:
-        """Read the words of an array, a `[[ ]]` or a case pattern, stepping over operators and newlines."""
-        words: list[Word] = []
-        while self.match(BLANKS) and self.at < len(self.text):
-            if self.match(closer):
-                return words
-            start = self.at
-            word = self.word()
-            if self.at > start:
-                words.append(word)
-            elif not self.newline():
-                self.at += 1
-        self.malformed = True
-        return words
 
-    def newline(self, parenthesised: bool = False) -> bool:
-        """Read a newline, and the bodies of the heredocs that the line opened."""
-        if not self.take("\n"):
-            return False
-        heredocs, self.heredocs = self.heredocs, []
-        for redirect, delimiter, quoted in heredocs:
-            redirect.target = self._heredoc(delimiter, quoted, redirect.operator == "<<-", parenthesised)
+def read_words_until(cursor: Cursor, closer: re.Pattern[str], keeps_operators: bool = False) -> list[Word]:
+    """Read the words of an array, a `[[ ]]` or a case pattern, across operators and newlines."""
+    words: list[Word] = []
+    while cursor.match(BLANKS) and cursor.peek():
+        if cursor.match(closer):
+            return words
+        start = cursor.at
+        word = arg("", (0, 0)) if cursor.peek() == "(" else read_word(cursor)
+        if cursor.at > start:
+            words.append(word)
+        elif keeps_operators and (operator := cursor.match(_TEST_OPERATOR)):
+            words.append(arg(operator[0], cursor.span(start, cursor.at)))
+        elif not heredocs.read_newline(cursor):
+            cursor.at += 1
+    cursor.is_malformed = True
+    return words
+
+
+def _read_word_or_assignment(cursor: Cursor, command: Command, may_assign: bool) -> bool:
+    """Returns whether there was either."""
+    start = cursor.at
+    if command.words:  # Only an array's assignment is not read as a word there: `local a=(1 2)`.
+        may_assign = cursor.sees(_ARRAY)
+    if may_assign and (head := cursor.match(_ASSIGNMENT)):
+        if command.words:
+            command.words.append(arg(head[1], cursor.span(start, head.end(1))))
+        command.assignments.append(_read_assignment(cursor, head))
         return True
+    word = read_word(cursor)
+    if cursor.at > start:
+        command.words.append(word)
+    return cursor.at > start
 
-    def _assignment(self, name: re.Match[str]) -> Assignment:
-        index = None
-        if name[2] is None:
-            index = self.bracketed("]", quoted=True)
-            self.take("+")
-            self.take("=")
-        value = self.words_until(re.compile(r"\)")) if self.take("(") else self.word()
-        return Assignment(name[1], bool(name[2]), value, index)
 
-    def _redirect(self, found: re.Match[str]) -> Redirect:
-        operator = found["operator"] or found["redirect"]
-        self.match(BLANKS)
-        start = self.at
-        redirect = Redirect(found["descriptor"] or "", operator, self.word())
-        self.malformed |= self.at == start
-        if operator in ("<<", "<<-"):
-            written = self.text[start : self.at].replace("\\\n", "")
-            expands = isinstance(redirect.target, Template) and "$" in written  # A delimiter never does.
-            delimiter = re.sub(r"""['"\\]""", "", written) if expands else literal(redirect.target)
-            self.heredocs.append((redirect, delimiter, bool(_QUOTING.search(written))))
-            redirect.target = arg("", self.span(start, self.at))
-        return redirect
+def _read_assignment(cursor: Cursor, head: re.Match[str]) -> Assignment:
+    name, appends, index = head[1], bool(head[2]), None
+    if head[2] is None:
+        index = read_bracketed(cursor, "]", quoted=True)
+        appends = cursor.take("+")
+        cursor.take("=")
+    value = read_words_until(cursor, CLOSING_PARENTHESIS) if cursor.take("(") else read_word(cursor)
+    return Assignment(name, appends, value, index)
 
-    def _heredoc(self, delimiter: str, quoted: bool, strips_tabs: bool, parenthesised: bool) -> Word:
-        text, start = self.text, self.at
-        lines: list[str] = []
-        end = len(text)
-        # The lines before the first that has the delimiter are all body.
-        skipped = text.rfind("\n", start, text.find(delimiter, start)) if quoted and not strips_tabs else -1
-        if skipped >= 0:
-            lines, self.at = [text[start:skipped]], skipped + 1
-        while self.at < len(text):
-            line_start = self.at
-            line = self._line(joins=not quoted)
-            bare = line.lstrip("\t") if strips_tabs else line
-            if bare == delimiter:
-                end = line_start
-                break
-            if parenthesised and bare.startswith(delimiter) and ")" in bare[len(delimiter) :]:
-                # bash lets `EOF)` end both the heredoc and the substitution around it.
-                end, self.at = line_start, line_start + len(line) - len(bare) + len(delimiter)
-                break
-            lines.append(bare)
-        body = "\n".join([*lines, ""])
-        if quoted:
-            return arg(body, self.span(start, end))
-        reader = self.inner(body, start, end)
-        with self.budget:
-            word = reader.finish(reader.quoted(closer=""), 0)
-        self.malformed |= reader.malformed
-        return word
 
-    def _line(self, joins: bool) -> str:
-        pieces: list[str] = []
-        while True:
-            end = self.text.find("\n", self.at)
-            line = self.text[self.at : end] if end >= 0 else self.text[self.at :]
-            self.at = end + 1 if end >= 0 else len(self.text)
-            if not (joins and end >= 0 and (len(line) - len(line.rstrip("\\"))) % 2):
-                return "".join([*pieces, line]) if pieces else line
-            pieces.append(line[:-1])
+def _read_redirect(cursor: Cursor, descriptor: str, operator: str) -> Redirect:
+    cursor.zsh_may_differ |= cursor.peek() == "!"
+    cursor.match(BLANKS)
+    start = cursor.at
+    redirect = Redirect(descriptor, operator.rstrip("!|"), read_word(cursor))
+    cursor.is_malformed |= cursor.at == start
+    if operator in ("<<", "<<-"):
+        heredocs.expect(cursor, redirect, start)
+    return redirect

@@ -2,26 +2,28 @@
 
 import threading
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 from typing import Any
 
 import tree_sitter
 import tree_sitter_bash
+from msgspec.structs import replace
 
 from interlock.readers.limits import Budget
 from interlock.readers.shell.parse.syntax import (
     NOTHING,
     AndOr,
+    Background,
     Branch,
     For,
     Function,
-    Group,
-    Loop,
+    Negated,
     Node,
     Pipeline,
     Redirected,
     Sequence,
+    Subshell,
+    While,
 )
 
 Item = Node | str
@@ -49,8 +51,8 @@ def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
     if (flat := _flat_list(tokens, leaves)) is not None:
         return flat
     outline = " ".join(tokens)
-    for parser, cost in ((_tree_sitter, 1), (_bashlex, 4)):
-        budget.step(cost * len(tokens))
+    for parser, steps_per_token in ((_tree_sitter, 1), (_bashlex, 4)):
+        budget.step(steps_per_token * len(tokens))
         remaining = iter(leaves)
         try:
             script = _sequence(parser(outline, remaining))
@@ -63,24 +65,26 @@ def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
 
 def _flat_list(tokens: list[str], leaves: list[Node]) -> Node | None:
     """Most scripts are commands with one operator between each two, which needs no parser."""
-    if tokens[::2].count("c") != len(leaves) or len(tokens) - 2 * len(leaves) not in (-1, 0):
+    if tokens == ["c"]:
+        return leaves[0]
+    commands, operators = tokens[::2], tokens[1::2]
+    if commands.count("c") != len(commands) or not _JOINERS.issuperset(operators):
         return None
-    operators = tokens[1::2]
-    if not _JOINERS.issuperset(operators) or tokens[-1:] in (["|"], ["&&"], ["||"]):
+    if len(operators) < len(commands):
+        operators.append(";")
+    elif operators and operators[-1] in ("|", "&&", "||"):
         return None
     items: list[Item] = []
-    stages: list[Node] = []
-    for leaf, operator in zip_longest(leaves, operators, fillvalue=None):
-        stages.append(leaf or NOTHING)
-        if operator != "|":
-            items += (Pipeline(stages) if len(stages) > 1 else stages[0], operator or ";")
+    stages: list[Item] = []
+    for leaf, operator in zip(leaves, operators, strict=True):
+        if operator == "|":
+            stages.append(leaf)
+        elif stages:
+            items += (_pipeline([*stages, leaf]), operator)
             stages = []
+        else:
+            items += (leaf, operator)
     return _sequence(items)
-
-
-def unordered(leaves: list[Node]) -> Node:
-    """What can still be said of text that does not parse: any of its commands may run."""
-    return Sequence([Branch([(NOTHING, leaf)], NOTHING) for leaf in leaves])
 
 
 def _tree_sitter(outline: str, leaves: Iterator[Node]) -> list[Item]:
@@ -144,12 +148,16 @@ def _construct(items: list[Item]) -> Node:
     match items:
         case [first, "|", *_] if not isinstance(first, str):
             return _pipeline(items)
-        case ["{" | "(" as opener, *body, _]:
-            return Group(_sequence(body), subshell=opener == "(")
+        case ["{", *body, _]:
+            return Sequence([_sequence(body)])
+        case ["(", *body, _]:
+            return Subshell(_sequence(body))
         case ["if", *_]:
             return _branch(items)
-        case ["while" | "until", *body]:
-            return Loop(_sequence(body))
+        case ["while" | "until" as keyword, *rest] if "do" in rest:
+            do = rest.index("do")
+            condition = _sequence(rest[:do])
+            return While(condition if keyword == "while" else Negated(condition), _sequence(rest[do:]))
         case ["for", _, "in", For() as header, *body]:
             return replace(header, body=_sequence(body))
         case [Function() as header, "(", ")", *body]:
@@ -160,13 +168,23 @@ def _construct(items: list[Item]) -> Node:
 
 
 def _pipeline(items: list[Item]) -> Node:
+    """The scanner outlines a prefix, and the redirects of a compound command, as stages with no body."""
     stages: list[Node] = []
     for item in items:
         if isinstance(item, Redirected) and item.body is NOTHING and stages:
             stages[-1] = replace(item, body=stages[-1])
         elif not isinstance(item, str):
             stages.append(item)
-    return Pipeline(stages) if len(stages) > 1 else stages[0]
+    first = stages[0]
+    if len(stages) == 1:
+        return first
+    if isinstance(first, Negated | Background) and first.body is NOTHING:
+        rest: list[Item] = [*stages[1:]]
+        if isinstance(rest[0], Negated | Background):  # Several prefixes leave the status unknown.
+            rest = [stage for stage in rest if not isinstance(stage, Negated | Background)]
+            return Sequence([_pipeline(rest or [NOTHING]), NOTHING])
+        return replace(first, body=_pipeline(rest))
+    return Pipeline(stages)
 
 
 def _branch(items: list[Item]) -> Branch:
@@ -185,7 +203,7 @@ def _sequence(items: list[Item]) -> Node:
             if item in ("&&", "||"):
                 joiner = item
             elif item == "&":
-                nodes[-1] = Group(nodes[-1], subshell=True)
+                nodes[-1] = Background(nodes[-1])
         elif joiner:
             if not isinstance(chain := nodes[-1], AndOr):
                 chain = nodes[-1] = AndOr(chain, [])

@@ -1,209 +1,347 @@
 """Cutting a script into simple commands and an outline of the structure around them.
 
-Both parsers misread words, redirects and heredocs, so neither is shown one. The outline has `c`
-for each simple command: `cd x && if git diff --quiet >log; then make; fi` is `c && if c ; then c ; fi`.
+Both parsers misread words, redirects and heredocs, and neither knows zsh, so they are shown only the
+outline. The short forms of zsh, such as `for x (a b) ls $x`, are outlined as the long ones.
 """
 
 import re
+from collections.abc import Callable
 
 from interlock.model.text import UNKNOWN, arg
-from interlock.readers.shell.parse import grammar
-from interlock.readers.shell.parse.commands import BLANKS, CommandReader
+from interlock.readers.shell.parse import cases
+from interlock.readers.shell.parse.cases import END_OF_KEYWORD
+from interlock.readers.shell.parse.commands import BLANKS, CLOSING_PARENTHESIS, read_command, read_words_until
+from interlock.readers.shell.parse.cursor import Cursor
+from interlock.readers.shell.parse.heredocs import read_newline
+from interlock.readers.shell.parse.outline import Block, Outline
 from interlock.readers.shell.parse.syntax import (
     NOTHING,
+    Background,
     Command,
+    Condition,
     For,
     Function,
+    Negated,
     Node,
     Parameter,
     Redirected,
+    Sequence,
     Template,
     Word,
+    literal,
 )
-from interlock.readers.shell.parse.words import literal
+from interlock.readers.shell.parse.words import read_arithmetic, read_word
 
-_END = r"(?=(?:\\\n)*(?:[ \t\n;&|<>()]|\Z))"
-_TOKEN = re.compile(
-    BLANKS.pattern
-    + r"(?:(?P<operator>;;&?|;&|&&|\|\||\|&|[;|()\n]|&(?!>)|\Z)"
-    + r"|(?P<keyword>if|then|elif|else|fi|while|until|do|done|for|select|case|esac"
-    + r"|function|time|coproc|[{}!]|\[\[)"
-    + f"{_END}|)"
+_OPERATORS = r";;&?|;&|&&|\|\||\|&|[;|()\n]|&(?!>)|\Z"
+_BASH_KEYWORDS = "if then elif else fi while until do done for select case esac function time coproc { } ! [["
+ZSH_KEYWORDS = frozenset({"repeat", "foreach", "end"})
+KEYWORDS = frozenset({*_BASH_KEYWORDS.split(), *ZSH_KEYWORDS})
+_KEYWORDS = "|".join(map(re.escape, _BASH_KEYWORDS.split()))
+_BASH_TOKEN = re.compile(
+    f"{BLANKS.pattern}(?:(?P<operator>{_OPERATORS})|(?P<keyword>{_KEYWORDS}){END_OF_KEYWORD}|)"
 )
-_IN = re.compile(rf"(?:\s|\\\n)*in{_END}")
+_ZSH_TOKEN = re.compile(
+    rf"{BLANKS.pattern}(?:(?P<operator>&[|!]|;\||{_OPERATORS})"
+    rf"|(?P<keyword>[{{}}]|(?:{_KEYWORDS}|{'|'.join(ZSH_KEYWORDS)})(?:{END_OF_KEYWORD}|(?=\}})))|)"
+)
+_SAME_OPERATORS = {"|&": "|", "&|": "&", "&!": "&", ";|": ";;&"}
+_CLOSING_KEYWORDS = frozenset({"then", "elif", "else", "fi", "do", "done", "esac", "end", "}"})
+_JOINERS = ("&&", "||", "|", "|&")
+
 _NAME = re.compile(r"\w+")
+_FURTHER_NAME = re.compile(rf"[ \t]+(?!(?:in|do){END_OF_KEYWORD})(\w+)")
+_OPENING_PARENTHESIS = re.compile(r"[ \t]*\(")
 _PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
-_TIME_OPTIONS = re.compile(rf"(?:[ \t]+-p{_END})?(?:[ \t]+--{_END})?")
+_FUNCTION_NAME = re.compile(r"[ \t]+([^\s(){};&|<>]+)")
+_TIME_OPTIONS = re.compile(rf"(?:[ \t]+-p{END_OF_KEYWORD})?(?:[ \t]+--{END_OF_KEYWORD})?")
 _TIME_PROGRAM = re.compile(r"[ \t]+-")
 _COPROC_NAME = re.compile(r"[ \t]+\w+[ \t]+(?=[{(]|(?:if|while|until|for|case)\s)")
-_TEST_END = re.compile(rf"\]\]{_END}")
-_PATTERN_END = re.compile(r"\)")
-_DEFAULT_ARM = re.compile(r"\(?\*[ \t]*\)")
-_ESAC = re.compile(rf"esac{_END}")
-_SEMICOLON = re.compile(r"[ \t]*;?")
-
-_OPENS = {"if", "do", "{", "("}
-_IN_CASE = (["case"], ["case default"])
-_CLOSES = {"fi", "done", "}", ")"}
+_TEST_END = re.compile(rf"\]\](?:{END_OF_KEYWORD}|(?=[{{}}]))")
+_DO = re.compile(f"do{END_OF_KEYWORD}")
+_ALWAYS = re.compile(r"[ \t]*always[ \t\n]*\{")
+_SHORT_ELSE = re.compile(r"[ \t]*else[ \t\n]*(?=\{)")
+_ELSE = re.compile(rf"[ \t]*(?:else|elif){END_OF_KEYWORD}")
+_ANONYMOUS = "(anonymous)"
 
 
-class Scanner(CommandReader):
-    def script(self, parenthesised: bool = False) -> Node:
-        if not parenthesised:
-            return _Outline(self, parenthesised).read()
-        waiting, self.heredocs = self.heredocs, []  # Their bodies start after the substitution.
-        with self.budget:
-            script = _Outline(self, parenthesised).read()
-        self.heredocs += waiting
-        return script
+def read_script(cursor: Cursor, in_parentheses: bool = False) -> Node:
+    """Read commands to the end of the text, or through the `)` that closes a substitution."""
+    outline = Outline(cursor, in_parentheses)
+    if not in_parentheses:
+        _scan(outline)
+        return outline.parse()
+    waiting, open_braces = cursor.heredocs, cursor.open_braces
+    cursor.heredocs, cursor.open_braces = [], 0  # The bodies of those that wait start after the substitution.
+    with cursor.budget:
+        is_closed = _scan(outline)
+    cursor.is_malformed |= not is_closed
+    cursor.heredocs += waiting
+    cursor.open_braces = open_braces
+    return outline.parse()
 
 
-class _Outline:
-    __slots__ = ("_leaves", "_open", "_parenthesised", "_reader", "_tokens")
+def _scan(outline: Outline) -> bool:
+    """Returns whether it stopped at the `)` of a substitution, rather than at the end of the text."""
+    cursor = outline.cursor
+    while token := cursor.match(_ZSH_TOKEN if cursor.is_zsh else _BASH_TOKEN):
+        operator = token["operator"]
+        if operator == "":
+            break
+        if operator == ")" and outline.in_parentheses and Block.SUBSHELL not in outline.blocks:
+            return True
+        _add_token(outline, operator, token["keyword"])
+    return False
 
-    def __init__(self, reader: Scanner, parenthesised: bool) -> None:
-        self._reader = reader
-        self._parenthesised = parenthesised
-        self._tokens: list[str] = []
-        self._leaves: list[Node] = []
-        """What each `c` stands for."""
-        self._open: list[str] = []
 
-    def read(self) -> Node:
-        reader = self._reader
-        while token := reader.match(_TOKEN):
+def _read_short_body(outer: Outline) -> Node:
+    """Read one `{ }` group, or else the commands up to the next `;` or newline."""
+    cursor = outer.cursor
+    outline = Outline(cursor, outer.in_parentheses)
+    _skip_separators(outer)
+    is_group = cursor.peek() == "{"
+    with cursor.budget:
+        while token := (_ZSH_TOKEN if cursor.is_zsh else _BASH_TOKEN).match(cursor.text, cursor.at):
             operator, keyword = token["operator"], token["keyword"]
-            if keyword:
-                self._keyword(keyword)
-            elif operator is None:
-                self._command()
-            elif not operator or (operator == ")" and self._parenthesised and "(" not in self._open):
-                reader.malformed |= self._parenthesised and not operator
+            if operator == "" or (not outline.blocks and _ends_short_body(outline, token, is_group)):
                 break
-            else:
-                self._operator(operator)
-        script = grammar.parse(self._tokens, self._leaves, reader.budget)
-        if script is None:
-            reader.malformed = True
-            return grammar.unordered(self._leaves)
-        return script
+            cursor.at = token.end()
+            _add_token(outline, operator, keyword)
+    return outline.parse()
 
-    def _add(self, token: str, leaf: Node | None = None) -> None:
-        self._tokens.append(token)
-        if leaf is not None:
-            self._leaves.append(leaf)
-        elif token in _OPENS:
-            self._open.append(token)
-            self._reader.budget.check_depth(len(self._open))
-        elif token in _CLOSES and self._open:
-            self._open.pop()
 
-    def _test(self, words: list[Word]) -> None:
-        """Add words that are expanded and not run."""
-        self._add("c", Command([], [arg(":", self._reader.span(0, 0)), *words], []))
+def _ends_short_body(outline: Outline, token: re.Match[str], is_group: bool) -> bool:
+    operator = token["operator"]
+    if token["keyword"] in _CLOSING_KEYWORDS or operator == ")":
+        return True
+    return outline.ends_in_command and (is_group or (operator is not None and operator not in _JOINERS))
 
-    def _command(self) -> None:
-        reader = self._reader
-        command = reader.command()
-        previous = self._tokens[-1] if self._tokens else ""
-        if not command.words and (previous == "c" or previous in _CLOSES):
-            self._add("| c", Redirected(NOTHING, command.redirects))  # The grammar joins it to its owner.
-        elif len(command.words) == 1 and reader.match(_PARENTHESES):
-            self._add("c ( )", Function(literal(command.words[0]), NOTHING))
-        else:
-            self._add("c", command)
 
-    def _operator(self, operator: str) -> None:
-        reader = self._reader
-        if operator == "\n":
-            reader.at -= 1
-            reader.newline(self._parenthesised)
-            if self._tokens and self._tokens[-1] != "\n":
-                self._add("\n")
-        elif operator == "(":
-            reader.at -= 1
-            if arithmetic := self._arithmetic():
-                self._test([arithmetic])
-            else:
-                reader.at += 1
-                self._add("(")
-        elif operator in (";;", ";&", ";;&") and self._open[-1:] in _IN_CASE:
-            self._case_arm(excludes=operator == ";;" and self._open[-1] == "case")
-        else:
-            self._add("|" if operator == "|&" else operator)
+def _skip_separators(outline: Outline) -> None:
+    cursor = outline.cursor
+    while cursor.match(BLANKS) and (cursor.take(";") or read_newline(cursor, outline.in_parentheses)):
+        pass
 
-    def _keyword(self, keyword: str) -> None:
-        reader = self._reader
-        match keyword:
-            case "for" | "select":
-                self._for()
-            case "case":
-                self._case()
-            case "esac" if self._open[-1:] in _IN_CASE:
-                self._add("\n fi \n")
-                self._add("}")
-            case "[[":
-                self._test(reader.words_until(_TEST_END))
-            case "function":
-                reader.match(BLANKS)
-                self._add("c ( )", Function(literal(reader.word()), NOTHING))
-                reader.match(_PARENTHESES)
-            case "time":
-                start = reader.at - len(keyword)
-                reader.match(_TIME_OPTIONS)
-                if reader.match(_TIME_PROGRAM):  # Other options belong to the program of that name.
-                    reader.at = start
-                    self._command()
-            case "coproc":
-                reader.match(_COPROC_NAME)
-            case "!":
-                pass
-            case _:
-                self._add(keyword)
 
-    def _arithmetic(self) -> Template | None:
-        start = self._reader.at
-        arithmetic = self._reader.arithmetic()
-        return Template([arithmetic], self._reader.span(start, self._reader.at)) if arithmetic else None
+def _add_token(outline: Outline, operator: str | None, keyword: str | None) -> None:
+    cursor = outline.cursor
+    if cursor.is_zsh and _starts_short_body(outline, operator, keyword):
+        cursor.at -= len(operator or keyword or "")
+        _add_short_body(outline)
+    elif operator:
+        _add_operator(outline, _SAME_OPERATORS.get(operator, operator))
+    elif not keyword:
+        _add_command(outline)
+    elif keyword in _CLOSING_KEYWORDS:
+        _add_closing_keyword(outline, keyword)
+    else:
+        _OPENING_KEYWORDS[keyword](outline, keyword)
 
-    def _for(self) -> None:
-        reader = self._reader
-        reader.match(BLANKS)
-        start = reader.at
-        words: list[Word]
-        if arithmetic := self._arithmetic():
-            name, words = "_", [arithmetic, arg(UNKNOWN, arithmetic.span)]
-        else:
-            name = found[0] if (found := reader.match(_NAME)) else "_"
-            arguments = Template([Parameter("@", quoted=True)], reader.span(start, reader.at))
-            words = reader.command(assigns=False).words if reader.match(_IN) else [arguments]
-        reader.match(_SEMICOLON)
-        self._add("for v in c ;", For(name, words, NOTHING))
 
-    def _case(self) -> None:
-        """bashlex cannot read `case`, so it is outlined as a group that holds `if`s."""
-        reader = self._reader
-        reader.match(BLANKS)
-        self._add("{")
-        self._open[-1] = "case"
-        self._test([reader.word()])
-        self._add("\n if c", NOTHING)  # An empty arm, so that each real one can start by ending another.
-        self._add("; then c", NOTHING)
-        reader.malformed |= not reader.match(_IN)
-        self._case_arm(excludes=False)
+def _starts_short_body(outline: Outline, operator: str | None, keyword: str | None) -> bool:
+    """Whether a command follows straight after a condition, as in `if [[ -d x ]] ls x`."""
+    if outline.block not in (Block.IF_CONDITION, Block.LOOP_HEADER) or not outline.ends_in_command:
+        return False
+    is_redirect = not keyword and not operator and outline.cursor.peek() in "<>&0123456789"
+    return operator in (None, "(") and keyword not in _CLOSING_KEYWORDS and not is_redirect
 
-    def _case_arm(self, excludes: bool) -> None:
-        """`excludes` says whether the next arm can run only if those before it have not."""
-        reader = self._reader
-        while reader.match(BLANKS) and reader.newline(self._parenthesised):
-            pass
-        if reader.match(_ESAC):
-            self._keyword("esac")
-        elif excludes and reader.match(_DEFAULT_ARM):
-            self._open[-1] = "case default"
-            self._add("\n else c \n", NOTHING)
-        else:
-            self._open[-1] = "case"
-            self._tokens.append("\n elif" if excludes else "\n fi \n if")
-            self._test(reader.words_until(_PATTERN_END))
-            self._add("; then c \n", NOTHING)
+
+def _add_short_body(outline: Outline) -> None:
+    cursor = outline.cursor
+    body = _read_short_body(outline)
+    if outline.block is Block.LOOP_HEADER:
+        outline.close(";", "do", body, ";", "done")
+        return
+    outline.go_on(Block.BODY, ";", "then", body)
+    if cursor.match(_SHORT_ELSE):
+        outline.close(";", "else", _read_short_body(outline), ";", "fi")
+    elif not cursor.sees(_ELSE):
+        outline.close(";", "fi")
+
+
+def _add_command(outline: Outline) -> None:
+    cursor = outline.cursor
+    start = cursor.at
+    command = read_command(cursor)
+    if cursor.at == start:  # Nothing can be read here.
+        cursor.is_malformed = True
+        cursor.at += 1
+    elif not command.words and outline.ends_in_command:
+        outline.add("|", Redirected(NOTHING, command.redirects, command.line))  # The grammar joins the two.
+    elif (len(command.words) == 1 or cursor.is_zsh) and cursor.match(_PARENTHESES):
+        _add_function(outline, [literal(word) for word in command.words])
+    else:
+        outline.add(command)
+
+
+def _add_operator(outline: Outline, operator: str) -> None:
+    cursor = outline.cursor
+    if operator == "\n":
+        cursor.at -= 1
+        read_newline(cursor, outline.in_parentheses)
+        outline.end_line()
+    elif operator == "(":
+        cursor.at -= 1
+        _add_parenthesis(outline)
+    elif operator == ")":
+        outline.close(")")
+    elif operator in (";;", ";&", ";;&") and outline.block in cases.BLOCKS:
+        cases.next_arm(outline, operator)
+    elif operator != ";" or outline.ends_in_command or not cursor.is_zsh:  # zsh allows a needless `;`.
+        outline.add(operator)
+
+
+def _add_parenthesis(outline: Outline) -> None:
+    cursor = outline.cursor
+    if arithmetic := _read_arithmetic_word(cursor):
+        outline.add(Condition([arithmetic], is_test=False))
+    elif cursor.is_zsh and cursor.match(_PARENTHESES):
+        _add_function(outline, [])
+    else:
+        cursor.at += 1
+        outline.open(Block.SUBSHELL, "(")
+
+
+def _read_arithmetic_word(cursor: Cursor) -> Template | None:
+    start = cursor.at
+    arithmetic = read_arithmetic(cursor)
+    return Template([arithmetic], cursor.span(start, cursor.at)) if arithmetic else None
+
+
+def _add_closing_keyword(outline: Outline, keyword: str) -> None:
+    """Add a keyword that ends a list of commands."""
+    cursor = outline.cursor
+    if cursor.is_zsh:  # There the list may be empty, and needs no `;`.
+        if outline.tokens[-2:] in _EMPTY_LISTS or outline.tokens[-1:] in _EMPTY_LISTS:
+            outline.add(NOTHING)
+        if outline.ends_in_command:
+            outline.add(";")
+    if keyword in ("then", "else", "do"):
+        outline.go_on(Block.BODY, keyword)
+    elif keyword == "elif":
+        outline.go_on(Block.IF_CONDITION, keyword)
+    elif keyword in ("esac", "}") and outline.block in cases.BLOCKS:
+        cases.end(outline)
+    elif keyword == "}" and cursor.is_zsh and cursor.match(_ALWAYS):
+        outline.add(NOTHING, "\n")
+    else:
+        cursor.open_braces -= 1 if outline.block is Block.GROUP else 0
+        outline.close("done" if keyword == "end" else keyword)
+
+
+_EMPTY_LISTS = [[opener, *rest] for opener in ("{", "then", "else", "do") for rest in ([], ["\n"])]
+
+
+def _add_if(outline: Outline, keyword: str) -> None:
+    outline.open(Block.IF_CONDITION, keyword)
+
+
+def _add_while(outline: Outline, keyword: str) -> None:
+    outline.open(Block.LOOP_HEADER, keyword)
+
+
+def _add_group(outline: Outline, keyword: str) -> None:
+    outline.cursor.open_braces += 1
+    outline.open(Block.GROUP, keyword)
+
+
+def _add_test(outline: Outline, _: str) -> None:
+    outline.add(Condition(read_words_until(outline.cursor, _TEST_END, keeps_operators=True)))
+
+
+def _add_prefix(outline: Outline, keyword: str) -> None:
+    """`!` and `coproc` are outlined as the first stage of the pipeline that they apply to."""
+    if keyword == "coproc" and not outline.cursor.is_zsh:
+        outline.cursor.match(_COPROC_NAME)
+    outline.add(Negated(NOTHING) if keyword == "!" else Background(NOTHING), "|")
+
+
+def _add_time(outline: Outline, keyword: str) -> None:
+    cursor = outline.cursor
+    start = cursor.at - len(keyword)
+    cursor.match(_TIME_OPTIONS)
+    if cursor.match(_TIME_PROGRAM):  # Other options belong to the program of that name.
+        cursor.at = start
+        _add_command(outline)
+
+
+def _add_function_keyword(outline: Outline, _: str) -> None:
+    names = []
+    while name := outline.cursor.match(_FUNCTION_NAME):
+        names.append(name[1].strip("'\""))
+        if not outline.cursor.is_zsh:
+            break
+    outline.cursor.match(_PARENTHESES)
+    _add_function(outline, names)
+
+
+def _add_function(outline: Outline, names: list[str]) -> None:
+    """Add a function whose head has been read. zsh lets it have several names, or none."""
+    cursor = outline.cursor
+    if not cursor.is_zsh:
+        outline.add(Function("".join(names), NOTHING), "( )")
+        return
+    body = _read_short_body(outline)
+    nodes: list[Node] = [Function(name, body) for name in names or [_ANONYMOUS]]
+    if not names:  # It is called at once.
+        name = arg(_ANONYMOUS, cursor.span(cursor.at, cursor.at))
+        call = read_command(cursor, may_assign=False)
+        nodes.append(Command([], [name, *call.words], call.redirects, call.line))
+    outline.add(Sequence(nodes))
+
+
+def _add_for(outline: Outline, keyword: str) -> None:
+    outline.open(Block.LOOP_HEADER, "for v in")
+    outline.add(_read_for_header(outline.cursor), ";")
+    if keyword == "foreach":
+        outline.go_on(Block.FOREACH, "do")
+    else:
+        _add_loop_body(outline)
+
+
+def _add_repeat(outline: Outline, _: str) -> None:
+    outline.cursor.match(BLANKS)
+    outline.open(Block.LOOP_HEADER, "while")
+    outline.add(Condition([read_word(outline.cursor)], is_test=False), ";")
+    _add_loop_body(outline)
+
+
+def _add_loop_body(outline: Outline) -> None:
+    """Add the body if it is a short one. One that starts with `do` is outlined like any other text."""
+    cursor = outline.cursor
+    _skip_separators(outline)
+    if cursor.peek() == "{" or (cursor.is_zsh and not cursor.sees(_DO)):
+        outline.close("do", _read_short_body(outline), ";", "done")
+
+
+def _read_for_header(cursor: Cursor) -> For:
+    cursor.match(BLANKS)
+    start = cursor.at
+    if arithmetic := _read_arithmetic_word(cursor):
+        return For(["_"], [arithmetic, arg(UNKNOWN, arithmetic.span)], NOTHING)
+    names = [found[0] if (found := cursor.match(_NAME)) else "_"]
+    while cursor.is_zsh and (found := cursor.match(_FURTHER_NAME)):
+        names.append(found[1])
+    words: list[Word] = [Template([Parameter("@", quoted=True)], cursor.span(start, cursor.at))]
+    if cursor.match(cases.IN):
+        words = read_command(cursor, may_assign=False).words
+    elif cursor.is_zsh and cursor.match(_OPENING_PARENTHESIS):
+        words = read_words_until(cursor, CLOSING_PARENTHESIS)
+    return For(names, words, NOTHING)
+
+
+_OPENING_KEYWORDS: dict[str, Callable[[Outline, str], None]] = {
+    "if": _add_if,
+    "while": _add_while,
+    "until": _add_while,
+    "for": _add_for,
+    "foreach": _add_for,
+    "select": _add_for,
+    "repeat": _add_repeat,
+    "case": lambda outline, _: cases.start(outline),
+    "function": _add_function_keyword,
+    "time": _add_time,
+    "coproc": _add_prefix,
+    "!": _add_prefix,
+    "{": _add_group,
+    "[[": _add_test,
+}

@@ -1,20 +1,22 @@
-"""The syntax model: all that the rest of Interlock knows of bash's grammar."""
+"""The syntax model: all that the rest of Interlock knows of the grammar of bash and zsh."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from enum import Enum, auto
 
+from msgspec import Struct
+
+from interlock.model.effects import ScriptLine
 from interlock.model.text import Arg, Span
 
 
-@dataclass(slots=True)
-class Text:
+class Text(Struct):
     value: str
     quoted: bool
 
 
-@dataclass(slots=True)
-class Parameter:
+class Parameter(Struct):
     """`$name`, or `${name[index]OPERATORoperand}` with `#` or `!` as a prefix."""
 
     name: str
@@ -23,27 +25,37 @@ class Parameter:
     index: list[Part] | None = None
     operator: str = ""
     operand: list[Part] | None = None
+    flags: Mapping[str, str] | None = None
+    """The zsh flags, each with its argument: `${(s:,:)=x}` has `s` with `,`, and `=` with none."""
+    subject: list[Part] | None = None
+    """What zsh expands in place of a name, as in `${${x:h}:t}` and `${"$(ls)"}`."""
 
 
-@dataclass(slots=True)
-class Substitution:
-    """`$(body)` or backticks, whose `kind` is `$`; or `<(body)` or `>(body)`."""
+class Delivery(Enum):
+    """How a substitution is joined to the command around it."""
 
-    kind: str
+    TEXT = auto()
+    """`$(body)` or backticks."""
+    READABLE_FILE = auto()
+    """`<(body)`, or zsh's `=(body)`."""
+    WRITABLE_FILE = auto()
+    """`>(body)`."""
+
+
+class Substitution(Struct):
+    delivery: Delivery
     body: Node
     quoted: bool
 
 
-@dataclass(slots=True)
-class Arithmetic:
+class Arithmetic(Struct):
     parts: list[Part]
 
 
 Part = Text | Parameter | Substitution | Arithmetic
 
 
-@dataclass(slots=True)
-class Template:
+class Template(Struct):
     """A word that needs expanding."""
 
     parts: list[Part]
@@ -53,8 +65,7 @@ class Template:
 Word = Arg | Template
 
 
-@dataclass(slots=True)
-class Assignment:
+class Assignment(Struct):
     name: str
     appends: bool
     value: Word | list[Word]
@@ -62,93 +73,126 @@ class Assignment:
     index: list[Part] | None = None
 
 
-@dataclass(slots=True)
-class Redirect:
+class Redirect(Struct):
     descriptor: str
     operator: str
     target: Word
     """For a heredoc, its body."""
 
 
-@dataclass(slots=True)
-class Command:
+class Command(Struct):
     assignments: list[Assignment]
     words: list[Word]
     redirects: list[Redirect]
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it is just words, whose expansion runs and assigns nothing."""
-        if self.assignments or not self.words:
-            return False
-        if not all(each.target in ("1", "2", "/dev/null") for each in self.redirects):
-            return False
-        for word in self.words:
-            for part in word.parts if isinstance(word, Template) else ():
-                if not isinstance(part, Text) and (
-                    not isinstance(part, Parameter) or part.operand or part.index
-                ):
-                    return False
-        return True
+    line: ScriptLine | None = None
+    """Where it stands, if that is in a script on disk."""
 
 
-@dataclass(slots=True)
-class Pipeline:
+class Condition(Struct):
+    """Words that are expanded and not run: `[[ ]]`, `(( ))`, or the patterns of a `case`."""
+
+    words: list[Word]
+    is_test: bool = True
+    """Whether the words, read as those of `[[ ]]`, decide if it succeeds."""
+
+
+class Pipeline(Struct):
     stages: list[Node]
 
 
-@dataclass(slots=True)
-class AndOr:
+class AndOr(Struct):
     first: Node
     rest: list[tuple[str, Node]]
     """Each with the `&&` or `||` before it."""
 
 
-@dataclass(slots=True)
-class Sequence:
+class Sequence(Struct):
     items: list[Node]
 
 
-@dataclass(slots=True)
-class Group:
+class Subshell(Struct):
     body: Node
-    subshell: bool
 
 
-@dataclass(slots=True)
-class Branch:
+class Background(Struct):
+    body: Node
+
+
+class Negated(Struct):
+    body: Node
+
+
+class Branch(Struct):
     """`if`, as its conditions and bodies. `case` is a sequence of these."""
 
     arms: list[tuple[Node, Node]]
     otherwise: Node
 
 
-@dataclass(slots=True)
-class Loop:
+class While(Struct):
+    """`until` is a `while` whose condition is negated."""
+
+    condition: Node
     body: Node
 
 
-@dataclass(slots=True)
-class For:
-    name: str
+class For(Struct):
+    names: list[str]
+    """Only zsh allows more than one."""
     words: list[Word]
     body: Node
 
 
-@dataclass(slots=True)
-class Function:
+class Function(Struct):
     name: str
     body: Node
 
 
-@dataclass(slots=True)
-class Redirected:
+class Redirected(Struct):
     """A compound command with redirects."""
 
     body: Node
     redirects: list[Redirect]
+    line: ScriptLine | None = None
 
 
-Node = Command | Pipeline | AndOr | Sequence | Group | Branch | Loop | For | Function | Redirected
+Node = (
+    Command
+    | Condition
+    | Pipeline
+    | AndOr
+    | Sequence
+    | Subshell
+    | Background
+    | Negated
+    | Branch
+    | While
+    | For
+    | Function
+    | Redirected
+)
 
 NOTHING = Sequence([])
+"""It runs nothing, and may succeed or fail."""
+
+
+def literal(word: Word) -> str:
+    """The text of `word` that is known without expanding it."""
+    if isinstance(word, Arg):
+        return word
+    return "".join(part.value for part in word.parts if isinstance(part, Text))
+
+
+def are_inert(words: list[Word]) -> bool:
+    """Whether expanding `words` runs nothing and assigns nothing."""
+    for word in words:  # noqa: SIM110, since nearly every command comes here and a generator is slower
+        if isinstance(word, Template) and not all(map(_is_inert, word.parts)):
+            return False
+    return True
+
+
+def _is_inert(part: Part) -> bool:
+    if not isinstance(part, Parameter):
+        return isinstance(part, Text)
+    inner = [*(part.index or ()), *(part.operand or ()), *(part.subject or ())]
+    return not part.operator.endswith("=") and all(map(_is_inert, inner))

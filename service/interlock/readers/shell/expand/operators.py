@@ -3,16 +3,22 @@
 import re
 from fnmatch import fnmatchcase
 
-from interlock.model.text import UNKNOWN
+from interlock.model.text import SOME_NUMBER, UNKNOWN
 
-_LONGEST_MATCHED = 256
+LONGEST_MATCHED = 256
 """Matching a glob against every prefix is quadratic, so a longer value comes out unknown."""
-_SLICE = re.compile(r"\s*\(?(-?\d{1,9})?\)?\s*(?::\s*(-?\d{1,9}))?\s*")
+
+_OFFSET = r"\s*+\(?(-?\d{1,9})?\)?\s*+"
+_LENGTH = r":\s*+(-?\d{1,9})\s*+"
+_SLICE = re.compile(f"{_OFFSET}(?:{_LENGTH})?")
+_ZSH_MODIFIERS = re.compile(r"[aAehlPqQrtu](?::[aAehlPqQrtu])*")
 
 
 def bounds(operand: str) -> slice | None:
     """The range that `${name:operand}` takes."""
-    if not (found := _SLICE.fullmatch(operand[:64])):
+    if _ZSH_MODIFIERS.fullmatch(operand):  # To bash, the `h` of `${name:h}` is a variable, and so 0.
+        return slice(0, None)
+    if not (found := _SLICE.fullmatch(operand)):
         return None
     start = int(found[1] or 0)
     if found[2] is None:
@@ -36,12 +42,13 @@ def rewrite(value: str, operator: str, operand: str) -> str:
             return UNKNOWN
         case ":":
             return value[taken] if (taken := bounds(operand)) else UNKNOWN
-        case _ if len(value) + len(operand) > _LONGEST_MATCHED:
+        case _ if len(value) + len(operand) > LONGEST_MATCHED:
             return UNKNOWN
         case "#" | "##" | "%" | "%%":
             return _trim(value, operator, operand)
         case "/" | "//" | "/#" | "/%":
-            return _replace(value, operator, *operand.partition("/")[::2])
+            pattern, _, replacement = operand.partition("/")
+            return _replace(value, operator, pattern, replacement)
     return UNKNOWN
 
 
@@ -50,9 +57,13 @@ def _trim(value: str, operator: str, pattern: str) -> str:
     for cut in cuts if operator in ("#", "%%") else reversed(cuts):
         removed, kept = (value[:cut], value[cut:]) if operator[0] == "#" else (value[cut:], value[:cut])
         if fnmatchcase(removed, pattern):
-            # `*.zip` stands for the files that a loop visits, and without the suffix still not for all files.
-            return "0" + UNKNOWN if kept == "*" != value else kept
+            return without_lone_star(value, kept)
     return value
+
+
+def without_lone_star(value: str, kept: str) -> str:
+    """`*.zip` stands for the files that a loop visits, and without its suffix still not for all files."""
+    return SOME_NUMBER if kept == "*" and value != "*" else kept
 
 
 def _replace(value: str, operator: str, pattern: str, replacement: str) -> str:

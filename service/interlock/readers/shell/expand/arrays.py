@@ -6,9 +6,13 @@ from interlock.model.text import UNKNOWN
 
 Elements = tuple[str, ...]
 
-ASSOCIATIVE = "associative "
-"""With this prefix, the scope remembers `declare -A`."""
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
+
+
+class Array(tuple[str, ...]):
+    """A value that was assigned as an array. In zsh, an index into any other value picks characters."""
+
+    __slots__ = ()
 
 
 class _Keyed(str):
@@ -32,6 +36,11 @@ def entries(elements: Elements) -> dict[str, str]:
     return found
 
 
+def has_keys(elements: Elements) -> bool:
+    """Whether it is an associative array."""
+    return any(isinstance(element, _Keyed) and not _NUMBER.fullmatch(element.key) for element in elements)
+
+
 def candidates(elements: Elements, index: str) -> Elements:
     """What `${array[index]}` may be."""
     found = entries(elements)
@@ -45,13 +54,13 @@ def assigned(elements: Elements, index: str, value: str, is_associative: bool) -
     key = index if is_associative and UNKNOWN not in index else _key(found, index)
     found[f"{UNKNOWN}{len(found)}" if key is None else key] = value
     keys = sorted(found, key=int) if all(map(_NUMBER.fullmatch, found)) else found
-    return tuple(keyed(key, found[key]) for key in keys)
+    return Array(keyed(key, found[key]) for key in keys)
 
 
 def without(elements: Elements, index: str) -> Elements:
     found = entries(elements)
     gone = _key(found, index)
-    return tuple(keyed(key, value) for key, value in found.items() if key != gone)
+    return Array(keyed(key, value) for key, value in found.items() if key != gone)
 
 
 def _key(found: dict[str, str], index: str) -> str | None:

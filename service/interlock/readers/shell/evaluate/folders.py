@@ -1,0 +1,82 @@
+"""`cd`, `pushd` and `popd`."""
+
+from collections.abc import Callable
+
+from interlock.model.paths import resolve
+from interlock.model.text import UNKNOWN, Arg, pattern_of, with_pattern
+from interlock.readers.limits import ITEM_SIZE
+from interlock.readers.shell.evaluate.context import Context
+from interlock.readers.shell.evaluate.merging import union
+from interlock.readers.shell.evaluate.outcome import Outcome
+from interlock.readers.shell.scope import Choices, Kind, Value
+
+MAX_PATH_LENGTH = 4096
+"""A longer folder becomes unknown."""
+MAX_PUSHED = 8
+"""The folders deeper in the stack of `pushd` are kept, but not their order."""
+
+_STACK = [(Kind.PUSHED_FOLDER, str(place)) for place in range(MAX_PUSHED)]
+
+
+def folder_value(cwd: str, target: str) -> Value:
+    """The value of `PWD` after a move from `cwd` to `target`."""
+    folder = resolve(cwd, target)
+    if len(folder) > MAX_PATH_LENGTH:
+        return (UNKNOWN,)
+    pattern = resolve(pattern_of(cwd), pattern_of(target))
+    return (folder if pattern == folder else with_pattern(folder, pattern, (0, 0)),)
+
+
+def _cd(argv: list[Arg], context: Context) -> Outcome:
+    """It moves from each folder that the shell may be in."""
+    scope = context.scope
+    operands = [word for word in argv[1:] if word == "-" or not word.startswith("-")]
+    if operands[:1] == ["-"]:
+        return _move([_known(value) for value in scope.choices("OLDPWD")], context)
+    target = operands[0] if operands else scope.scalar("HOME") or UNKNOWN
+    folders = [_known(value)[0] for value in scope.choices("PWD")]
+    if len(operands) == 2:  # In zsh, `cd old new` replaces a part of the path.
+        context.note_zsh_may_differ()
+        if context.is_zsh:
+            return _move(
+                [folder_value("/", each.replace(target, operands[1], 1)) for each in folders], context
+            )
+    return _move([folder_value(folder, target) for folder in folders], context)
+
+
+def _pushd(argv: list[Arg], context: Context) -> Outcome:
+    scope = context.scope
+    stack = [scope.choices("PWD"), *map(scope.choices, _STACK)]
+    if any(word[:1] not in "-+" for word in argv[1:]):
+        outcome = _cd(argv, context)
+    else:  # It turns the stack, so any folder there may be next.
+        outcome = _move([_known(value) for choices in stack for value in choices if value], context)
+    deepest = union(_STACK[-1], stack[-2:], context.reading.budget)
+    scope.values.update(zip(_STACK, [*stack[:-2], deepest], strict=True))
+    return outcome
+
+
+def _popd(_: list[Arg], context: Context) -> Outcome:
+    """With an empty stack, it stays where it is."""
+    scope = context.scope
+    top, *rest = map(scope.choices, _STACK)
+    folders = [value for value in top if value]
+    outcome = _move([*folders, *scope.choices("PWD")] if len(folders) < len(top) else [*folders], context)
+    scope.values.update(zip(_STACK, [*rest, rest[-1]], strict=True))
+    return outcome
+
+
+def _move(folders: list[Value], context: Context) -> Outcome:
+    scope, budget = context.scope, context.reading.budget
+    budget.produce(ITEM_SIZE * len(folders))
+    choices: Choices = (*folders,)
+    scope.values["OLDPWD"] = scope.choices("PWD")
+    scope.values["PWD"] = union("PWD", [choices], budget) if len(choices) > 1 else choices or ((UNKNOWN,),)
+    return context.undecided()
+
+
+def _known(value: Value) -> tuple[str, ...]:
+    return value if value and value[0] else (UNKNOWN,)
+
+
+BUILTINS: dict[str, Callable[[list[Arg], Context], Outcome]] = {"cd": _cd, "pushd": _pushd, "popd": _popd}

@@ -1,0 +1,94 @@
+"""`break`, `continue`, `return` and `exit`, and the constructs in which they land."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from interlock.model.text import Arg
+from interlock.readers.limits import ITEM_SIZE
+from interlock.readers.shell.evaluate.context import Context, Jump, Landing
+from interlock.readers.shell.evaluate.merging import merge
+from interlock.readers.shell.evaluate.outcome import NEVER, Outcome, Steps, one_of
+from interlock.readers.shell.parse.syntax import Node
+from interlock.readers.shell.scope import Scope
+
+JUMPS = {"break": Jump.BREAK, "continue": Jump.CONTINUE, "return": Jump.RETURN, "exit": Jump.EXIT}
+
+Action = Callable[[Context], Outcome]
+
+
+def run_if_reached(node: Node, context: Context, after: Steps | None) -> Outcome:
+    """Follow `node` after those steps. None means that it cannot be reached.
+
+    In the command itself it is then read all the same, since every branch counts there.
+    """
+    if after is not None:
+        return context.reading.run(node, context if after is context.after else replace(context, after=after))
+    if context.script:
+        return NEVER
+    return Outcome(context.reading.run(node, context).printed, None, None)
+
+
+def goes_on(outcome: Outcome, context: Context) -> bool:
+    """Whether anything later can see the variables as a branch with this outcome left them."""
+    return outcome.on_success is not None or outcome.on_failure is not None or bool(context.traps)
+
+
+def catching(jump: Jump, action: Action, context: Context) -> Outcome:
+    """Follow something that `jump` leaves. The variables then hold what any way out left in them."""
+    landing = Landing(jump, context.scope, [], [])
+    layer = Scope(context.scope)
+    outcome = action(replace(context, scope=layer, landings=(*context.landings, landing)))
+    if goes_on(outcome, context) or not landing.layers:
+        landing.layers.append(layer)
+    merge(context.scope, landing.layers, context.reading.budget)
+    return one_of([outcome, *landing.outcomes], outcome.printed)
+
+
+def in_subshell(action: Action, context: Context) -> Outcome:
+    """Follow something that has variables of its own, and that `exit` leaves."""
+    landing = Landing(Jump.EXIT, context.scope, [], [])
+    outcome = action(replace(context, scope=Scope(context.scope), landings=(landing,)))
+    on_success = (
+        one_of([outcome, *landing.outcomes], "").on_success if landing.outcomes else outcome.on_success
+    )
+    if on_success is None and not context.decides_tests:
+        on_success = context.after
+    return Outcome(outcome.printed, on_success, context.after)
+
+
+def run_in_subshell(node: Node, context: Context) -> Outcome:
+    return in_subshell(partial(context.reading.run, node), context)
+
+
+def run_jump(argv: list[Arg], context: Context) -> Outcome:
+    jump = JUMPS[argv[0]]
+    operand = argv[1] if len(argv) > 1 else ""
+    landings = [landing for landing in context.landings if landing.jump is jump]
+    if jump is Jump.RETURN and context.calls and not landings:  # In a subshell it acts as `exit`.
+        landings = [context.landings[0]]
+    if not landings:
+        return NEVER if jump is Jump.EXIT else context.undecided()
+
+    if jump in (Jump.BREAK, Jump.CONTINUE):
+        for landing in landings if operand not in ("", "1") else landings[-1:]:
+            arrive(landing, context, context.undecided())
+    elif operand in ("0", "1", "2"):
+        succeeds = operand == "0"
+        arrive(landings[-1], context, Outcome("", context.after, None) if succeeds else _failure(context))
+    else:
+        arrive(landings[-1], context, context.undecided())
+    return NEVER
+
+
+def arrive(landing: Landing, context: Context, outcome: Outcome) -> None:
+    landing.outcomes.append(outcome)
+    if landing.jump is not Jump.EXIT:
+        layer = context.scope.flattened(landing.base)
+        context.reading.budget.produce(ITEM_SIZE * len(layer.values))
+        landing.layers.append(layer)
+
+
+def _failure(context: Context) -> Outcome:
+    return Outcome("", None, context.after)

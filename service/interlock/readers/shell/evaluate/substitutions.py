@@ -1,0 +1,61 @@
+"""Expanding words in a context, which is what lets the expansion follow their substitutions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from interlock.model.text import UNKNOWN, Arg
+from interlock.readers.invocation import WrittenFile
+from interlock.readers.shell.evaluate.context import Context
+from interlock.readers.shell.evaluate.jumps import run_in_subshell
+from interlock.readers.shell.evaluate.printed import Either
+from interlock.readers.shell.expand.expander import Expander
+from interlock.readers.shell.parse.syntax import Delivery, Substitution, Template, Word
+
+_FIRST_DESCRIPTOR = 63
+"""The number in the first `/dev/fd/N` that bash gives to `<(command)`."""
+
+
+@contextmanager
+def expanding(context: Context) -> Iterator[Expander]:
+    def substitute(substitution: Substitution) -> str:
+        text = _substitute(substitution, context)
+        if isinstance(text, Either):
+            text = expander.one_of(f"output {id(substitution)}", text.texts)
+        return text.rstrip("\n")
+
+    expander = Expander(context.scope, context.reading.budget, context.is_zsh, substitute)
+    yield expander
+    if expander.zsh_may_differ:
+        context.note_zsh_may_differ()
+
+
+def expand_fields(words: list[Word], context: Context) -> list[Arg]:
+    plain = [word for word in words if not isinstance(word, Template)]
+    if len(plain) == len(words):
+        return plain
+    with expanding(context) as expander:
+        return expander.fields(words)
+
+
+def expand_string(word: Word, context: Context) -> Arg:
+    if isinstance(word, Arg):
+        return word
+    with expanding(context) as expander:
+        return expander.string(word)
+
+
+def _substitute(substitution: Substitution, context: Context) -> str:
+    # bash turns `set -e` off in a substitution.
+    inner = replace(context, output_is_used=True, downstream="", is_tested=True)
+    if substitution.delivery is Delivery.WRITABLE_FILE:
+        inner = replace(inner, stdin=UNKNOWN, stdin_file=None)
+    with context.reading.budget:
+        printed = run_in_subshell(substitution.body, inner).printed
+    if substitution.delivery is Delivery.TEXT:
+        return printed
+    files = context.reading.files
+    path = f"/dev/fd/{_FIRST_DESCRIPTOR + len(files)}"
+    files[path] = WrittenFile([printed])
+    return path

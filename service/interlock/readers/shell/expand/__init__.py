@@ -1,0 +1,1 @@
+"""From words to arguments: braces, tildes, parameters, substitutions and field splitting."""
