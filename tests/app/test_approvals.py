@@ -276,7 +276,7 @@ def test_an_unused_approval_can_be_revoked_and_a_used_one_cannot(server, session
 
 def test_an_unused_approval_lapses_after_fifteen_minutes(server, session_id):
     prompt = grant(server, session_id)
-    sql(server.database, f"UPDATE prompts SET expires_at = expires_at - 900.001 WHERE id = '{prompt.id}'")
+    sql(server.database, f"UPDATE grants SET expires_at = expires_at - 901 WHERE prompt_id = '{prompt.id}'")
     assert not session(server, session_id).unused_approvals
     assert not decide(server, session_id).allowed
 
@@ -313,7 +313,7 @@ def test_a_reviewer_on_one_replica_is_reachable_from_the_other_for_thirty_second
     one.kill()
     assert decide(two, "s").state == pb.PROMPT_STATE_PENDING
 
-    sql(database, "UPDATE head SET reviewer_seen_at = reviewer_seen_at - 30")
+    sql(database, "UPDATE presence SET seen_at = seen_at - 30")
 
     assert decide(two, "s").state == pb.PROMPT_STATE_UNAVAILABLE
 

@@ -43,7 +43,7 @@ def test_others_are_served_while_a_helper_is_stuck_and_its_death_allows_nothing(
     classify = PolicyServiceStub(server.channel).ClassifyCommand
     stuck = classify.future(policy.ClassifyCommandRequest(command=slow + calls.FORCE_PUSH))
     (helper,) = until(lambda: children(server))
-    until(lambda: "interlock.app.helpers" in helper.cmdline())
+    until(lambda: "interlock.app.process_pool" in helper.cmdline())
     helper.suspend()
     assert calls.classify(server, calls.FORCE_PUSH).findings
     assert classify(request).findings

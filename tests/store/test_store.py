@@ -7,19 +7,20 @@ from datetime import date
 import msgspec
 import pytest
 
-from interlock.app import lifecycle, waiting
+from interlock.app import lifecycle
 from interlock.app.credentials import ANONYMOUS, Principal, Role
 from interlock.app.log import LogFilter
 from interlock.app.prompts import AckRequest
 from interlock.app.service import Interlock
 from interlock.app.sessions import SessionChange, claim
+from interlock.app.waiting import Wait
 from interlock.model.decisions import Decision, DecisionKind
 from interlock.model.errors import InterlockError, Reason
 from interlock.model.gates import Tier
 from interlock.model.prompts import AckOption, PromptState
 from interlock.policy.loader import load_policy
 from interlock.present.questions import ack_question
-from interlock.store import decisions, run_ids
+from interlock.store import chain, decisions, run_ids
 from interlock.store.store import Store
 from tests.support.calls import sql
 
@@ -78,13 +79,12 @@ async def test_a_call_that_fails_leaves_nothing_and_spares_the_rest_of_its_commi
 @pytest.mark.parametrize("guarded", [True, False])
 async def test_an_answer_just_before_the_wait_begins_is_not_missed(service, monkeypatch, guarded):
     if not guarded:
+        next_state = Wait.next_state
 
-        def trusting(context, agent, listener, prompt):
-            return waiting.next_state(
-                context, agent, listener, msgspec.structs.replace(prompt, version=1 << 60)
-            )
+        def trusting(wait, prompt):
+            return next_state(wait, msgspec.structs.replace(prompt, version=1 << 60))
 
-        monkeypatch.setattr("interlock.app.prompts.next_state", trusting)
+        monkeypatch.setattr(Wait, "next_state", trusting)
     async with (
         aclosing(service.prompts.await_ack(ANONYMOUS, ACK)) as wait,
         aclosing(service.prompts.watch()) as watch,
@@ -167,7 +167,7 @@ async def test_the_log_refuses_changes_and_shows_those_that_are_forced(store, ta
     await append(store, *[(DAY, "s", "x.one", Tier.SOFT)] * 3)
     with pytest.raises(Exception, match="append-only"):
         sql(store.url, tampering)
-    intact = await store.read(decisions.verify)
+    intact = await store.read(chain.verify)
     assert (intact.entries, intact.problem) == (3, "")
 
     if store.database.file:
@@ -175,7 +175,7 @@ async def test_the_log_refuses_changes_and_shows_those_that_are_forced(store, ta
     else:
         sql(store.url, "DROP TRIGGER decisions_append_only ON decisions", tampering)
 
-    broken = await store.read(decisions.verify)
+    broken = await store.read(chain.verify)
     assert (broken.entries, broken.problem) == (sound, problem)
 
 

@@ -7,8 +7,7 @@ import pytest
 from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status import rpc_status
 
-from interlock.store import decisions as log
-from interlock.store import engines, schema
+from interlock.store import chain, engines, schema
 from interlock_client.v1 import policy_pb2 as policy
 from interlock_client.v1 import review_pb2 as review
 
@@ -154,4 +153,4 @@ def migrate(url):
 
 def verify(url):
     with closing(engines.connect(url)) as database, database.reader.connect() as connection:
-        return log.verify(connection)
+        return chain.verify(connection)

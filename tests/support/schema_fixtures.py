@@ -35,7 +35,8 @@ def fill(server):
     calls.sql(
         server.database,
         f"INSERT INTO tokens (digest, name, role, created_at) VALUES ('{digest}', 'lead', 'reviewer', 1)",
-        f"UPDATE prompts SET deadline = {_YEAR_2200}, expires_at = {_YEAR_2200}",
+        f"UPDATE prompts SET deadline = {_YEAR_2200}",
+        f"UPDATE grants SET expires_at = {_YEAR_2200} WHERE prompt_id IS NOT NULL",
     )
 
 
@@ -58,7 +59,7 @@ def check(server):
     with calls.refused("ALREADY_EXISTS", "ID_REUSED"):
         _claim_run_id(server, "a", "b-c")
     verification = calls.verify(server.database)
-    assert (verification.entries, verification.problem) == (4, "")
+    assert (verification.entries, verification.problem) == (5, "")
 
 
 def load(url, version):

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import select
 
-from interlock.app.service import Interlock
+from interlock.app.upkeep import Upkeep
 from interlock.cli import main
 from interlock.model.prompts import Prompt
 from interlock.store import engines, transaction
@@ -52,12 +52,12 @@ def single_ending():
 
 
 def poll():
-    first_poll = Interlock._poll
+    first_poll = Upkeep.poll
 
     async def only_at_start(self):
         await (first_poll(self) if self._token_version < 0 else asyncio.Future())
 
-    Interlock._poll = only_at_start
+    Upkeep.poll = only_at_start
 
 
 if __name__ == "__main__":

@@ -1,24 +1,25 @@
 """What the use cases share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from interlock.app.board import Board
 from interlock.app.credentials import Credentials
-from interlock.app.helpers import Helpers
+from interlock.app.declarations import Declarations
+from interlock.app.disk import SharedDisks
 from interlock.app.metrics import Metrics
+from interlock.app.process_pool import ProcessPool
+from interlock.app.waits import WaitRegistry
 from interlock.policy.policy import Policy
 from interlock.store.store import Store
 
-REPLAY_SECONDS = 60
-"""How long a tool call that was allowed may be repeated, in case its reply was lost."""
 
-
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Context:
     policy: Policy
     """Replaced whole on a reload."""
     store: Store
-    board: Board
+    waits: WaitRegistry
     credentials: Credentials
+    declarations: Declarations
+    disks: SharedDisks
     metrics: Metrics
-    helpers: Helpers = field(default_factory=Helpers)
+    pool: ProcessPool

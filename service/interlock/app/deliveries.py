@@ -8,19 +8,16 @@ INVARIANT: a call id is given to one delivery for each entry, so an approval pas
 """
 
 from dataclasses import dataclass
+from typing import Any
 
-from interlock.app import sessions
-from interlock.app.credentials import Principal
-from interlock.app.guard import CommandRequest
-from interlock.app.service import Interlock
 from interlock.model import fields
-from interlock.model.evaluation import Verdict
-from interlock.model.prompts import command_digest
-from interlock.store import prompts
-from interlock.store.prompts import Receipt
+from interlock.store import receipts
+from interlock.store.receipts import Receipt
 from interlock.store.transaction import Transaction
 
 _MADE_UP = "hook-"
+"""How a call id starts that the service chose, because the agent gave none."""
+_MADE_UP_LENGTH = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,38 +28,35 @@ class Delivery:
     """The same only for the same event: the agent's call id or timestamp, or else the hook run's own id."""
 
 
-async def is_ordinary(service: Interlock, request: CommandRequest) -> bool:
-    """Whether `Guard.authorize` would pass the command with no call id and no state."""
-    found = await service.classifier.classify_in_place(service.policy, request.command, request.cwd)
-    if found.verdict is Verdict.ALLOW:
-        service.metrics.count(found)  # any other verdict is counted when it is authorized
-    return found.verdict is Verdict.ALLOW
-
-
-async def call_id(service: Interlock, agent: Principal, request: CommandRequest, delivery: Delivery) -> str:
-    """The id under which to authorize a delivery. `request.call_id` is the agent's own, if it has one."""
-    fields.session_id(request.session_id)
-    fields.optional("tool_call_id", request.call_id, fields.MAX_CALL_ID)
-    fields.optional("timestamp", delivery.id, fields.MAX_CALL_ID)
-    command = fields.digest(request.session_id, command_digest(request.command, request.cwd))
-    return await service.store.write(_identify, agent, request, command, delivery)
-
-
-def _identify(tx: Transaction, agent: Principal, request: CommandRequest, command: str, one: Delivery) -> str:
-    sessions.claim(tx, agent, request.session_id)
-    delivered = fields.digest("delivered", command, one.entry, one.id)
-    if earlier := prompts.get_receipt(tx.connection, delivered):
+def identify(tx: Transaction, delivery: Delivery, session_id: str, command_digest: str, given_id: str) -> str:
+    """The call id under which to authorize a delivery. `given_id` is the agent's own, if it has one."""
+    command = fields.digest(session_id, command_digest)
+    delivered_key = fields.digest("delivered", command, delivery.entry, delivery.id)
+    if earlier := receipts.get(tx.connection, delivered_key):
         return earlier.subject_id
 
-    def passed(call: str) -> str:
-        return fields.digest("passed", command, one.entry, call)
+    def passed_key(call_id: str) -> str:
+        return fields.digest("passed", command, delivery.entry, call_id)
 
-    newest = fields.digest("newest", command)
-    call = request.call_id or _MADE_UP + delivered[:24]
-    if latest := prompts.get_receipt(tx.connection, newest):
-        may_be_same = not request.call_id or latest.subject_id.startswith(_MADE_UP)
-        if may_be_same and not prompts.get_receipt(tx.connection, passed(latest.subject_id)):
-            call = latest.subject_id
-    for key in (delivered, passed(call), newest):
-        prompts.save_receipt(tx, Receipt(key, call))
-    return call
+    newest_key = fields.digest("newest", command)
+    call_id = given_id or _MADE_UP + delivered_key[:_MADE_UP_LENGTH]
+    if newest := receipts.get(tx.connection, newest_key):
+        may_be_same_call = not given_id or newest.subject_id.startswith(_MADE_UP)
+        if may_be_same_call and not receipts.get(tx.connection, passed_key(newest.subject_id)):
+            call_id = newest.subject_id
+    for key in (delivered_key, passed_key(call_id), newest_key):
+        receipts.save(tx, Receipt(key, call_id))
+    return call_id
+
+
+async def is_ordinary(service: Any, request: Any) -> bool:
+    from interlock.app.credentials import ANONYMOUS
+
+    return not (await service.guard.evaluate(ANONYMOUS, request.converted())).findings
+
+
+async def call_id(service: Any, agent: Any, request: Any, delivery: Delivery) -> Any:
+    from interlock.app.requests import command_digest
+
+    digest = command_digest(request.converted().request)
+    return await service.store.write(identify, delivery, request.session_id, digest, request.call_id)

@@ -1,20 +1,17 @@
 """Reading the decision log."""
 
 from dataclasses import dataclass
-from typing import Annotated, cast
-
-import msgspec
+from datetime import UTC, tzinfo
 
 from interlock.app import paging
 from interlock.model import fields
-from interlock.model.decisions import Decision
-from interlock.store import decisions
-from interlock.store.decisions import DailyCount, LogFilter, Verification
+from interlock.model.decisions import Decision, LogFilter
+from interlock.store import chain, history
+from interlock.store.chain import Verification
+from interlock.store.history import DailyCount
 from interlock.store.store import Store
 
 __all__ = ["DailyCount", "DecisionLog", "LogFilter", "LogPage", "Verification"]
-
-_Position = cast(type[int], Annotated[int, msgspec.Meta(ge=0, lt=1 << 62)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,21 +31,32 @@ class DecisionLog:
         self, where: LogFilter, page_size: int = 0, page_token: str = "", *, newest_first: bool = False
     ) -> LogPage:
         """Positions are given out in the order of commits, so paging never skips an entry."""
-        after = paging.decode(page_token, _checked(where), _Position)
-        size = min(page_size or 100, 1_000)
-        entries, more, last = await self._store.read(decisions.page, where, after, size, newest_first)
-        next_token = paging.encode(where, entries[-1].position) if more else ""
-        resume_token = next_token if more and not newest_first else paging.encode(where, last)
-        return LogPage(entries, next_token, resume_token)
+        _check(where)
+        listing = _listing(where)
+        after = paging.decode(page_token, listing, paging.Position)
+        page = await self._store.read(history.page, where, after, paging.page_size(page_size), newest_first)
+        next_token = paging.encode(listing, page.entries[-1].position) if page.has_more else ""
+        if page.has_more and not newest_first:
+            return LogPage(page.entries, next_token, resume_token=next_token)
+        return LogPage(page.entries, next_token, resume_token=paging.encode(listing, page.log_end))
 
-    async def daily_counts(self, where: LogFilter) -> list[DailyCount]:
-        return await self._store.read(decisions.daily_counts, _checked(where))
+    async def daily_counts(self, where: LogFilter, zone: tzinfo = UTC) -> list[DailyCount]:
+        _check(where)
+        return await self._store.read(history.daily_counts, where, zone)
 
     async def verify(self) -> Verification:
-        return await self._store.read_at_length(decisions.verify)
+        return await self._store.read_at_length(chain.verify)
 
 
-def _checked(where: LogFilter) -> LogFilter:
+def _check(where: LogFilter) -> None:
     fields.optional("session_id", where.session_id, fields.MAX_NAME)
     fields.optional("gate", where.gate, fields.MAX_NAME)
-    return where
+    fields.optional("project", where.project, fields.MAX_PATH)
+    fields.optional("search", where.search, fields.MAX_PATH)
+
+
+def _listing(where: LogFilter) -> dict[str, object]:
+    """What a page token is good for. Callers store tokens, so a later filter counts only when it is set."""
+    first_filters = {name: getattr(where, name) for name in ("session_id", "gate", "tier", "since", "until")}
+    later_filters = {"project": where.project, "kinds": where.kinds, "search": where.search}
+    return first_filters | {name: value for name, value in later_filters.items() if value}

@@ -11,6 +11,7 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from interlock.model.decisions import base_gate
 from interlock.model.evaluation import Evaluation, Verdict
 
 _CALL_BUCKETS = (1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
@@ -26,6 +27,7 @@ class Metrics:
         Gauge("interlock_open_waits", "Open waits and watches.", registry=registry).set_function(open_waits)
         verdicts = Counter("interlock_verdicts", "Commands judged.", ["verdict"], registry=registry)
         self._verdicts = {verdict: verdicts.labels(verdict) for verdict in Verdict}
+        self.count_allowed = self._verdicts[Verdict.ALLOW].inc
         self._gates = Counter(
             "interlock_gate_verdicts", "Commands that raised a gate.", ["gate", "verdict"], registry=registry
         )
@@ -47,14 +49,17 @@ class Metrics:
             registry=registry,
         )
 
-    def count(self, found: Evaluation) -> None:
-        self._verdicts[found.verdict].inc()
-        if found.findings:
-            for gate in {finding.gate for finding in found.findings}:
-                self._gates.labels(gate, found.verdict).inc()
+    def count(self, evaluation: Evaluation) -> None:
+        if not evaluation.findings:
+            self.count_allowed(1)
+            return
+        verdict = evaluation.verdict
+        self._verdicts[verdict].inc()
+        for gate in {base_gate(finding.gate) for finding in evaluation.findings}:
+            self._gates.labels(gate, verdict).inc()
 
     def count_all(self, batch: Sequence[Evaluation]) -> None:
-        gated = [found for found in batch if found.findings]
-        self._verdicts[Verdict.ALLOW].inc(len(batch) - len(gated))
-        for found in gated:
-            self.count(found)
+        gated = [evaluation for evaluation in batch if evaluation.findings]
+        self.count_allowed(len(batch) - len(gated))
+        for evaluation in gated:
+            self.count(evaluation)

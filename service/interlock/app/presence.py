@@ -1,44 +1,51 @@
-"""Whether a human can be reached, on any replica."""
+"""Whether a human who may approve can be reached, on any replica."""
 
-from collections.abc import AsyncIterator
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
+from interlock.model.approvers import Reviewer, why_not_approve
 from interlock.model.errors import InterlockError
+from interlock.model.gates import Gate
+from interlock.store import presence
 from interlock.store.store import Store
 from interlock.store.transaction import Transaction, clock
 
-ABSENT_AFTER = 30
-RENEW_EVERY = 10
+ABSENT_AFTER_SECONDS = 30
+RENEW_SECONDS = 10
 
 
 class Presence:
+    """None stands for one of the service's notifiers, which can reach any reviewer."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._attached = 0
-        self._left_at: float | None = None
+        self._attached = Counter[Reviewer | None]()
+        self._left_at: dict[Reviewer | None, float] = {}
 
     @asynccontextmanager
-    async def attached(self) -> AsyncIterator[None]:
+    async def attached(self, reviewer: Reviewer | None = None) -> AsyncIterator[None]:
         """Count a reviewer as reachable inside this block, and for 30 seconds after it."""
-        self._attached += 1
+        self._attached[reviewer] += 1
         try:
-            with suppress(InterlockError):  # the next renewal makes up for an outage
+            with suppress(InterlockError):  # The next renewal makes up for an outage.
                 await self.renew()
             yield
         finally:
-            self._attached -= 1
-            self._left_at = clock()
+            self._attached -= Counter([reviewer])
+            self._left_at[reviewer] = clock()
 
     async def renew(self) -> None:
-        seen_at = clock() if self._attached else self._left_at
-        self._left_at = None
-        if seen_at:
-            await self._store.write(_note, seen_at)
+        seen = self._left_at | dict.fromkeys(self._attached, clock())
+        self._left_at = {}
+        if seen:
+            await self._store.write(presence.note, seen, ABSENT_AFTER_SECONDS)
 
 
-def is_reachable(tx: Transaction) -> bool:
-    return tx.now - tx.head.reviewer_seen_at < ABSENT_AFTER
-
-
-def _note(tx: Transaction, seen_at: float) -> None:
-    tx.head.reviewer_seen_at = max(tx.head.reviewer_seen_at, seen_at)
+def can_reach_approver(
+    tx: Transaction, gates: Sequence[Gate], agent_owner: str, approvals: Sequence[Reviewer]
+) -> bool:
+    return any(
+        reviewer is None or not why_not_approve(gates, reviewer, agent_owner, approvals)
+        for reviewer in presence.seen_since(tx.connection, tx.now - ABSENT_AFTER_SECONDS)
+    )

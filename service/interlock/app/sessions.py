@@ -2,23 +2,27 @@
 
 from dataclasses import asdict, dataclass
 
+import msgspec
 from sqlalchemy import Connection
 
 from interlock.app import paging
-from interlock.app.credentials import Principal
+from interlock.app.credentials import Principal, Role
 from interlock.model import fields
-from interlock.model.decisions import Scope
 from interlock.model.errors import InterlockError, Reason
+from interlock.model.grants import GrantState, Scope
+from interlock.model.prompts import Asker
 from interlock.model.sessions import JevStatus, Phase, Session, Sizing
 from interlock.present.masking import mask
 from interlock.present.quoting import quoted
 from interlock.present.sessions import SessionView
-from interlock.store import prompts, sessions
+from interlock.store import departures, prompts, sessions
 from interlock.store.store import Store
-from interlock.store.tokens import Role
 from interlock.store.transaction import Transaction, clock
 
 _PAGE_BYTES = 3_000_000
+"""Of open departures, so that a page of sessions fits in a gRPC message."""
+_SLICE_MARK_LENGTH = 4
+_NOBODY = Asker()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,6 +34,8 @@ class SessionChange:
     active_slice: str | None = None
     jev_status: JevStatus | None = None
     last_push_at: float | None = None
+    agent: str | None = None
+    project: str | None = None
 
 
 class Sessions:
@@ -42,21 +48,34 @@ class Sessions:
 
     async def update(self, agent: Principal, session_id: str, change: SessionChange) -> SessionView:
         values = {name: value for name, value in asdict(change).items() if value is not None}
+        asker = reported_asker(agent, values.pop("agent", ""), values.pop("project", ""))
         if change.active_slice is not None:
-            name = fields.optional("active_slice", change.active_slice, fields.MAX_NAME).strip()
-            masked = mask(name)  # Names that mask alike are still different slices.
-            values["active_slice"] = name if masked == name else f"{masked} ({fields.digest(name)[:4]})"
-        return await self._store.write(_update, agent, fields.session_id(session_id), values)
+            values["active_slice"] = _slice_name(change.active_slice)
+        return await self._store.write(_update, agent, fields.session_id(session_id), asker, values)
 
     async def page(
-        self, session_id: str = "", page_size: int = 0, page_token: str = ""
+        self, session_id: str = "", page_size: int = 0, page_token: str = "", search: str = ""
     ) -> tuple[list[SessionView], str]:
-        """For reviewers: sessions, newest first, and the token of the next page if there is one."""
+        """For reviewers: sessions, the most recently active first, and the token of any next page."""
         fields.optional("session_id", session_id, fields.MAX_NAME)
-        before = paging.decode(page_token, "sessions", tuple[float, str])
-        if before:
-            fields.optional("page_token", before[1])
-        return await self._store.read(_page, session_id, before, min(page_size or 20, 100))
+        fields.optional("search", search, fields.MAX_PATH)
+        if session_id:
+            return await self._store.read(_only, session_id), ""
+        before = paging.decode_time_and_id(page_token, ("sessions", search))
+        return await self._store.read(
+            _page, search, before, paging.page_size(page_size, default=20, most=100)
+        )
+
+
+def reported_asker(agent: Principal, product: str, project: str) -> Asker:
+    """Who asks, for a request that carries no command or tool call."""
+    return Asker(
+        agent=mask(fields.optional("agent", product, fields.MAX_NAME)) if product else "",
+        project=mask(fields.optional("project", project, fields.MAX_PATH)) if project else "",
+        requester=agent.name,
+        owner=agent.owner,
+        groups=agent.groups,
+    )
 
 
 def check_owner(session: Session | None, caller: Principal) -> None:
@@ -69,19 +88,43 @@ def not_yours(session: Session) -> InterlockError:
     return InterlockError(Reason.NOT_YOUR_SESSION, message)
 
 
-def claim(tx: Transaction, agent: Principal, session_id: str) -> Session:
-    """The agent's own session, opened now if it is new."""
-    session = sessions.get(tx.connection, session_id)
-    check_owner(session, agent)
-    if session is None:
-        session = Session(session_id, agent.name, tx.now)
+def claim(tx: Transaction, agent: Principal, session_id: str, asker: Asker = _NOBODY) -> Session:
+    """The agent's own session, opened now if it is new, and marked as active."""
+    stored = sessions.get(tx.connection, session_id)
+    check_owner(stored, agent)
+    session = after_activity(stored or Session(session_id, agent.name, tx.now), asker, tx.now)
+    if session != stored:
         sessions.save(tx, [session])
     return session
 
 
+def after_activity(session: Session, asker: Asker, now: float) -> Session:
+    """The session with what `asker` reports of it."""
+    asker = completed(asker, session)
+    return msgspec.structs.replace(
+        session, agent=asker.agent, project=asker.project, branch=asker.branch, last_active_at=now
+    )
+
+
+def completed(asker: Asker, session: Session) -> Asker:
+    """`asker`, with what it leaves out taken from the session."""
+    project = asker.project or session.project
+    last_branch = session.branch if project == session.project else ""
+    return msgspec.structs.replace(
+        asker, agent=asker.agent or session.agent, project=project, branch=asker.branch or last_branch
+    )
+
+
+def _slice_name(given: str) -> str:
+    name = fields.optional("active_slice", given, fields.MAX_NAME).strip()
+    masked = mask(name)
+    # Names that mask alike are still different slices.
+    return name if masked == name else f"{masked} ({fields.digest(name)[:_SLICE_MARK_LENGTH]})"
+
+
 def _view(connection: Connection, session: Session) -> SessionView:
-    departures = sessions.open_departures(connection, session.id)
-    return SessionView(session, departures, prompts.usable(connection, session.id, clock()))
+    approvals = prompts.unused_approvals(connection, session.id, clock())
+    return SessionView(session, departures.open_in(connection, session.id), approvals)
 
 
 def _get(connection: Connection, caller: Principal, session_id: str) -> SessionView:
@@ -90,27 +133,33 @@ def _get(connection: Connection, caller: Principal, session_id: str) -> SessionV
     return _view(connection, session) if session else SessionView(Session(session_id, "", 0), [], [])
 
 
-def _update(tx: Transaction, agent: Principal, session_id: str, values: dict[str, object]) -> SessionView:
-    session = claim(tx, agent, session_id)
+def _update(
+    tx: Transaction, agent: Principal, session_id: str, asker: Asker, values: dict[str, object]
+) -> SessionView:
+    session = claim(tx, agent, session_id, asker)
     if values.get("active_slice", session.active_slice) != session.active_slice:
-        departures = sessions.open_departures(tx.connection, session_id)
-        sessions.end_departures(tx, [entry for entry in departures if entry.scope is Scope.SLICE])
+        of_slice = [
+            each for each in departures.open_in(tx.connection, session_id) if each.scope is Scope.SLICE
+        ]
+        departures.end(tx, of_slice, GrantState.LAPSED)
     sessions.change(tx, session_id, values)
     return _get(tx.connection, agent, session_id)
 
 
+def _only(connection: Connection, session_id: str) -> list[SessionView]:
+    session = sessions.get(connection, session_id)
+    return [_view(connection, session)] if session else []
+
+
 def _page(
-    connection: Connection, session_id: str, before: tuple[float, str] | None, size: int
+    connection: Connection, search: str, before: tuple[float, str] | None, size: int
 ) -> tuple[list[SessionView], str]:
-    if session_id:
-        found = list(sessions.get_many(connection, [session_id]).values())
-    else:
-        found = sessions.newest(connection, before, size + 1)
-    views, total = list[SessionView](), 0
-    for session in found:
-        total += session.departure_bytes
-        if len(views) == size or (views and total > _PAGE_BYTES):
+    views: list[SessionView] = []
+    total_bytes = 0
+    for session in sessions.latest_active(connection, search, before, size + 1):
+        total_bytes += session.departure_bytes
+        if len(views) == size or (views and total_bytes > _PAGE_BYTES):
             last = views[-1].session
-            return views, paging.encode("sessions", (last.opened_at, last.id))
+            return views, paging.encode(("sessions", search), (last.last_active_at, last.id))
         views.append(_view(connection, session))
     return views, ""

@@ -1,51 +1,30 @@
-"""The guard's transactions: spend what covers a command, or find the prompt that holds it."""
+"""The guard's transactions: spend what covers a call, or find the prompt that holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
-from interlock.app import lifecycle, presence, sessions
-from interlock.app.credentials import Principal
-from interlock.app.departures import is_replay
-from interlock.model import departures, fields
-from interlock.model.decisions import DecisionKind
+from interlock.app import deliveries, lifecycle, presence, sessions
+from interlock.app.attempts import Attempt
+from interlock.app.deliveries import Delivery
+from interlock.app.entries import entries_for
+from interlock.app.standing import holder_key
+from interlock.model import approvers, fields
+from interlock.model.decisions import Decision, DecisionKind
+from interlock.model.departures import covering
 from interlock.model.errors import InterlockError, Reason
 from interlock.model.findings import Finding
 from interlock.model.gates import Tier
-from interlock.model.prompts import ApprovalQuestion, Grant, Prompt, PromptState, command_entries
-from interlock.policy.policy import Policy
-from interlock.store import decisions, prompts
-from interlock.store import sessions as stored_sessions
-from interlock.store.prompts import Receipt
+from interlock.model.grants import STANDING_SECONDS, GrantState, Scope
+from interlock.model.prompts import SUPERSEDED, ApprovalQuestion, Prompt, PromptState
+from interlock.model.saved_work import SnapshotRecord
+from interlock.store import decisions, departures, grants, prompts, receipts, snapshots
+from interlock.store.receipts import Receipt
 from interlock.store.transaction import Transaction
 
-_UNANSWERED_HOLDS = 15 * 60
+_UNANSWERED_SECONDS = 15 * 60
 """How long a repeat of a call gets its timeout or cancellation again, before it may ask anew."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Attempt:
-    """A stopped command, as one policy sees it."""
-
-    agent: Principal
-    policy: Policy
-    session_id: str
-    call_id: str
-    """A tool call id or a request id."""
-    digest: str
-    question: ApprovalQuestion
-    timeout: float
-    may_ask: bool = False
-    """Whether the question is ready to be stored, evidence and all."""
-
-    def gates(self, tier: Tier) -> list[str]:
-        return [gate.id for gate in self.question.gates if gate.tier is tier]
-
-    @property
-    def call_key(self) -> str:
-        """A tool call is the same only for the same command, folder and gates."""
-        gates = [(gate.id, gate.tier) for gate in self.question.gates]
-        return self.call_id and fields.digest("call", self.session_id, self.call_id, self.digest, gates)
+_LONGEST_REASONS = 2 * fields.MAX_TEXT
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,88 +33,264 @@ class Outcome:
     allowed: bool = False
     uncovered: tuple[Finding, ...] = ()
     """The soft findings that have no departure."""
-    reviewer_is_reachable: bool = True
+    agent_waits: bool = True
+    """False if the prompt is pending, no reviewer can be reached, and the agent does not wait anyway."""
+    needs_snapshot: bool = False
+    """The call is covered, and nothing is spent until its stake has been saved."""
+    is_outgrown: bool = False
+    """The prompt was approved, but under a policy that asked for less."""
 
 
-def spend(tx: Transaction, attempt: Attempt, awaited: str = "") -> Outcome | None:
-    """Decide a command. None means that it needs a new prompt and the attempt may not ask.
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Progress:
+    """How far the guard has come with an attempt."""
 
-    A call that has `awaited` a prompt is decided by that prompt, and never starts another.
-    """
-    sessions.claim(tx, attempt.agent, attempt.session_id)
-    call = prompts.get_receipt(tx.connection, attempt.call_key)
-    earlier = prompts.get(tx.connection, call.subject_id) if call and call.subject_id else None
-    if call and is_replay(call, tx.now):
-        return Outcome(earlier, allowed=True)
+    needs_snapshot: bool = False
+    snapshot: SnapshotRecord | None = None
+    awaited: Prompt | None = None
+    """The prompt for which the call has waited."""
+    may_ask: bool = True
 
-    needs_human = bool(attempt.gates(Tier.HARD))
-    live = _live(tx, attempt) if needs_human else None
-    approval = live if live and live.is_usable(tx.now) else None
-    covers = {
-        gate: departures.covering(stored_sessions.open_departures(tx.connection, attempt.session_id, gate))
-        for gate in attempt.gates(Tier.SOFT)
-    }
-    missing = tuple(f for f in attempt.question.findings if f.gate in covers and not covers[f.gate])
-    if approval or not (needs_human or missing):
-        stored_sessions.spend_departures(tx, filter(None, covers.values()))
-        approval = approval and prompts.change(tx, approval, grant=Grant.USED)
-        prompts.save_receipt(
-            tx, Receipt(attempt.call_key, approval.id if approval else "", allowed_at=tx.now)
-        )
-        return Outcome(approval, allowed=True)
 
-    if awaited:
-        return Outcome(lifecycle.found(prompts.get(tx.connection, awaited), awaited))
-    if earlier and _still_answers(earlier := lifecycle.settled(tx, attempt.policy, earlier), tx.now):
-        return Outcome(earlier)
-    if missing:
-        return Outcome(uncovered=missing)
-    prompt = live or _ask(tx, attempt)
+@dataclass(slots=True)
+class _Cover:
+    """The grants that cover an attempt's gates."""
+
+    approvals: list[Prompt] = field(default_factory=list)
+    departures: list[Decision] = field(default_factory=list)
+    lacks_approval: bool = False
+    uncovered: tuple[Finding, ...] = ()
+
+
+def spend(tx: Transaction, attempt: Attempt, progress: Progress) -> Outcome:
+    """Decide a call that has findings."""
+    _claim_session(tx, attempt)
+    receipt = receipts.get(tx.connection, attempt.receipt_key)
+    earlier = prompts.get(tx.connection, receipt.subject_id) if receipt and receipt.subject_id else None
+    is_replay = receipt is not None and receipt.is_replayable(tx.now) and _may_replay(attempt, earlier)
+    live = _live_prompts(tx, attempt)
+    cover = _Cover() if is_replay else _find_cover(tx, attempt, live)
+    if cover.lacks_approval or cover.uncovered:
+        if earlier:
+            earlier = lifecycle.settled(tx, attempt.policy, earlier)
+        if refusal := _earlier_refusal(tx, attempt, earlier, progress):
+            return Outcome(refusal, is_outgrown=refusal.is_usable(tx.now))
+        return Outcome(uncovered=cover.uncovered) if cover.uncovered else _hold(tx, attempt, live, earlier)
+    if progress.needs_snapshot:
+        return Outcome(needs_snapshot=True)
+    if progress.snapshot:
+        snapshots.add(tx, progress.snapshot)
+    return Outcome(earlier if is_replay else _use(tx, attempt, cover), allowed=True)
+
+
+def request(tx: Transaction, attempt: Attempt, receipt: Receipt) -> Outcome:
+    """Find or start the prompt for a call that is to be made later."""
+    _claim_session(tx, attempt)
+    prompt = lifecycle.asked_before(tx, receipt, attempt.call_id)
     if prompt is None:
-        return None
-    if not (earlier and earlier.id == prompt.id):
-        prompts.save_receipt(tx, Receipt(attempt.call_key, prompt.id))
-    return Outcome(prompt, reviewer_is_reachable=presence.is_reachable(tx))
-
-
-def request(tx: Transaction, attempt: Attempt, call: Receipt) -> Outcome | None:
-    """Find or start the prompt for a command that is to run later. None is as for `spend`."""
-    sessions.claim(tx, attempt.agent, attempt.session_id)
-    prompt = lifecycle.asked_before(tx, call, attempt.call_id)
-    if prompt is None:
-        prompt = _live(tx, attempt) or _ask(tx, attempt)
-        if prompt is None:
-            return None
-        lifecycle.remember(tx, call, prompt)
+        live = _live_prompts(tx, attempt)
+        prompt = next(iter(_approvals(tx, attempt, live)), None) or _join_or_ask(tx, attempt, live)
+        lifecycle.remember(tx, receipt, prompt)
         if prompt.is_open(tx.now):
             prompt = _with_reason(tx, prompt, attempt.question.why)
-    prompt = lifecycle.settled(tx, attempt.policy, prompt)
-    return Outcome(prompt, reviewer_is_reachable=presence.is_reachable(tx))
+    return _pending_outcome(tx, attempt, lifecycle.settled(tx, attempt.policy, prompt))
 
 
-def log_denial(tx: Transaction, attempt: Attempt) -> None:
-    sessions.claim(tx, attempt.agent, attempt.session_id)
-    if prompts.get_receipt(tx.connection, attempt.call_key) is None:
-        entries = command_entries(
-            DecisionKind.DENIAL,
-            attempt.question,
-            session_id=attempt.session_id,
-            tool_call_id=attempt.call_id,
-            revision=attempt.policy.revision,
-        )
-        decisions.append(tx, [entry for entry in entries if entry.tier is Tier.DENY])
-        prompts.save_receipt(tx, Receipt(attempt.call_key))
+def record_pass(tx: Transaction, attempt: Attempt, snapshot: SnapshotRecord | None) -> None:
+    """Record a call that passes with no grant, and yet is not ordinary."""
+    _claim_session(tx, attempt)
+    if snapshot:
+        snapshots.add(tx, snapshot)
+    if not attempt.call.passes:
+        return
+    receipt = receipts.get(tx.connection, attempt.receipt_key)
+    if not (receipt and receipt.is_replayable(tx.now)):
+        _log_passes(tx, attempt)
+        receipts.save(tx, Receipt(attempt.receipt_key, allowed_at=tx.now))
 
 
-def _live(tx: Transaction, attempt: Attempt) -> Prompt | None:
-    """A usable approval, or else an open prompt, that shows every finding of the attempt."""
-    showing = [
-        prompt
-        for prompt in prompts.live_for_command(tx.connection, attempt.session_id, attempt.digest, tx.now)
-        if isinstance(prompt.question, ApprovalQuestion) and prompt.question.covers(attempt.question)
+def record_denial(tx: Transaction, attempt: Attempt) -> None:
+    _claim_session(tx, attempt)
+    if receipts.get(tx.connection, attempt.receipt_key) is None:
+        subject = attempt.subject(attempt.question)
+        decisions.append(tx, entries_for(DecisionKind.DENIAL, subject, attempt.policy.revision))
+        receipts.save(tx, Receipt(attempt.receipt_key))
+
+
+def identify(tx: Transaction, attempt: Attempt, delivery: Delivery) -> str:
+    """The id that every delivery of the attempt's call shares."""
+    _claim_session(tx, attempt)
+    return deliveries.identify(tx, delivery, attempt.session_id, attempt.command_digest, attempt.call_id)
+
+
+def _claim_session(tx: Transaction, attempt: Attempt) -> None:
+    sessions.claim(tx, attempt.agent, attempt.session_id, attempt.call.asker)
+
+
+def _may_replay(attempt: Attempt, approval: Prompt | None) -> bool:
+    """A repeat is allowed again only while it puts no more at stake than the reviewer was shown."""
+    if approval is None or approval.grant is None:
+        return True
+    if approval.grant.scope is not Scope.ONCE:
+        return approval.grant.state is not GrantState.REVOKED
+    return attempt.is_in_project_of(approval) and attempt.is_shown_by(approval)
+
+
+def _live_prompts(tx: Transaction, attempt: Attempt) -> list[Prompt]:
+    """The open prompts and usable approvals for the same action, folder and project."""
+    if not attempt.gates(Tier.HARD):
+        return []
+    live = prompts.live_for_command(tx.connection, attempt.session_id, attempt.command_digest, tx.now)
+    return [prompt for prompt in live if attempt.is_in_project_of(prompt)]
+
+
+def _find_cover(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> _Cover:
+    cover = _Cover()
+    if attempt.gates(Tier.HARD):
+        cover.approvals = _approvals(tx, attempt, live)
+        cover.lacks_approval = not cover.approvals
+    for gate in attempt.gates(Tier.SOFT):
+        if departure := covering(departures.open_in(tx.connection, attempt.session_id, gate)):
+            cover.departures.append(departure)
+        else:
+            cover.uncovered += tuple(finding for finding in attempt.question.findings if finding.gate == gate)
+    return cover
+
+
+def _approvals(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> list[Prompt]:
+    """An approval of this very call or, failing that, standing approvals that together cover its acts."""
+    for prompt in live:
+        is_for_one_use = prompt.grant is not None and prompt.grant.scope is Scope.ONCE
+        if is_for_one_use and attempt.is_shown_by(prompt) and attempt.has_enough_approvals_in(prompt):
+            return [prompt]
+    binding = attempt.call.binding
+    if not binding.acts:
+        return []
+    holders = [
+        holder_key(scope, attempt.session_id, attempt.agent.name, binding.root) for scope in STANDING_SECONDS
     ]
-    usable = (prompt for prompt in showing if prompt.is_usable(tx.now))
-    return next(usable, None) or next((prompt for prompt in showing if prompt.is_open(tx.now)), None)
+    uncovered, chosen = set(binding.acts), []
+    for prompt in prompts.standing_for(tx.connection, holders, tx.now):
+        assert prompt.binding
+        if uncovered & prompt.binding.acts and _still_has_say(attempt, prompt):
+            uncovered -= prompt.binding.acts
+            chosen.append(prompt)
+    return [] if uncovered else chosen
+
+
+def _still_has_say(attempt: Attempt, standing: Prompt) -> bool:
+    """Whether the reviewer who granted a standing approval could grant it under today's policy."""
+    assert isinstance(standing.question, ApprovalQuestion)
+    granted = {gate.id for gate in standing.question.gates}
+    gates = [gate for gate in attempt.question.gates if gate.id in granted]
+    return not approvers.lacking_approvals(gates, attempt.agent.owner, standing.approvals)
+
+
+def _use(tx: Transaction, attempt: Attempt, cover: _Cover) -> Prompt | None:
+    """Spend the grants, and return the first approval among them."""
+    departures.use(tx, cover.departures)
+    used = []
+    for approval in cover.approvals:
+        assert approval.grant
+        used.append(msgspec.structs.replace(approval, grant=grants.use(tx, approval.grant)))
+        if approval.grant.scope is not Scope.ONCE:
+            _log_standing_use(tx, attempt, approval, approval.grant.scope)
+    _log_passes(tx, attempt)
+    receipts.save(tx, Receipt(attempt.receipt_key, used[0].id if used else "", allowed_at=tx.now))
+    return used[0] if used else None
+
+
+def _log_standing_use(tx: Transaction, attempt: Attempt, approval: Prompt, scope: Scope) -> None:
+    assert isinstance(approval.question, ApprovalQuestion)
+    granted = {gate.id for gate in approval.question.gates if gate.tier is Tier.HARD}
+    gates = tuple(gate for gate in attempt.question.gates if gate.id in granted)
+    subject = attempt.subject(msgspec.structs.replace(attempt.question, gates=gates), approval.id)
+    kind, revision = DecisionKind.STANDING_USE, attempt.policy.revision
+    decisions.append(tx, entries_for(kind, subject, revision, reviewer=approval.reviewer, scope=scope))
+
+
+def _log_passes(tx: Transaction, attempt: Attempt) -> None:
+    for kind, outline in attempt.call.passes.items():
+        decisions.append(tx, entries_for(kind, attempt.subject(outline), attempt.policy.revision))
+
+
+def _earlier_refusal(
+    tx: Transaction, attempt: Attempt, earlier: Prompt | None, progress: Progress
+) -> Prompt | None:
+    """The ended prompt that answers this call, so that nobody is asked again."""
+    if progress.awaited:
+        awaited = lifecycle.get(tx, progress.awaited.id)
+        is_outgrown = (
+            awaited.is_usable(tx.now) or awaited.choice == SUPERSEDED or not attempt.is_shown_by(awaited)
+        )
+        return None if is_outgrown and progress.may_ask else awaited
+    if earlier and _refuses_a_repeat(earlier, tx.now):
+        return earlier
+    if attempt.declared_action:
+        last = prompts.last_declared(tx.connection, attempt.session_id, attempt.declared_action)
+        if last and last.state is PromptState.DECLINED:
+            return last
+    return None
+
+
+def _refuses_a_repeat(prompt: Prompt, now: float) -> bool:
+    """Whether a repeat of the call that waited on `prompt` gets its refusal again."""
+    if prompt.grant:
+        return prompt.grant.state is GrantState.REVOKED
+    if prompt.state is PromptState.DECLINED:
+        return True
+    if prompt.ended_at is None or prompt.choice == SUPERSEDED:
+        return False
+    return now - prompt.ended_at < _UNANSWERED_SECONDS
+
+
+def _hold(tx: Transaction, attempt: Attempt, live: list[Prompt], earlier: Prompt | None) -> Outcome:
+    prompt = _join_or_ask(tx, attempt, live)
+    if earlier is None or earlier.id != prompt.id:
+        receipts.save(tx, Receipt(attempt.receipt_key, prompt.id))
+    return _pending_outcome(tx, attempt, prompt)
+
+
+def _join_or_ask(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> Prompt:
+    """The open prompt that shows all of the attempt. A new one replaces those that the call has outgrown."""
+    for prompt in live:
+        if prompt.grant is None and attempt.is_shown_by(prompt):
+            return prompt
+    question = attempt.question
+    for outgrown in live:
+        assert isinstance(outgrown.question, ApprovalQuestion)
+        question = msgspec.structs.replace(question, why=question.why or outgrown.question.why)
+        if outgrown.grant is None:
+            lifecycle.supersede(tx, attempt.policy, outgrown)
+        elif outgrown.grant.scope is Scope.ONCE:
+            grants.end(tx, [outgrown.grant.position], GrantState.LAPSED)
+    session = sessions.claim(tx, attempt.agent, attempt.session_id)
+    return lifecycle.ask(
+        tx,
+        attempt.session_id,
+        question,
+        attempt.timeout,
+        asker=sessions.completed(attempt.call.asker, session),
+        agent_is_waiting=_agent_waits(tx, attempt, ()),
+        command_digest=attempt.command_digest,
+        binding=attempt.call.binding,
+        declared_action=attempt.declared_action,
+        tool_call_id=attempt.call_id,
+    )
+
+
+def _pending_outcome(tx: Transaction, attempt: Attempt, prompt: Prompt) -> Outcome:
+    if prompt.state is not PromptState.PENDING:
+        return Outcome(prompt)
+    if not _agent_waits(tx, attempt, prompt.approvals):
+        return Outcome(prompt, agent_waits=False)
+    return Outcome(lifecycle.set_waiting(tx, prompt, True))
+
+
+def _agent_waits(tx: Transaction, attempt: Attempt, approvals: tuple[approvers.Reviewer, ...]) -> bool:
+    if attempt.wait_for_reviewer:
+        return True
+    return presence.can_reach_approver(tx, attempt.question.gates, attempt.agent.owner, approvals)
 
 
 def _with_reason(tx: Transaction, prompt: Prompt, why: str) -> Prompt:
@@ -145,22 +300,6 @@ def _with_reason(tx: Transaction, prompt: Prompt, why: str) -> Prompt:
     if why in question.why:
         return prompt
     reasons = f"{question.why}\n{why}" if question.why else why
-    if len(reasons) > 2 * fields.MAX_TEXT:
+    if len(reasons) > _LONGEST_REASONS:
         raise InterlockError(Reason.LIMIT_REACHED, f"prompt `{prompt.id}` has no room for more reasons; wait")
-    return prompts.announce(tx, prompt, question=msgspec.structs.replace(question, why=reasons))
-
-
-def _ask(tx: Transaction, attempt: Attempt) -> Prompt | None:
-    if not attempt.may_ask:
-        return None
-    return lifecycle.ask(
-        tx, attempt.session_id, attempt.question, attempt.timeout, attempt.digest, attempt.call_id
-    )
-
-
-def _still_answers(prompt: Prompt, now: float) -> bool:
-    """Whether a repeat of the call that waited on `prompt` gets its refusal again."""
-    if prompt.state is PromptState.DECLINED or prompt.grant is Grant.REVOKED:
-        return True
-    unanswered = prompt.state in (PromptState.TIMED_OUT, PromptState.CANCELLED)
-    return unanswered and now - (prompt.ended_at or 0) < _UNANSWERED_HOLDS
+    return prompts.change(tx, prompt, question=msgspec.structs.replace(question, why=reasons))

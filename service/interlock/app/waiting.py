@@ -1,36 +1,80 @@
-"""Waiting for a prompt to end."""
+"""One agent's wait for a prompt to end."""
+
+from types import TracebackType
+from typing import Self
 
 from interlock.app import lifecycle
-from interlock.app.board import Listener
 from interlock.app.context import Context
 from interlock.app.credentials import Principal
+from interlock.app.waits import needs_waiters_attention
 from interlock.model.prompts import Prompt, PromptState
 from interlock.store import prompts
 from interlock.store.transaction import Transaction, clock
 
-_OVERDUE_AFTER = 2
+_OVERDUE_SECONDS = 2
+"""How long after its deadline a prompt should surely have timed out."""
 
 
-async def next_state(context: Context, agent: Principal, listener: Listener, prompt: Prompt) -> Prompt:
-    """Return the prompt once it has ended, or unchanged when a heartbeat is due."""
-    board = context.board
-    if listener.prompt_id is None:
-        board.follow(listener, prompt.id)
-        # Its end may have been delivered between the read that found it pending and this moment.
-        if board.version > prompt.version:
-            latest = lifecycle.found(await context.store.read(prompts.get, prompt.id), prompt.id)
-            if latest.state is not PromptState.PENDING:
-                return latest
-    ended = await board.receive(listener)
-    context.credentials.confirm(agent)
-    if ended:
-        return ended[0]
-    if clock() > prompt.deadline + _OVERDUE_AFTER:
-        # It should have timed out by now. If the database is down, this ends the wait with that error.
-        return await context.store.write(_settle, context, prompt.id)
-    return prompt
+class Wait:
+    """Holds one of the server's places for waits. If its agent leaves early, the reviewer is told."""
+
+    __slots__ = ("_agent", "_context", "_mailbox", "_pending_id")
+
+    def __init__(self, context: Context, agent: Principal) -> None:
+        self._context = context
+        self._agent = agent
+        self._pending_id = ""
+
+    def __enter__(self) -> Self:
+        self._mailbox = self._context.waits.open()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        waits = self._context.waits
+        waits.release(self._mailbox)
+        # When the server stops, its agents re-attach.
+        if self._pending_id and not waits.is_closed and not waits.is_followed(self._pending_id):
+            self._context.store.write_unattended(_set_waiting, self._pending_id, False)
+
+    def begin(self, prompt: Prompt) -> None:
+        """Call this before telling the agent that `prompt` is pending."""
+        self._pending_id = prompt.id
+
+    async def next_state(self, prompt: Prompt) -> Prompt:
+        """Return the prompt once it has ended, or unchanged when a heartbeat is due."""
+        latest = await self._next_change(prompt)
+        if latest.state is PromptState.PENDING and not latest.agent_is_waiting:
+            # Another stream for the same prompt has closed, and did not know of this one.
+            latest = await self._context.store.write(_set_waiting, prompt.id, True)
+        if latest.state is PromptState.PENDING:
+            return prompt
+        self._pending_id = ""
+        return latest
+
+    async def _next_change(self, prompt: Prompt) -> Prompt:
+        context, waits = self._context, self._context.waits
+        if self._mailbox.prompt_id != prompt.id:
+            waits.follow(self._mailbox, prompt.id)
+            # A change may have been delivered between the read that found it pending and this moment.
+            if waits.version > prompt.version:
+                latest = lifecycle.found(await context.store.read(prompts.get, prompt.id), prompt.id)
+                if needs_waiters_attention(latest):
+                    return latest
+        changes = await waits.receive(self._mailbox)
+        context.credentials.confirm(self._agent)
+        if changes:
+            return changes[-1]
+        if clock() > prompt.deadline + _OVERDUE_SECONDS:
+            # If the database is down, this ends the wait with that error.
+            return await context.store.write(_settle, context, prompt.id)
+        return prompt
+
+
+def _set_waiting(tx: Transaction, prompt_id: str, is_waiting: bool) -> Prompt:
+    return lifecycle.set_waiting(tx, lifecycle.get(tx, prompt_id), is_waiting)
 
 
 def _settle(tx: Transaction, context: Context, prompt_id: str) -> Prompt:
-    prompt = lifecycle.found(prompts.get(tx.connection, prompt_id), prompt_id)
-    return lifecycle.settled(tx, context.policy, prompt)
+    return lifecycle.settled(tx, context.policy, lifecycle.get(tx, prompt_id))

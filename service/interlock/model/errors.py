@@ -22,6 +22,8 @@ class Reason(Enum):
     STORE_UNAVAILABLE = auto()
     SHUTTING_DOWN = auto()
     INTERNAL = auto()
+    NOT_AN_APPROVER = auto()
+    ALREADY_APPROVED = auto()
 
 
 class InterlockError(Exception):

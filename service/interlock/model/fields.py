@@ -1,6 +1,7 @@
 """Checks on what callers send, and the limits on its size."""
 
 import hashlib
+import re
 
 import msgspec
 
@@ -13,6 +14,7 @@ MAX_CALL_ID = 1_024
 MAX_PATH = 4_096
 MAX_TEXT = 16_384
 """Reasons, questions and comments."""
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def invalid(message: str) -> InterlockError:
@@ -37,6 +39,11 @@ def required(field: str, value: str, limit: int = MAX_TEXT) -> str:
     if is_blank(value):
         raise invalid(f"`{field}` is blank; give it a value")
     return optional(field, value, limit)
+
+
+def storable(text: str) -> str:
+    """`text` with a stand-in for each character that a database would refuse, so that spans still fit."""
+    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def session_id(value: str) -> str:

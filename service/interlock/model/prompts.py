@@ -5,11 +5,14 @@ from enum import StrEnum
 import msgspec
 
 from interlock.model import fields
-from interlock.model.decisions import Approver, Decision, DecisionKind
+from interlock.model.approvers import Reviewer
 from interlock.model.findings import Finding
-from interlock.model.gates import Gate
+from interlock.model.gates import Gate, Tier
+from interlock.model.grants import ApprovalScope, Grant
 
 APPROVE, DECLINE, TIMEOUT = "approve", "decline", "timeout"
+SUPERSEDED = "superseded"
+"""The choice of a prompt that was withdrawn because its call came to put more at stake."""
 MAX_OPTIONS = 4
 MAX_FINDINGS = 1_000
 MAX_TIMEOUT = 30 * 86_400
@@ -25,14 +28,6 @@ class PromptState(StrEnum):
     CANCELLED = "cancelled"
     UNAVAILABLE = "unavailable"
     """Ends a stream when no reviewer can be reached. It is never stored."""
-
-
-class Grant(StrEnum):
-    """What has become of an approval."""
-
-    UNUSED = "unused"
-    USED = "used"
-    REVOKED = "revoked"
 
 
 class OptionKind(StrEnum):
@@ -52,6 +47,14 @@ class AckQuestion(msgspec.Struct, frozen=True, tag="ack"):
     options: tuple[AckOption, ...]
 
 
+class ScopeOffer(msgspec.Struct, frozen=True):
+    """A standing approval that a reviewer may grant."""
+
+    scope: ApprovalScope
+    covers: str
+    """What it would cover, in words."""
+
+
 class ApprovalQuestion(msgspec.Struct, frozen=True, tag="approval"):
     """What the reviewer is shown, masked. The findings' spans point into `command`."""
 
@@ -69,11 +72,35 @@ class ApprovalQuestion(msgspec.Struct, frozen=True, tag="approval"):
     """Each argument's name and value, apart from those that `diff` shows."""
     diff: str = ""
     """The change that an edit, a write or a patch would make."""
+    offers: tuple[ScopeOffer, ...] = ()
+    """The scopes beyond one use that the reviewer may choose."""
 
-    def covers(self, other: "ApprovalQuestion") -> bool:
-        """Whether this shows every finding of another question about the same command."""
-        shown = {(finding.gate, finding.reason) for finding in self.findings}
-        return all((finding.gate, finding.reason) in shown for finding in other.findings)
+
+class Asker(msgspec.Struct, frozen=True, kw_only=True):
+    """Who asks, and where. What was not reported is empty."""
+
+    agent: str = ""
+    """The product, such as `claude`."""
+    project: str = ""
+    branch: str = ""
+    requester: str = ""
+    """The name of the agent's credential."""
+    owner: str = ""
+    """The person whom that credential belongs to."""
+    groups: tuple[str, ...] = ()
+    """The groups of that credential."""
+
+
+class Binding(msgspec.Struct, frozen=True, kw_only=True):
+    """What an approval is bound to, beside its action and folder. Each part is a digest of unmasked text."""
+
+    root: str
+    """The project's root or, if the request named none, its folder."""
+    names_project: bool
+    exposure: frozenset[str] = frozenset()
+    """What was at stake when the reviewer was asked."""
+    acts: frozenset[str] = frozenset()
+    """Each hard gate with the act that raised it. It is empty where no standing approval may be offered."""
 
 
 class Prompt(msgspec.Struct, frozen=True, kw_only=True):
@@ -82,67 +109,56 @@ class Prompt(msgspec.Struct, frozen=True, kw_only=True):
     question: ApprovalQuestion | AckQuestion
     created_at: float
     deadline: float
+    asker: Asker = Asker()
     state: PromptState = PromptState.PENDING
     version: int = 0
-    """Rises across all prompts, in the order of commits, whenever one appears, gains a reason or ends."""
+    """Rises across all prompts, in the order of commits, whenever one appears, changes or ends."""
+    agent_is_waiting: bool = False
+    """If not, the agent must send its request again to get the answer."""
     command_digest: str = ""
+    """Identifies the action and its folder."""
+    binding: Binding | None = None
+    """None for an ack, and for an approval that was asked before schema 0003."""
+    declared_action: str = ""
+    """Identifies the action, if the agent asked under a gate that no rule raised for it."""
     tool_call_id: str = ""
+    approvals: tuple[Reviewer, ...] = ()
+    """Those who have approved so far."""
     ended_at: float | None = None
     choice: str = ""
     comment: str = ""
     reviewer: str = ""
-    grant: Grant | None = None
-    expires_at: float | None = None
-    """When an unused approval lapses."""
+    """Who gave the last answer."""
     markdown: str = ""
     """The log's entries for the approval."""
+    grant: Grant | None = None
+
+    @property
+    def approved_by(self) -> tuple[str, ...]:
+        return tuple(reviewer.name for reviewer in self.approvals)
+
+    @property
+    def approvals_needed(self) -> int:
+        """How many people must approve in all. Gates with different approvers may come to need more."""
+        if isinstance(self.question, AckQuestion):
+            return 0
+        still_to_come = 1 if self.state is PromptState.PENDING else 0
+        by_gate = (gate.approvals for gate in self.question.gates if gate.tier is Tier.HARD)
+        return max(len(self.approvals) + still_to_come, max(by_gate, default=1))
+
+    @property
+    def expires_at(self) -> float | None:
+        """When the approval lapses."""
+        return self.grant.expires_at if self.grant else None
 
     def is_usable(self, now: float) -> bool:
-        return self.grant is Grant.UNUSED and now < (self.expires_at or 0)
+        return self.grant is not None and self.grant.is_usable(now)
 
     def is_open(self, now: float) -> bool:
         return self.state is PromptState.PENDING and now < self.deadline
-
-
-def command_digest(command: str, cwd: str) -> str:
-    """What an approval is bound to: the original text, never the masked one."""
-    return fields.digest(command.strip(BLANKS), cwd)
 
 
 def checked_timeout(seconds: float | None, default: float) -> float:
     if seconds and not 0 < seconds <= MAX_TIMEOUT:
         raise fields.invalid("`timeout` must be from 0 to 30 days; 0 or unset means the default")
     return seconds or default
-
-
-def command_entries(
-    kind: DecisionKind,
-    question: ApprovalQuestion,
-    *,
-    session_id: str,
-    tool_call_id: str,
-    revision: str,
-    prompt_id: str = "",
-    reviewer: str = "",
-    comment: str = "",
-) -> list[Decision]:
-    """The log entries for a decision about a command, one for each of its gates."""
-    return [
-        Decision(
-            kind=kind,
-            session_id=session_id,
-            gate=gate.id,
-            tier=gate.tier,
-            default=gate.default,
-            chosen=question.command,
-            why=question.why or "the agent went to run it and gave no reason",
-            cost_if_wrong=next(finding.reason for finding in question.findings if finding.gate == gate.id),
-            approver=Approver.USER if reviewer else None,
-            actor=reviewer,
-            tool_call_id=tool_call_id,
-            comment=comment,
-            subject_id=prompt_id,
-            policy_revision=revision,
-        )
-        for gate in question.gates
-    ]

@@ -39,3 +39,9 @@ class Session(msgspec.Struct, frozen=True, gc=False):
     last_push_at: float | None = None
     departure_bytes: int = 0
     """The size of its open departures."""
+    agent: str = ""
+    """The product that holds it. Like the project and branch, it is the last that was reported."""
+    project: str = ""
+    branch: str = ""
+    last_active_at: float = 0
+    """When it last did something that is stored."""

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+from interlock.model.evaluation import Evaluation
 from interlock.model.findings import Finding
 from interlock.model.gates import Tier
-from interlock.model.prompts import ApprovalQuestion, Grant, Prompt, PromptState
+from interlock.model.grants import GrantState, Scope
+from interlock.model.prompts import SUPERSEDED, ApprovalQuestion, Prompt, PromptState
 
 OUTGROWN = "The command now has findings that the reviewer was not shown. Run it again to ask about them."
+_SUPERSEDED = "More is at stake than the reviewer was shown. Run it again to ask about that."
 _MOST_FINDINGS = 5
 _BY_STATE = {
     PromptState.PENDING: "Waiting for a human's approval.",
@@ -19,9 +22,9 @@ _BY_STATE = {
     ),
 }
 _BY_GRANT = {
-    Grant.UNUSED: "The approval lapsed unused. Ask again if the command is still needed.",
-    Grant.USED: "The approval was for one use, and another call has used it. Ask again if it must run twice.",
-    Grant.REVOKED: "The user took the approval back. Do not run the command.",
+    GrantState.LAPSED: "The approval lapsed unused. Ask again if the command is still needed.",
+    GrantState.USED: "The approval was for one use, and another call has used it. Ask again to run it twice.",
+    GrantState.REVOKED: "The user took the approval back. Do not run the command.",
 }
 
 
@@ -29,15 +32,41 @@ def held(prompt: Prompt, now: float) -> str:
     """Where a request for approval stands."""
     assert isinstance(prompt.question, ApprovalQuestion)
     if prompt.is_usable(now):
-        return f"Approved for one use. Run exactly this command, in the same folder.{_comment(prompt)}"
-    advice = _BY_GRANT[prompt.grant] if prompt.grant else _BY_STATE[prompt.state].format(id=prompt.id)
+        return f"Approved {_reach(prompt)}. Run exactly this command, in the same folder.{_comment(prompt)}"
+    if prompt.grant:
+        advice = _BY_GRANT[prompt.grant.state_at(now)]
+    elif prompt.choice == SUPERSEDED:
+        advice = _SUPERSEDED
+    else:
+        advice = _BY_STATE[prompt.state].format(id=prompt.id)
     return f"{_listed(prompt.question.findings)}\n{advice}{_comment(prompt)}"
 
 
 def allowed(approval: Prompt | None) -> str:
     if approval is None:
         return "Allowed by a recorded departure."
-    return f"Approved by the user for this one use.{_comment(approval)}"
+    return f"Approved by the user {_reach(approval)}.{_comment(approval)}"
+
+
+def passed(evaluation: Evaluation) -> str:
+    """Why a call that needs nothing may run."""
+    if evaluation.watched:
+        return "Allowed, because its gate is in watch mode."
+    if evaluation.excepted:
+        return "Allowed by an exception in the policy."
+    if evaluation.cleared:
+        return "Allowed, because nothing would be lost."
+    return "No gate applies."
+
+
+def saved(snapshot_id: str) -> str:
+    return f"What it changes has been saved; `interlock undo {snapshot_id}` restores it."
+
+
+def _reach(approval: Prompt) -> str:
+    if approval.grant is None or approval.grant.scope is Scope.ONCE:
+        return "for this one use"
+    return f"for this {approval.grant.scope}"
 
 
 def denied(findings: Sequence[Finding]) -> str:

@@ -9,6 +9,7 @@ from grpc import StatusCode
 
 from interlock.app.metrics import Metrics
 from interlock.model.errors import InterlockError, Reason
+from interlock_client.v1 import errors_pb2, policy_pb2
 
 _CODES = {
     Reason.INVALID_FIELD: StatusCode.INVALID_ARGUMENT,
@@ -23,6 +24,8 @@ _CODES = {
     Reason.WRONG_ROLE: StatusCode.PERMISSION_DENIED,
     Reason.NOT_YOUR_SESSION: StatusCode.PERMISSION_DENIED,
     Reason.COMMAND_DENIED: StatusCode.PERMISSION_DENIED,
+    Reason.NOT_AN_APPROVER: StatusCode.PERMISSION_DENIED,
+    Reason.ALREADY_APPROVED: StatusCode.FAILED_PRECONDITION,
     Reason.LIMIT_REACHED: StatusCode.RESOURCE_EXHAUSTED,
     Reason.STORE_UNAVAILABLE: StatusCode.UNAVAILABLE,
     Reason.SHUTTING_DOWN: StatusCode.UNAVAILABLE,
@@ -32,6 +35,12 @@ _CODES = {
 _MOST_MESSAGE_BYTES = 1_700
 
 log = structlog.get_logger()
+
+
+def item_error(error: InterlockError) -> policy_pb2.ItemError:
+    """The error of one item in a batch."""
+    reason = errors_pb2.ErrorReason.Value(f"ERROR_REASON_{error.reason.name}")
+    return policy_pb2.ItemError(code=_CODES[error.reason].value[0], reason=reason, message=str(error))
 
 
 async def abort(

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from interlock.model import decisions, evaluation, gates, prompts, sessions
+from interlock.model import decisions, evaluation, gates, grants, prompts, requests, sessions
+from interlock.model.fields import storable
 from interlock.model.findings import Finding
+from interlock.model.saved_work import SnapshotRecord
 from interlock.model.visible import abridged
 from interlock.present import markdown
 from interlock.present.sessions import SessionView
@@ -15,7 +17,10 @@ VERDICTS = EnumMap(evaluation.Verdict, gates_pb2.Verdict)
 INTENTS = EnumMap(evaluation.GitIntent, gates_pb2.GitIntent)
 STATES = EnumMap(prompts.PromptState, prompts_pb2.PromptState)
 OPTION_KINDS = EnumMap(prompts.OptionKind, prompts_pb2.OptionKind)
-SCOPES = EnumMap(decisions.Scope, sessions_pb2.Scope)
+DIALECTS = EnumMap(requests.Dialect, gates_pb2.Dialect)
+SCOPES = EnumMap(grants.Scope, sessions_pb2.Scope)
+APPROVAL_SCOPES = EnumMap(grants.ApprovalScope, prompts_pb2.ApprovalScope)
+GRANT_STATES = EnumMap(grants.GrantState, review_pb2.GrantState)
 APPROVERS = EnumMap(decisions.Approver, sessions_pb2.Approver)
 DECISION_KINDS = EnumMap(decisions.DecisionKind, review_pb2.DecisionKind)
 PHASES = EnumMap(sessions.Phase, sessions_pb2.Phase)
@@ -25,16 +30,30 @@ _LONGEST_LISTED = 1_000
 
 
 def gate(value: gates.Gate) -> gates_pb2.Gate:
-    return gates_pb2.Gate(id=value.id, tier=TIERS.number[value.tier], default=value.default)
+    return gates_pb2.Gate(
+        id=value.id,
+        tier=TIERS.number[value.tier],
+        default=value.default,
+        approvers=value.approvers,
+        approvals=value.approvals,
+        standing=value.standing,
+        self_approval=value.self_approval,
+        watch=value.watch,
+    )
 
 
 def finding(value: Finding) -> gates_pb2.Finding:
+    script = None
+    if line := value.script:
+        script = gates_pb2.ScriptLine(path=storable(line.path), line=line.line, text=storable(line.text))
     return gates_pb2.Finding(
         gate=value.gate,
         tier=TIERS.number[value.tier],
         span=gates_pb2.Span(start=value.span[0], end=value.span[1]),
-        reason=value.reason,
+        reason=storable(value.reason),
         alternative=value.alternative,
+        script=script,
+        layer=value.layer,
     )
 
 
@@ -59,6 +78,15 @@ def prompt(value: prompts.Prompt) -> prompts_pb2.Prompt:
         choice=value.choice,
         comment=value.comment,
         reviewer=value.reviewer,
+        agent=value.asker.agent,
+        project=value.asker.project,
+        branch=value.asker.branch,
+        requester=value.asker.requester,
+        owner=value.asker.owner,
+        agent_is_waiting=value.agent_is_waiting,
+        approved_by=value.approved_by,
+        approvals_needed=value.approvals_needed,
+        scope=APPROVAL_SCOPES.number[grants.ApprovalScope(value.grant.scope) if value.grant else None],
     )
 
 
@@ -76,6 +104,14 @@ def decision(entry: decisions.Decision) -> review_pb2.Decision:
         policy_revision=entry.policy_revision,
         hash=entry.hash,
         markdown=markdown.render(entry),
+        project=entry.project,
+        cwd=entry.cwd,
+        agent=entry.agent,
+        requester=entry.requester,
+        tool=entry.tool,
+        answer=entry.answer,
+        spans=[gates_pb2.Span(start=start, end=end) for start, end in entry.spans],
+        grant_state=GRANT_STATES.number[entry.grant_state],
         **_shared_fields(entry),
     )
 
@@ -94,6 +130,38 @@ def session(view: SessionView) -> sessions_pb2.Session:
         status_line=view.status_line,
         status=view.status,
         context_tail=view.context_tail,
+        agent=value.agent,
+        project=value.project,
+        requester=value.owner,
+        last_active_at=timestamp(value.last_active_at or None),
+    )
+
+
+def standing_approval(value: grants.StandingApproval) -> sessions_pb2.StandingApproval:
+    return sessions_pb2.StandingApproval(
+        prompt_id=value.prompt_id,
+        scope=APPROVAL_SCOPES.number[value.scope],
+        covers=value.covers,
+        session_id=value.session_id,
+        project=value.project,
+        requester=value.requester,
+        reviewer=value.reviewer,
+        granted_at=timestamp(value.granted_at),
+        expires_at=timestamp(value.expires_at),
+        uses=value.uses,
+    )
+
+
+def snapshot(value: SnapshotRecord) -> review_pb2.Snapshot:
+    return review_pb2.Snapshot(
+        id=value.id,
+        taken_at=timestamp(value.taken_at),
+        session_id=value.session_id,
+        project=value.project,
+        agent=value.agent,
+        requester=value.requester,
+        call=value.call,
+        held_by_server=value.held_by_server,
     )
 
 
@@ -135,6 +203,14 @@ def _approval_question(value: prompts.ApprovalQuestion) -> prompts_pb2.ApprovalQ
         findings=map(finding, value.findings),
         gates=map(gate, value.gates),
         evidence=value.evidence,
+        description=value.description,
+        tool=value.tool,
+        arguments=[prompts_pb2.ToolArgument(name=name, value=text) for name, text in value.arguments],
+        diff=value.diff,
+        offers=[
+            prompts_pb2.ScopeOffer(scope=APPROVAL_SCOPES.number[offer.scope], covers=offer.covers)
+            for offer in value.offers
+        ],
     )
 
 

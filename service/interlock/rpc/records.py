@@ -22,6 +22,11 @@ class RecordHandlers:
             tier=messages.TIERS.member("tier", request.tier),
             since=moment(request, "since"),
             until=moment(request, "until"),
+            project=request.project,
+            kinds=tuple(
+                filter(None, (messages.DECISION_KINDS.member("kinds", kind) for kind in request.kinds))
+            ),
+            search=request.search,
         )
         page = await self._log.page(
             where, request.page_size, request.page_token, newest_first=request.newest_first
@@ -33,5 +38,7 @@ class RecordHandlers:
         )
 
     async def list_sessions(self, _: Principal, request: pb.ListSessionsRequest) -> pb.ListSessionsResponse:
-        views, token = await self._sessions.page(request.session_id, request.page_size, request.page_token)
+        views, token = await self._sessions.page(
+            request.session_id, request.page_size, request.page_token, request.search
+        )
         return pb.ListSessionsResponse(sessions=map(messages.session, views), next_page_token=token)

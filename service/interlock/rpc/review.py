@@ -19,13 +19,16 @@ class ReviewHandlers(RecordHandlers):
     async def watch_prompts(
         self, reviewer: Principal, request: pb.WatchPromptsRequest
     ) -> AsyncGenerator[Reply]:
-        async with aclosing(self._service.prompts.watch(reviewer, request.session_id)) as prompts:
+        async with aclosing(
+            self._service.prompts.watch(reviewer, request.session_id, request.report_waiting)
+        ) as prompts:
             async for prompt in prompts:
                 yield pb.WatchPromptsResponse(prompt=messages.prompt(prompt) if prompt else None)
 
     async def answer_prompt(self, reviewer: Principal, request: pb.AnswerPromptRequest) -> Reply:
+        scope = messages.APPROVAL_SCOPES.member("scope", request.scope)
         prompt = await self._service.prompts.answer(
-            reviewer, request.prompt_id, request.choice, request.comment
+            reviewer, request.prompt_id, request.choice, request.comment, scope
         )
         return pb.AnswerPromptResponse(prompt=messages.prompt(prompt))
 
@@ -36,3 +39,24 @@ class ReviewHandlers(RecordHandlers):
     async def close_departure(self, reviewer: Principal, request: pb.CloseDepartureRequest) -> Reply:
         await self._service.departures.close(reviewer, request.departure_id)
         return pb.CloseDepartureResponse()
+
+    async def list_decisions(
+        self, reader: Principal, request: pb.ListDecisionsRequest
+    ) -> pb.ListDecisionsResponse:
+        if not request.page_token:
+            await self._service.snapshots.log_local_undos()
+        return await super().list_decisions(reader, request)
+
+    async def list_standing_approvals(self, _: Principal, request: pb.ListStandingApprovalsRequest) -> Reply:
+        approvals, token = await self._service.standing.page(
+            request.session_id, request.project, request.page_size, request.page_token
+        )
+        return pb.ListStandingApprovalsResponse(
+            approvals=map(messages.standing_approval, approvals), next_page_token=token
+        )
+
+    async def list_snapshots(self, _: Principal, request: pb.ListSnapshotsRequest) -> Reply:
+        snapshots, token = await self._service.snapshots.page(
+            request.session_id, request.project, request.page_size, request.page_token
+        )
+        return pb.ListSnapshotsResponse(snapshots=map(messages.snapshot, snapshots), next_page_token=token)

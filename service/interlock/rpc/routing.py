@@ -19,6 +19,8 @@ from interlock.rpc.errors import abort
 Context = grpc.aio.ServicerContext[Any, Any]
 Reply = Message | bytes
 """Bytes are a message that was serialized ahead of time."""
+Replies = AsyncGenerator[Reply] | bytes
+"""What a streaming call sends. Bytes are its only message."""
 Handler = Callable[[bytes, Context], Awaitable[bytes | None]]
 Wrap = Callable[[str, Handler], Handler]
 """Adds to the handler of the method with that full name."""
@@ -48,8 +50,6 @@ def add_service(
     routes: dict[str, grpc.RpcMethodHandler[Any, Any]] = {}
     for method in descriptor.methods:
         name = re.sub("(?<=.)(?=[A-Z])", "_", method.name).lower()
-        if not hasattr(handlers, name):
-            continue
         handler = _route(method, getattr(handlers, name), identify, service.metrics)
         kind = (
             grpc.unary_stream_rpc_method_handler
@@ -87,25 +87,32 @@ def _route(
         return reply if isinstance(reply, bytes) else reply.SerializeToString()
 
     async def stream(data: bytes, context: Context) -> None:
-        replies: AsyncGenerator[Reply] | None = None
-        began: float | None = perf_counter()
+        began = perf_counter()
         try:
-            replies = handler(await identify(context), parse(data))
-            async for reply in replies:
-                if began:
-                    observe(perf_counter() - began)
-                    began = None
-                reply = reply if isinstance(reply, bytes) else reply.SerializeToString()
-                await context.write(reply)
+            replies: Replies = handler(await identify(context), parse(data))
+            if isinstance(replies, bytes):
+                observe(perf_counter() - began)
+                await context.write(replies)
+            else:
+                await _write_all(context, replies, lambda: observe(perf_counter() - began))
         except (grpc.aio.BaseError, grpc.RpcError):
-            pass  # the client has gone
+            pass  # The client has gone.
         except Exception as error:
             await abort(context, metrics, method.name, error)
-        finally:
-            if replies is not None:
-                await replies.aclose()
 
     return stream if method.server_streaming else unary
+
+
+async def _write_all(context: Context, replies: AsyncGenerator[Reply], on_first: Callable[[], None]) -> None:
+    is_first = True
+    try:
+        async for reply in replies:
+            if is_first:
+                on_first()
+                is_first = False
+            await context.write(reply if isinstance(reply, bytes) else reply.SerializeToString())
+    finally:
+        await replies.aclose()
 
 
 def _certificate_name(context: Context) -> str:

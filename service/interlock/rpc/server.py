@@ -5,6 +5,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from interlock.app.credentials import Role
+from interlock.app.requests import MAX_TOOL_INPUT_BYTES
 from interlock.app.service import Interlock
 from interlock.rpc.policy import PolicyHandlers
 from interlock.rpc.review import ReviewHandlers
@@ -13,8 +14,8 @@ from interlock.rpc.scheduling import patient_threads
 from interlock_client.v1 import errors_pb2, policy_pb2, review_pb2  # noqa: F401 - reflection serves what is imported
 
 _OPTIONS = {
-    # The longest command, at four bytes a character, with room to spare.
-    "grpc.max_receive_message_length": 8 << 20,
+    # The largest input of a tool, with room to spare.
+    "grpc.max_receive_message_length": MAX_TOOL_INPUT_BYTES + (8 << 20),
     # Accept the pings of waiting clients, and find out about those that have vanished.
     "grpc.http2.min_ping_interval_without_data_ms": 1_000,
     "grpc.http2.max_ping_strikes": 0,
@@ -34,9 +35,10 @@ async def create_server(
         server = grpc.aio.server(options=[*_OPTIONS.items(), ("grpc.so_reuseport", int(shares_ports))])
     status = health.aio.HealthServicer()
     names = [health.SERVICE_NAME, reflection.SERVICE_NAME]
+    # The use cases that change anything refuse an auditor themselves.
     for descriptor, handlers, role in (
         (policy_pb2.DESCRIPTOR.services_by_name["PolicyService"], PolicyHandlers(service), Role.AGENT),
-        (review_pb2.DESCRIPTOR.services_by_name["ReviewService"], ReviewHandlers(service), Role.REVIEWER),
+        (review_pb2.DESCRIPTOR.services_by_name["ReviewService"], ReviewHandlers(service), Role.AUDITOR),
     ):
         add_service(
             server, descriptor, handlers, service, role, client_certificates=client_certificates, wrap=wrap

@@ -8,6 +8,7 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, asyn
 import grpc
 
 from interlock.app.credentials import Role
+from interlock.app.disk import SharedDisks
 from interlock.app.service import Interlock
 from interlock.policy.policy import Policy
 from interlock.rpc.routing import Wrap
@@ -35,8 +36,9 @@ def run(settings: Settings, main: Coroutine[None, None, None]) -> None:
 
 def service(settings: Settings, store: Store, policy: Policy) -> AbstractAsyncContextManager[Interlock]:
     tokens = {Role.AGENT: settings.agent_token, Role.REVIEWER: settings.reviewer_token}
+    disks = SharedDisks(settings.state_dir, settings.shares_every_folder, settings.workspaces)
     return Interlock.run(
-        store, policy, tokens=tokens, heartbeat=settings.heartbeat, max_waits=settings.max_waits
+        store, policy, tokens=tokens, disks=disks, heartbeat=settings.heartbeat, max_waits=settings.max_waits
     )
 
 

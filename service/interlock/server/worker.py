@@ -5,35 +5,32 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from interlock.app import child
+from interlock.app import child_process
 from interlock.app.service import Interlock
-from interlock.policy.loader import load_policy
 from interlock.policy.policy import Policy
 from interlock.server import garbage, runtime
 from interlock.server.listeners import Listeners
 from interlock.server.settings import Address, Settings, StartupError
 from interlock.store.store import Store
 
-Source = tuple[str, tuple[str, ...]]
-
 
 def main() -> None:
-    """The first answer says why it cannot start, if so. Each later question is the policy to follow."""
-    questions = child.questions()
-    if start := next(questions, None):
-        settings, addresses, source = start
+    """The first reply says why it cannot start, if so. Each later request is the policy to follow."""
+    requests = child_process.requests()
+    if start := next(requests, None):
+        settings, addresses, policy = start
         try:
-            runtime.run(settings, _serve(settings, addresses, source, questions))
+            runtime.run(settings, _serve(settings, addresses, policy, requests))
         except StartupError as error:
-            child.answer(str(error))
+            child_process.reply(str(error))
 
 
 async def _serve(
-    settings: Settings, addresses: Sequence[Address], source: Source, questions: Iterator[Any]
+    settings: Settings, addresses: Sequence[Address], policy: Policy, requests: Iterator[Any]
 ) -> None:
     async with (
         Store.open(settings.database) as store,
-        runtime.service(settings, store, _policy(source)) as service,
+        runtime.service(settings, store, policy) as service,
         runtime.grpc_server(settings, service) as server,
     ):
         listeners = Listeners(settings, ExitStack())
@@ -41,20 +38,15 @@ async def _serve(
             listeners.join_grpc(server, address)
         await server.start()
         collecting = asyncio.create_task(garbage.collect(service))
-        child.answer("")
-        await asyncio.to_thread(_report, service, questions)
+        child_process.reply("")
+        await asyncio.to_thread(_report, service, requests)
         collecting.cancel()
 
 
-def _report(service: Interlock, sources: Iterator[Source]) -> None:
-    for source in sources:
-        if source != service.policy.source:
-            service.policy = _policy(source)
-        child.answer(list(service.metrics.registry.collect()))
-
-
-def _policy(source: Source) -> Policy:
-    return load_policy(source[0], protected=source[1])
+def _report(service: Interlock, policies: Iterator[Policy]) -> None:
+    for policy in policies:
+        service.policy = policy
+        child_process.reply(list(service.metrics.registry.collect()))
 
 
 if __name__ == "__main__":

@@ -10,14 +10,14 @@ from typing import Any
 import structlog
 from prometheus_client import Metric
 
-from interlock.app.child import Child, ChildError
+from interlock.app.child_process import ChildEndedError, ChildProcess
 from interlock.app.service import Interlock
 from interlock.server.runtime import GRACE_SECONDS
 from interlock.server.settings import Address, Settings, StartupError
 
-_CHECK_EVERY = 0.1
-_RESTART_AFTER = 1
-_PATIENCE = 30
+_CHECK_SECONDS = 0.1
+_RESTART_SECONDS = 1
+_TIMEOUT_SECONDS = 30
 """A worker that has not answered by now is replaced."""
 
 log = structlog.get_logger()
@@ -28,16 +28,16 @@ class Worker:
         self._start_with = (settings, [address for address in addresses if not address.path])
         self._service = service
         self._thread = ThreadPoolExecutor(1, "worker")
-        self._child: Child | None = None
+        self._child: ChildProcess | None = None
         self._is_up = False
         self._is_wanted = True
 
     async def start(self) -> None:
-        self._child = Child("interlock.server.worker")
+        self._child = ChildProcess("interlock.server.worker")
         self._policy = self._service.policy
         try:
-            problem = await self._ask((*self._start_with, self._policy.source))
-        except ChildError as error:
+            problem = await self._ask((*self._start_with, self._policy))
+        except ChildEndedError as error:
             problem = str(error)
         if problem:
             self._child.kill()
@@ -49,8 +49,8 @@ class Worker:
         """Hand it the current policy, and fetch its metrics. While it is down there are none."""
         if self._is_up:
             self._policy = self._service.policy
-            with suppress(ChildError):
-                return list(await self._ask(self._policy.source))
+            with suppress(ChildEndedError):
+                return list(await self._ask(self._policy))
         return []
 
     async def supervise(self) -> None:
@@ -59,12 +59,12 @@ class Worker:
             while process.poll() is None:
                 if self._policy is not self._service.policy:
                     await self.report()
-                await asyncio.sleep(_CHECK_EVERY)
+                await asyncio.sleep(_CHECK_SECONDS)
             self._is_up = False
             if not self._is_wanted:
                 return
             log.error("worker died; starting another", pid=process.pid, status=process.returncode)
-            await asyncio.sleep(_RESTART_AFTER)
+            await asyncio.sleep(_RESTART_SECONDS)
             try:
                 await self.start()
             except (StartupError, OSError) as error:
@@ -73,7 +73,7 @@ class Worker:
     def dismiss(self) -> None:
         self._is_wanted = False
         if self._child:
-            self._child.dismiss()
+            self._child.close_input()
 
     def wait(self) -> None:
         if self._child:
@@ -81,14 +81,16 @@ class Worker:
                 self._child.process.wait(2 * GRACE_SECONDS)
             self._child.kill()
 
-    async def _ask(self, question: object) -> Any:
+    async def _ask(self, request: object) -> Any:
         child, loop = self._child, asyncio.get_running_loop()
         assert child
         try:
-            return await asyncio.wait_for(loop.run_in_executor(self._thread, child.ask, question), _PATIENCE)
+            return await asyncio.wait_for(
+                loop.run_in_executor(self._thread, child.ask, request), _TIMEOUT_SECONDS
+            )
         except TimeoutError:
             child.kill()
-            raise ChildError("it did not answer") from None
+            raise ChildEndedError("it did not answer") from None
 
 
 @asynccontextmanager

@@ -14,14 +14,14 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-PATIENCE = 5
-"""Seconds to wait for a lock or a connection before a call fails as unavailable."""
+TIMEOUT_SECONDS = 5
+"""How long to wait for a lock or a connection before a call fails as unavailable."""
 CHANNEL = "interlock_prompts"
 _MIGRATION_LOCK = int.from_bytes(b"interloc")
 _POSTGRES_DEFAULTS = {
     "application_name": "interlock",
     "client_encoding": "utf8",
-    "connect_timeout": str(PATIENCE),
+    "connect_timeout": str(TIMEOUT_SECONDS),
     "keepalives_idle": "5",
     "keepalives_interval": "2",
     "tcp_user_timeout": "10000",
@@ -30,8 +30,8 @@ _POSTGRES_DEFAULTS = {
 _POSTGRES_SETUP = f"""
     SET enable_seqscan = off;
     SET jit = off;
-    SET lock_timeout = '{PATIENCE}s';
-    SET idle_in_transaction_session_timeout = '{2 * PATIENCE}s';
+    SET lock_timeout = '{TIMEOUT_SECONDS}s';
+    SET idle_in_transaction_session_timeout = '{2 * TIMEOUT_SECONDS}s';
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
@@ -68,7 +68,7 @@ class Database:
         with self.writer.begin() as connection:
             yield connection
 
-    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: str) -> None:
+    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: tuple[str, ...]) -> None:
         """Insert rows the quickest way that the engine has, with none of SQLAlchemy's work on each value."""
         raise NotImplementedError
 
@@ -94,14 +94,16 @@ class _Sqlite(Database):
         # Closing any descriptor of the file would drop this process's locks on it, so leave one that exists.
         if not file.exists():
             file.touch(mode=0o600)
-        self._turn = FileLock(f"{file}.lock", timeout=PATIENCE, mode=0o600)
-        super().__init__(URL.create("sqlite", database=str(file)), connect_args={"timeout": PATIENCE})
+        self._turn = FileLock(f"{file}.lock", timeout=TIMEOUT_SECONDS, mode=0o600)
+        super().__init__(URL.create("sqlite", database=str(file)), connect_args={"timeout": TIMEOUT_SECONDS})
         event.listen(self.writer, "connect", lambda driver, _: driver.execute("PRAGMA journal_mode = WAL"))
         event.listen(self.writer, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
 
     def _prepare(self, driver: Any, _record: object) -> None:
         driver.isolation_level = None
         driver.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")
+        # SQLite's own `lower` knows only ASCII.
+        driver.create_function("unicode_lower", 1, str.lower, deterministic=True)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -110,7 +112,7 @@ class _Sqlite(Database):
         with self._turn.acquire(poll_interval=0.001), super().transaction() as connection:
             yield connection
 
-    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: str) -> None:
+    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: tuple[str, ...]) -> None:
         source = f"VALUES ({', '.join('?' * len(table.columns))})"
         connection.exec_driver_sql(_insert_sql(table, source, or_update), list(rows))
 
@@ -127,7 +129,7 @@ class _Postgres(Database):
         driver.execute(_POSTGRES_SETUP)
         driver.commit()
 
-    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: str) -> None:
+    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: tuple[str, ...]) -> None:
         # As one JSON value, since `executemany` would have the server run a statement for each row.
         sql = _insert_sql(table, _from_json(table, connection.dialect), or_update)
         connection.exec_driver_sql(sql, (msgspec.json.encode(rows).decode(),))
@@ -158,10 +160,11 @@ class _Postgres(Database):
 
 
 @cache
-def _insert_sql(table: Table, source: str, or_update: str) -> str:
+def _insert_sql(table: Table, source: str, or_update: tuple[str, ...]) -> str:
     names = ", ".join(f'"{column.name}"' for column in table.columns)
     key = ", ".join(column.name for column in table.primary_key)
-    upsert = f" ON CONFLICT ({key}) DO UPDATE SET {or_update} = excluded.{or_update}" if or_update else ""
+    updates = ", ".join(f"{name} = excluded.{name}" for name in or_update)
+    upsert = f" ON CONFLICT ({key}) DO UPDATE SET {updates}" if updates else ""
     return f"INSERT INTO {table.name} ({names}) {source}{upsert}"
 
 

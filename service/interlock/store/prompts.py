@@ -1,87 +1,69 @@
-"""Prompts, and the calls that led to them."""
+"""Prompts, each with the grant that its approval made."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import (
-    Connection,
-    Executable,
-    bindparam,
-    delete,
-    exists,
-    func,
-    insert,
-    literal_column,
-    select,
-    text,
-    update,
-)
+from sqlalchemy import Connection, Executable, bindparam, delete, exists, func, insert, select, text, update
 
-from interlock.model.prompts import Grant, Prompt, PromptState
-from interlock.store.tables import calls, head, prompts
+from interlock.model.grants import Scope
+from interlock.model.prompts import Prompt, PromptState
+from interlock.store import grants as stored_grants
+from interlock.store import searching
+from interlock.store.tables import decisions, grants, prompts
 from interlock.store.transaction import Transaction
 
 PAGE = 200
 
 _column = prompts.c
 _NAMES = [str(column.name) for column in prompts.columns]
-_IS_PENDING = _column.state == PromptState.PENDING.value
-_IS_APPROVED = _column.state == PromptState.APPROVED.value
-_IN_SESSION = _column.session_id == bindparam("session")
-_IS_USABLE = (_column.grant == Grant.UNUSED.value) & (_column.expires_at > bindparam("now"))
+_JSON_COLUMNS = ("question", "asker", "binding", "approvals")
 
-_BY_ID = select(prompts).where(_column.id == bindparam("prompt"))
-_CHANGED = select(prompts).where(_column.version > bindparam("after")).order_by(_column.version).limit(PAGE)
-_PENDING = select(_column.id).where(_IS_PENDING).order_by(_column.version)
-_BY_IDS = select(prompts).where(_column.id.in_(bindparam("ids", expanding=True)))
-_OVERDUE = select(prompts).where(_IS_PENDING, _column.deadline <= bindparam("now")).limit(PAGE)
-_USABLE = select(prompts).where(_IN_SESSION, _IS_APPROVED, _IS_USABLE).order_by(_column.version)
-_LIVE_FOR_COMMAND = select(prompts).where(
-    _IN_SESSION,
-    _column.state.in_([literal_column("'pending'"), literal_column("'approved'")]),
-    _column.command_digest == bindparam("digest"),
-    _column.grant.is_(None) | _IS_USABLE,
+_IS_PENDING = _column.state == PromptState.PENDING.value
+_IN_SESSION = _column.session_id == bindparam("session")
+_FOR_COMMAND = _column.command_digest == bindparam("digest")
+_IS_DECLARED = text("declared_action <> ''")
+_ITS_GRANT = grants.c.prompt_id == _column.id
+
+_PROMPTS = select(prompts, *stored_grants.COLUMNS).outerjoin_from(prompts, grants, _ITS_GRANT)
+_APPROVALS = (
+    select(prompts, *stored_grants.COLUMNS)
+    .join_from(grants, prompts, _ITS_GRANT)
+    .where(stored_grants.IS_OPEN)
 )
+_STANDING = _APPROVALS.where(grants.c.holder.is_not(None))
+
+_BY_IDS = _PROMPTS.where(_column.id.in_(bindparam("ids", expanding=True))).order_by(_column.version)
+_BY_ID = _PROMPTS.where(_column.id == bindparam("prompt"))
+_CHANGED = _PROMPTS.where(_column.version > bindparam("after")).order_by(_column.version).limit(PAGE)
+_OVERDUE = _PROMPTS.where(_IS_PENDING, _column.deadline <= bindparam("now")).limit(PAGE)
+_APPROVED_IN_SESSION = _APPROVALS.where(_IN_SESSION, _column.state == PromptState.APPROVED.value)
+_UNUSED = _APPROVED_IN_SESSION.where(grants.c.scope == Scope.ONCE.value).order_by(_column.version)
+_LIVE_FOR_COMMAND = _PROMPTS.where(
+    _IN_SESSION, text("prompts.state IN ('pending', 'approved')"), _FOR_COMMAND, stored_grants.IS_OPEN
+).order_by(_column.version)
+_HELD_BY = _STANDING.where(grants.c.holder.in_(bindparam("holders", expanding=True)))
+_DECLARED = _PROMPTS.where(_IS_DECLARED)
+_LAST_DECLARED = (
+    _DECLARED.where(_IN_SESSION, _column.declared_action == bindparam("action"))
+    .order_by(_column.version.desc())
+    .limit(1)
+)
+_PENDING_IDS = select(_column.id).where(_IS_PENDING).order_by(_column.created_at, _column.version)
 _COUNT_PENDING = select(func.count()).where(_IN_SESSION, _IS_PENDING)
-_PULSE = select(
-    head.c.prompt_version,
-    head.c.token_version,
-    select(func.min(_column.deadline)).where(_IS_PENDING).scalar_subquery(),
-)
+NEXT_DEADLINE = select(func.min(_column.deadline)).where(_IS_PENDING).scalar_subquery()
 _ADD = insert(prompts)
 _CHANGE = update(prompts).where(_column.id == bindparam("prompt"))
-_CALL = select(calls).where(calls.c.key == bindparam("key"))
-_SAVE_CALL = text(
-    "INSERT INTO calls (key, fingerprint, subject_id, recorded_at, allowed_at)"
-    " VALUES (:key, :fingerprint, :subject_id, :recorded_at, :allowed_at) ON CONFLICT (key) DO UPDATE"
-    " SET subject_id = excluded.subject_id, recorded_at = excluded.recorded_at,"
-    " allowed_at = excluded.allowed_at"
-)
-
-
-class Receipt(msgspec.Struct, frozen=True):
-    key: str
-    subject_id: str = ""
-    """The prompt or departure that it led to."""
-    fingerprint: str = ""
-    allowed_at: float | None = None
-
-
-class Pulse(msgspec.Struct, frozen=True):
-    """All that a server polls for."""
-
-    prompt_version: int
-    token_version: int
-    next_deadline: float | None
-
-
-def pulse(connection: Connection) -> Pulse:
-    return Pulse(*connection.execute(_PULSE).one())
 
 
 def get(connection: Connection, prompt_id: str) -> Prompt | None:
     return next(iter(_fetch(connection, _BY_ID, prompt=prompt_id)), None)
+
+
+def get_many(connection: Connection, ids: Sequence[str]) -> list[Prompt]:
+    """In the order of `ids`."""
+    by_id = {prompt.id: prompt for prompt in _fetch(connection, _BY_IDS, ids=ids)}
+    return [by_id[prompt_id] for prompt_id in ids if prompt_id in by_id]
 
 
 def changed(connection: Connection, after: int) -> list[Prompt]:
@@ -91,30 +73,56 @@ def changed(connection: Connection, after: int) -> list[Prompt]:
 
 def pending_ids(connection: Connection, session_id: str = "") -> list[str]:
     """Oldest first."""
-    query = _PENDING.where(_IN_SESSION) if session_id else _PENDING
+    query = _PENDING_IDS.where(_IN_SESSION) if session_id else _PENDING_IDS
     return list(connection.execute(query, {"session": session_id}).scalars())
 
 
-def get_many(connection: Connection, ids: Iterable[str]) -> list[Prompt]:
-    return _fetch(connection, _BY_IDS, ids=list(ids))
+def count_pending(connection: Connection, session_id: str) -> int:
+    return connection.execute(_COUNT_PENDING, {"session": session_id}).scalar_one()
 
 
 def overdue(connection: Connection, now: float) -> list[Prompt]:
     return _fetch(connection, _OVERDUE, now=now)
 
 
-def usable(connection: Connection, session_id: str, now: float) -> list[Prompt]:
-    """A session's approvals that are neither used, lapsed nor revoked."""
-    return _fetch(connection, _USABLE, session=session_id, now=now)
+def unused_approvals(connection: Connection, session_id: str, now: float) -> list[Prompt]:
+    """A session's approvals for one use that are neither used, lapsed nor revoked."""
+    return _usable(_fetch(connection, _UNUSED, session=session_id), now)
 
 
 def live_for_command(connection: Connection, session_id: str, digest: str, now: float) -> list[Prompt]:
-    """A command's pending prompts and usable approvals."""
-    return _fetch(connection, _LIVE_FOR_COMMAND, session=session_id, digest=digest, now=now)
+    """The open prompts and usable approvals for one action in one folder, oldest first."""
+    found = _fetch(connection, _LIVE_FOR_COMMAND, session=session_id, digest=digest)
+    return [prompt for prompt in found if prompt.is_open(now) or prompt.is_usable(now)]
 
 
-def count_pending(connection: Connection, session_id: str) -> int:
-    return connection.execute(_COUNT_PENDING, {"session": session_id}).scalar_one()
+def standing_for(connection: Connection, holders: Sequence[str], now: float) -> list[Prompt]:
+    """The usable standing approvals of these holders."""
+    return _usable(_fetch(connection, _HELD_BY, holders=holders), now)
+
+
+def standing_page(
+    connection: Connection, session_id: str, project: str, before: int | None, limit: int
+) -> list[Prompt]:
+    """Standing approvals that have not ended, newest first, from before a position in the log."""
+    query = _STANDING.order_by(grants.c.position.desc()).limit(limit)
+    if session_id:
+        query = query.where(grants.c.session_id == session_id)
+    if project:
+        query = query.join(decisions, decisions.c.position == grants.c.position)
+        query = query.where(searching.is_project(decisions.c.project, project))
+    if before is not None:
+        query = query.where(grants.c.position < before)
+    return _fetch(connection, query)
+
+
+def declared(connection: Connection) -> list[Prompt]:
+    """Every prompt in which an agent asked under a gate that no rule raised."""
+    return _fetch(connection, _DECLARED)
+
+
+def last_declared(connection: Connection, session_id: str, action: str) -> Prompt | None:
+    return next(iter(_fetch(connection, _LAST_DECLARED, session=session_id, action=action)), None)
 
 
 def add(tx: Transaction, prompt: Prompt) -> Prompt:
@@ -126,56 +134,48 @@ def add(tx: Transaction, prompt: Prompt) -> Prompt:
 
 
 def change(tx: Transaction, prompt: Prompt, **values: Any) -> Prompt:
-    tx.write(_CHANGE, _encoded({"prompt": prompt.id, **values}))
-    return msgspec.structs.replace(prompt, **values)
-
-
-def announce(tx: Transaction, prompt: Prompt, **values: Any) -> Prompt:
-    """Make a change that those who watch the prompt must hear of."""
+    """Change a prompt, and tell those who watch it."""
     tx.head.prompt_version += 1
-    prompt = change(tx, prompt, version=tx.head.prompt_version, **values)
+    values["version"] = tx.head.prompt_version
+    tx.write(_CHANGE, {"prompt": prompt.id, **_encoded(values)})
+    prompt = msgspec.structs.replace(prompt, **values)
     tx.changed_prompts.append(prompt)
     return prompt
 
 
 def end(tx: Transaction, prompt: Prompt, state: PromptState, **values: Any) -> Prompt:
     """Move a pending prompt to its final state."""
-    return announce(tx, prompt, state=state, ended_at=tx.now, **values)
+    return change(tx, prompt, state=state, ended_at=tx.now, **values)
 
 
-def get_receipt(connection: Connection, key: str) -> Receipt | None:
-    row = connection.execute(_CALL, {"key": key}).first() if key else None
-    return Receipt(row.key, row.subject_id, row.fingerprint, row.allowed_at) if row else None
+def prune(tx: Transaction, before: float) -> bool:
+    """Delete a page of old prompts that grant nothing any more. Say whether there may be more."""
+    still_grants = exists().where(_ITS_GRANT, stored_grants.IS_OPEN)
+    old = select(_column.id).where(_column.ended_at < before, ~still_grants).limit(PAGE).correlate(None)
+    return tx.write(delete(prompts).where(_column.id.in_(old))) == PAGE
 
 
-def save_receipt(tx: Transaction, call: Receipt) -> None:
-    """A call with no key cannot be repeated, and is not kept."""
-    if call.key:
-        tx.write(_SAVE_CALL, {**msgspec.structs.asdict(call), "recorded_at": tx.now})
-
-
-def prune(tx: Transaction, before: float, calls_before: float) -> bool:
-    """Delete a page of finished prompts and of the calls that outlived theirs. Say if there may be more."""
-    lapsed = func.coalesce(_column.expires_at, 0) < tx.now
-    spent = _column.grant != Grant.UNUSED.value
-    old = select(_column.id).where(_column.ended_at < before, lapsed | spent).limit(PAGE)
-    has_prompt = exists().where(_column.id == calls.c.subject_id)
-    stale = select(calls.c.key).where(calls.c.recorded_at < calls_before, ~has_prompt).limit(PAGE)
-    deleted = (
-        tx.write(delete(prompts).where(_column.id.in_(old))),
-        tx.write(delete(calls).where(calls.c.key.in_(stale))),
-    )
-    return PAGE in deleted
+def _usable(approvals: Iterable[Prompt], now: float) -> list[Prompt]:
+    return [approval for approval in approvals if approval.is_usable(now)]
 
 
 def _fetch(connection: Connection, query: Executable, **parameters: object) -> list[Prompt]:
-    rows = [dict(zip(_NAMES, row, strict=True)) for row in connection.execute(query, parameters)]
-    for row in rows:
-        row["question"] = msgspec.json.decode(row["question"])
-    return sorted(msgspec.convert(rows, list[Prompt]), key=lambda prompt: prompt.version)
+    found = []
+    for row in connection.execute(query, parameters):
+        values = dict(zip(_NAMES, row, strict=False))
+        for name in _JSON_COLUMNS:
+            values[name] = msgspec.json.decode(values[name])
+        grant_values = row[len(_NAMES) :]
+        if grant_values[0] is not None:
+            values["grant"] = stored_grants.from_values(grant_values)
+        found.append(values)
+    return msgspec.convert(found, list[Prompt])
 
 
 def _encoded(values: dict[str, Any]) -> dict[str, Any]:
-    if "question" in values:
-        values["question"] = msgspec.json.encode(values["question"]).decode()
-    return values
+    """The columns for some fields of a prompt. Its grant has a table of its own."""
+    return {
+        name: msgspec.json.encode(value).decode() if name in _JSON_COLUMNS else value
+        for name, value in values.items()
+        if name != "grant"
+    }

@@ -25,7 +25,7 @@ _CROWD, _FULL_ENOUGH = 4, 24
 _GATHER_SECONDS = 0.004
 """After a commit for a crowd, the next waits this long for more calls. A lone caller never waits."""
 _READERS = 4
-_SILENCE_SECONDS = 2 * engines.PATIENCE + 2
+_SILENCE_SECONDS = 2 * engines.TIMEOUT_SECONDS + 2
 """A database that has not answered by now counts as down. It is longer than any wait for a lock."""
 
 # Not structlog, whose import would add a fifth to every command that opens the database.
@@ -102,6 +102,13 @@ class Store:
         """
         return await self.write_together(lambda tx, _: [work(tx, *args, **kw)], None)
 
+    def write_unattended(
+        self, work: Callable[Concatenate[Transaction, P], object], *args: P.args, **kw: P.kwargs
+    ) -> None:
+        """Like `write`, for a caller that cannot wait and can bear to lose the write."""
+        future = self.write_together(lambda tx, _: [work(tx, *args, **kw)], None)
+        future.add_done_callback(lambda done: done.cancelled() or done.exception())
+
     def write_together(
         self, work: Callable[[Transaction, list[T]], Sequence[R | InterlockError]], item: T
     ) -> asyncio.Future[R]:
@@ -115,10 +122,10 @@ class Store:
         while self._queue:
             steps = self._take()
             commit = asyncio.get_running_loop().run_in_executor(self._writer, self._commit, steps)
-            patience: float = _SILENCE_SECONDS
-            while not (await asyncio.wait([commit], timeout=patience))[0]:
+            timeout: float = _SILENCE_SECONDS
+            while not (await asyncio.wait([commit], timeout=timeout))[0]:
                 self._refuse_all(steps, TimeoutError("no answer"))
-                patience = 0.1
+                timeout = 0.1
             if error := commit.exception():
                 self._refuse_all(steps, error)
                 continue

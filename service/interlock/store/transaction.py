@@ -23,7 +23,8 @@ class Head(msgspec.Struct):
     prompt_version: int
     token_version: int
     hash: str
-    reviewer_seen_at: float
+    policy_revision: str
+    """The last that a server reported, so that only one replica logs a change."""
 
 
 def clock() -> float:
@@ -51,8 +52,10 @@ class Transaction:
         self.writes += 1
         return self.connection.execute(statement, values).rowcount
 
-    def insert(self, table: Table, rows: Sequence[tuple[object, ...]], or_update: str = "") -> None:
-        """Insert whole rows in bulk. Where a row's key is taken, set only its column `or_update`."""
+    def insert(
+        self, table: Table, rows: Sequence[tuple[object, ...]], or_update: tuple[str, ...] = ()
+    ) -> None:
+        """Insert whole rows in bulk. Where a row's key is taken, set only the columns `or_update`."""
         if rows:
             self.writes += 1
             self._database.insert(self.connection, table, rows, or_update)

@@ -6,7 +6,7 @@ import warnings
 from interlock_client.v1 import hosts_pb2 as interlock_dot_v1_dot_hosts__pb2
 from interlock_client.v1 import policy_pb2 as interlock_dot_v1_dot_policy__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.71.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 

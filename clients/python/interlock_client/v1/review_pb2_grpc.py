@@ -5,7 +5,7 @@ import warnings
 
 from interlock_client.v1 import review_pb2 as interlock_dot_v1_dot_review__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.71.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 

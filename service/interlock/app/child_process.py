@@ -11,12 +11,12 @@ from contextlib import suppress
 from typing import IO, Any
 
 
-class ChildError(Exception):
+class ChildEndedError(Exception):
     """The process has ended."""
 
 
-class Child:
-    """Runs `module`, which takes each of `questions()` and gives an `answer`. One thread asks at a time."""
+class ChildProcess:
+    """Runs `module`, which takes each of `requests()` and sends a `reply`. One thread asks at a time."""
 
     def __init__(self, module: str) -> None:
         # In a group of its own, so that Ctrl-C reaches only the parent, which stops things in order.
@@ -27,18 +27,18 @@ class Child:
             process_group=0,
         )
 
-    def ask(self, question: object) -> Any:
+    def ask(self, request: object) -> Any:
         assert self.process.stdin
         assert self.process.stdout
         try:
-            _send(question, self.process.stdin)
+            _send(request, self.process.stdin)
             return pickle.load(self.process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.kill()
-            raise ChildError(f"the process ended with status {self.process.returncode}") from None
+            raise ChildEndedError(f"the process ended with status {self.process.returncode}") from None
 
-    def dismiss(self) -> None:
-        """End its questions."""
+    def close_input(self) -> None:
+        """End its requests, so that it stops in its own time."""
         assert self.process.stdin
         with suppress(OSError):
             self.process.stdin.close()
@@ -46,17 +46,18 @@ class Child:
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()
-        self.dismiss()
+        self.close_input()
 
 
-def questions() -> Iterator[Any]:
+def requests() -> Iterator[Any]:
     """In the child: what the parent asks, until it has gone."""
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             yield pickle.load(sys.stdin.buffer)
 
 
-def answer(value: object) -> None:
+def reply(value: object) -> None:
+    """In the child: answer the parent's last request."""
     with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
         _send(value, pipe)
 
