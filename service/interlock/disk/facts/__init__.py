@@ -1,9 +1,8 @@
-"""What the disk says about a command: the aliases that it would use, and what it would destroy.
+"""Answers to an evaluation's questions: what a script says, how git is set up, and what an act would lose.
 
-All of it is read-only and blocking. Git is never run, so nothing that a repository configures is either.
+All of it is read-only and blocking. `interlock.disk.git` says how git is kept from running anything else.
 """
 
 from interlock.disk.facts.answers import answer
-from interlock.disk.facts.inquiry import what_would_be_lost
 
-__all__ = ["answer", "what_would_be_lost"]
+__all__ = ["answer"]

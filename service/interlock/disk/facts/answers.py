@@ -1,12 +1,36 @@
 """Answering an evaluation's questions from this machine's disk."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from interlock.disk.facts.aliases import git_aliases
-from interlock.disk.facts.texts import file_text
-from interlock.model.facts import Aliases, Answer, CannotTell, FileText, Question
+from interlock.disk.facts import checkouts, commits, deletions, globs, removals, setups, texts
+from interlock.disk.facts.repository import Disk
+from interlock.disk.git import Deadline, GitError
+from interlock.model import facts
+from interlock.model.facts import Answer, CannotTell, PathLoss, Question
 
 TIMEOUT_SECONDS = 5.0
+
+_LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
+    facts.FileText: lambda _, question: texts.file_text(question.place),
+    facts.FilesMatching: lambda disk, question: globs.files_matching(question, disk.deadline),
+    facts.GitSetup: setups.setup,
+    facts.CurrentBranch: setups.current_branch,
+    facts.CheckoutTarget: setups.checkout_target,
+    facts.PathLoss: lambda disk, question: deletions.path_losses(disk, [question])[question],
+    facts.UnsavedWork: deletions.unsaved_work,
+    facts.CheckoutLoss: checkouts.checkout_loss,
+    facts.SubmoduleLoss: checkouts.submodule_loss,
+    facts.CleanLoss: removals.clean_loss,
+    facts.WorktreeLoss: removals.worktree_loss,
+    facts.RefLoss: commits.ref_loss,
+    facts.RewriteLoss: commits.rewrite_loss,
+    facts.RemoteLoss: commits.remote_loss,
+    facts.StashLoss: commits.stash_loss,
+    facts.UnreachableLoss: commits.unreachable_loss,
+}
+_FAILURES = (GitError, OSError, ValueError, RecursionError)
 
 
 def answer(
@@ -17,13 +41,29 @@ def answer(
     `home` is the agent's home folder, which holds its git configuration; if empty, it is this user's.
     What is not known after `timeout_seconds` is answered with `CannotTell`.
     """
-    return {question: _answer(question) for question in questions}
+    disk = Disk(home, Deadline(timeout_seconds))
+    asked = list(questions)
+    answers = _answer_together(disk, [each for each in asked if isinstance(each, PathLoss)])
+    for question in asked:
+        if question not in answers:
+            answers[question] = _answer(disk, question)
+    return answers
 
 
-def _answer(question: Question) -> Answer:
+def _answer_together(disk: Disk, questions: list[PathLoss]) -> dict[Question, Answer]:
+    """If one path spoils this, none is answered, so that each is then tried alone."""
     try:
-        if isinstance(question, FileText):
-            return file_text(question.path)
-        return Aliases(git_aliases([question.folder]).get(question.folder, {}))
-    except (OSError, ValueError) as error:
+        return dict(
+            deletions.path_losses(disk, [each for each in questions if os.path.isabs(each.place)]).items()
+        )
+    except _FAILURES:
+        return {}
+
+
+def _answer(disk: Disk, question: Question) -> Answer:
+    if not os.path.isabs(question.place):
+        return CannotTell("its folder is not known")
+    try:
+        return _LOOK_UPS[type(question)](disk, question)
+    except _FAILURES as error:
         return CannotTell(str(error))

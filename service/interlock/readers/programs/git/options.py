@@ -87,10 +87,13 @@ _TABLES = {
 }
 # Subcommands with subcommands of their own, scripts, and those of which rules need a few options.
 PARTIAL_TABLES = {
-    "stash": "q|quiet m|message=",
+    "add": f"n|dry-run f|force i|interactive e|edit u|update A|all N|intent-to-add refresh chmod= {_PATCH}"
+    f" {_PATHSPEC}",
+    "stash": f"q|quiet m|message= u|include-untracked a|all k|keep-index S|staged index {_PATCH} {_PATHSPEC}",
+    "subtree": "P|prefix= m|message= b|branch= annotate= onto=",
     "worktree": "f|force b= B= d|detach reason= n|dry-run expire=",
     "reflog": "n|dry-run expire= expire-unreachable= all rewrite updateref stale-fix verbose",
-    "submodule": "f|force q|quiet recursive all init",
+    "submodule": "f|force q|quiet recursive all init remote j|jobs= depth= reference= filter=",
     "remote": "mirror? t|track= m|master=",
     "apply": "R|reverse cached check stat numstat summary",
     "difftool": "x|extcmd=",
@@ -105,6 +108,7 @@ _RECENT = {
     "branch": "forked= delete-merged=",
     "fetch": _NEGOTIATION,
     "pull": _NEGOTIATION,
+    "push": "branches|all",
     "read-tree": "super-prefix=",
     "rebase": "trailer=",
 }
@@ -115,12 +119,26 @@ SUBCOMMANDS = {
 }
 
 _UNGUARDED = (
-    "add annotate archive bisect blame bundle cat-file check-attr check-ignore check-ref-format"
+    "annotate archive bisect blame bundle cat-file check-attr check-ignore check-ref-format"
     " cherry clone commit-tree count-objects describe diff diff-files diff-index diff-tree"
     " for-each-ref format-patch fsck grep hash-object help init log ls-files ls-remote ls-tree"
     " maintenance merge-base merge-tree mergetool mktree name-rev notes range-diff repack replace"
     " rerere rev-list rev-parse shortlog show show-branch show-ref sparse-checkout status"
     " symbolic-ref update-index var verify-commit verify-pack version write-tree"
 )
-BUILTINS = frozenset({*SUBCOMMANDS, *_UNGUARDED.split()} - {"filter-repo"})
+BUILTINS = frozenset({*SUBCOMMANDS, *_UNGUARDED.split()} - {"filter-repo", "subtree"})
 """No alias can hide one of these."""
+
+MAY_LOSE_WORK = frozenset(
+    "am branch checkout checkout-index cherry-pick clean merge mv pull push read-tree rebase reset restore"
+    " revert rm sparse-checkout submodule switch tag update-ref worktree".split()
+)
+"""The subcommands that need the disk even where they raise no gate."""
+READ_ONLY = frozenset(
+    "annotate archive blame bundle cat-file check-attr check-ignore check-ref-format cherry commit-tree"
+    " config count-objects describe diff diff-files diff-index diff-tree for-each-ref format-patch fsck grep"
+    " hash-object help log ls-files ls-remote ls-tree merge-base merge-tree mktree name-rev range-diff"
+    " rev-list rev-parse shortlog show show-branch show-ref status var verify-commit verify-pack version"
+    " write-tree".split()
+)
+"""The subcommands that change no tracked file, no ref and no index, whatever they are given."""

@@ -1,0 +1,178 @@
+"""What git loses when it replaces files: by a checkout or a reset, in the work tree and its submodules."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from interlock.disk.facts import globs
+from interlock.disk.facts.commits import ref_loss
+from interlock.disk.facts.deletions import deletion
+from interlock.disk.facts.repository import Disk, Repository, is_work_tree_root, records
+from interlock.disk.facts.setups import branch_on_a_remote
+from interlock.disk.facts.status import WHOLE_TREE, Change, blob_ids, read_status
+from interlock.disk.facts.survey import Survey, ancestry, is_folder, unsaved_in, unwatched
+from interlock.model.facts import (
+    CheckoutLoss,
+    Discards,
+    Kind,
+    Loss,
+    Pathspec,
+    RefLoss,
+    SubmoduleLoss,
+    UnsavedFile,
+    total,
+)
+from interlock.model.stakes import RepositoryStake, Stake
+
+_MERGES_IN_PROGRESS = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+
+
+def expanded(disk: Disk, repository: Repository, pathspecs: Iterable[Pathspec]) -> list[str]:
+    """The words that git gets once the shell has expanded its globs."""
+    folder = repository.git.folder
+    return [
+        word for each in pathspecs for word in globs.expand(each.text, each.pattern, disk.deadline, folder)
+    ]
+
+
+def checkout_loss(disk: Disk, question: CheckoutLoss) -> Loss:
+    repository = disk.work_tree(question.place)
+    pathspecs = expanded(disk, repository, question.pathspecs) or WHOLE_TREE
+    source = _source_tree(repository, question.source)
+    if question.discards is Discards.NOTHING:
+        in_the_way = _in_the_way(disk, repository, _arriving_files(repository, source, pathspecs))
+        return _file_loss(repository, [file for file in in_the_way if file.kind is Kind.IGNORED], [])
+
+    status = read_status(repository, pathspecs, lists_others=False)
+    changes = [change for change in status.changes if _is_discarded(change, question.discards)]
+    if question.is_overlay:
+        changes = _those_in(repository, source, changes)
+    files = [file for change in changes for file in _discarded_content(change, question.discards)]
+    if question.discards is not Discards.INDEX:
+        # A tracked file that is gone may have a folder in its place, or a file in place of its folder.
+        arriving = [change.path for change in changes if not os.path.isfile(change.path)]
+        files += _in_the_way(disk, repository, arriving + _arriving_files(repository, source, pathspecs))
+    losses = [_file_loss(repository, _not_held(repository, files, source), changes)]
+
+    enters_submodules = question.enters_submodules
+    if enters_submodules is None:
+        enters_submodules = repository.is_enabled("submodule.recurse")
+    if enters_submodules and question.discards is not Discards.INDEX:
+        for path, recorded in status.submodules.items():
+            name = _name_in(repository, source, path)
+            commit = _recorded_commit(repository, source, name) if source else recorded
+            losses += _submodule_reset(disk, path, commit, Discards.EVERYTHING)
+    return total(losses)
+
+
+def _source_tree(repository: Repository, revision: str) -> str:
+    """An id for the revision. It is empty for the index, and where git would refuse the name."""
+    if revision in ("", "HEAD"):
+        return revision
+    if found := repository.ids([revision]):
+        return found[revision]
+    remote_branch = branch_on_a_remote(repository, revision)
+    return repository.ids([remote_branch])[remote_branch] if remote_branch else "HEAD"
+
+
+def _name_in(repository: Repository, revision: str, path: str) -> str:
+    return f"{revision}:{os.path.relpath(path, repository.root)}"
+
+
+def _recorded_commit(repository: Repository, source: str, name: str) -> str:
+    """The commit that `source` records for a submodule, or nothing if it has no such submodule."""
+    return "".join(records(repository.git.run("rev-parse", "--quiet", "--verify", name, may_fail=True)))
+
+
+def _is_discarded(change: Change, discards: Discards) -> bool:
+    if discards is Discards.FILES:
+        return change.is_changed
+    return change.is_staged or discards is Discards.EVERYTHING
+
+
+def _discarded_content(change: Change, discards: Discards) -> list[UnsavedFile]:
+    files = list(unsaved_in(change))
+    if discards is Discards.FILES:
+        return [file for file in files if file.kind is Kind.CHANGED]
+    if discards is Discards.INDEX:  # What is staged lives on in the file, unless that has changed since.
+        return [file for file in files if file.kind is Kind.STAGED and change.is_changed]
+    return files
+
+
+def _those_in(repository: Repository, source: str, changes: list[Change]) -> list[Change]:
+    """The changes to paths that `source` has. One whose name git cannot be asked about is kept."""
+    names = {change: _name_in(repository, source, change.path) for change in changes}
+    present = repository.ids(names.values())
+    return [change for change, name in names.items() if name in present or "\n" in name or "\r" in name]
+
+
+def _arriving_files(repository: Repository, source: str, pathspecs: Sequence[str]) -> list[str]:
+    """The files that `source` has and the index lacks. For HEAD, the status has already named them."""
+    if source in ("", "HEAD"):
+        return []
+    options = ("--cached", "-z", "--name-only", "--no-renames", "--diff-filter=DT")
+    printed = repository.git.run("diff-index", *options, source, "--", *pathspecs)
+    return [repository.absolute(name) for name in records(printed, "\0")]
+
+
+def _in_the_way(disk: Disk, repository: Repository, arriving: list[str]) -> list[UnsavedFile]:
+    """The untracked and ignored files that stand where git must put a file, or one of its folders."""
+    obstacles = set()
+    for path in arriving:
+        disk.deadline.seconds_left()
+        parts = [part for part in ancestry(path) if len(part) > len(repository.root)]
+        first_non_folder = next((part for part in reversed(parts) if not is_folder(part)), path)
+        if os.path.lexists(first_non_folder) and not is_work_tree_root(first_non_folder):
+            obstacles.add(first_non_folder)
+    found = Survey(disk).lost_with(sorted(obstacles))
+    return [file for files in found.values() for file in files]
+
+
+def _not_held(repository: Repository, files: list[UnsavedFile], source: str) -> list[UnsavedFile]:
+    """The files whose content is not just as it is in `source`, HEAD, the last stash or a merge under way."""
+    if not files:
+        return []
+    holders = [source or "HEAD", "HEAD", "refs/stash", "refs/stash^3"]
+    if merging := list(repository.ids(_MERGES_IN_PROGRESS)):
+        # AUTO_MERGE is the merge's own result, conflict markers and all, which git can make again.
+        holders += [*merging, "AUTO_MERGE"]
+    holders = list(repository.ids(holders).values())
+    blobs = blob_ids(repository, (file.path for file in files if not file.blob))
+    held = repository.ids(_name_in(repository, holder, file.path) for holder in holders for file in files)
+    held_blobs = set(held.values())
+    hashed = (msgspec.structs.replace(file, blob=file.blob or blobs.get(file.path, "")) for file in files)
+    return [file for file in dict.fromkeys(hashed) if file.blob not in held_blobs]
+
+
+def _file_loss(repository: Repository, files: list[UnsavedFile], changes: list[Change]) -> Loss:
+    """If anything is lost, every change is saved, so that an undo puts back just what was there."""
+    if not files:
+        return Loss(root=repository.root)
+    paths = [file.path for file in files] + [each.path for each in changes if not is_folder(each.path)]
+    index = RepositoryStake(repository.root, saves_index=True)
+    is_staged = any(change.is_staged for change in changes)
+    stake = Stake(tuple(dict.fromkeys(paths)), (index,) if is_staged else ())
+    return Loss(tuple(files), stake=stake, root=repository.root)
+
+
+def submodule_loss(disk: Disk, question: SubmoduleLoss) -> Loss:
+    repository = disk.work_tree(question.place)
+    pathspecs = expanded(disk, repository, question.pathspecs) or WHOLE_TREE
+    losses = []
+    for path, recorded in read_status(repository, pathspecs, lists_others=False).submodules.items():
+        losses += _submodule_reset(disk, path, "" if question.removes else recorded, question.discards)
+    return total([Loss(root=repository.root), *losses])
+
+
+def _submodule_reset(disk: Disk, path: str, commit: str, discards: Discards) -> list[Loss]:
+    """What is lost when a submodule is put at `commit` or, with no commit, removed."""
+    if not is_work_tree_root(path):
+        return []
+    commits = ref_loss(disk, RefLoss(path, refs=(), tips=("HEAD",), target=commit, moves_files=True))
+    if commit:
+        files = checkout_loss(disk, CheckoutLoss(path, discards, commit, enters_submodules=True))
+    else:
+        survey = Survey(disk)
+        files = deletion(survey, survey.lost_with([path]))
+    return [msgspec.structs.replace(files, files=tuple(unwatched(files.files))), commits]

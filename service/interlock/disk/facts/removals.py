@@ -1,0 +1,74 @@
+"""What git loses when it deletes files: by `git clean`, and with a whole work tree."""
+
+import codecs
+import os
+
+import msgspec
+
+from interlock.disk.facts.checkouts import expanded
+from interlock.disk.facts.commits import ref_loss
+from interlock.disk.facts.deletions import deletion
+from interlock.disk.facts.repository import Disk, Repository, records
+from interlock.disk.facts.survey import Survey
+from interlock.disk.git import GitError
+from interlock.model.facts import CleanLoss, Kind, Loss, RefLoss, WorktreeLoss
+from interlock.model.stakes import Stake
+
+_CLEAN_OPTIONS = frozenset({"-d", "-x", "-X", "-ff"})
+_WOULD_REMOVE = b"Would remove "
+
+
+def clean_loss(disk: Disk, question: CleanLoss) -> Loss:
+    # Questions may come from a server. No other option gets through, so none can undo the dry run.
+    if not _CLEAN_OPTIONS.issuperset(question.options):
+        raise ValueError("`git clean` was given an option that is not known")
+    repository = disk.work_tree(question.place)
+    excludes = [f"--exclude={pattern}" for pattern in question.excludes]
+    pathspecs = expanded(disk, repository, question.pathspecs)
+    printed = repository.git.run("clean", "--dry-run", *question.options, *excludes, "--", *pathspecs)
+    paths = [
+        os.path.normpath(os.path.join(repository.git.folder, _unquoted(line.removeprefix(_WOULD_REMOVE))))
+        for line in printed.split(b"\n")
+        if line.startswith(_WOULD_REMOVE)
+    ]
+    survey = Survey(disk)
+    return msgspec.structs.replace(deletion(survey, survey.lost_with(paths)), root=repository.root)
+
+
+def _unquoted(name: bytes) -> str:
+    """Git puts a name with unusual characters in quotes, and escapes them as C does."""
+    if name.startswith(b'"'):
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    return os.fsdecode(name)
+
+
+def worktree_loss(disk: Disk, question: WorktreeLoss) -> Loss:
+    repository = disk.repository(question.place)
+    root = _worktree_named(repository, question.name)
+    if not os.path.isdir(root):
+        return Loss()
+    survey = Survey(disk)
+    files = deletion(survey, {root: survey.work_in(root)})
+    commits = ref_loss(disk, RefLoss(root, refs=(), tips=("HEAD",)))
+    if files.is_empty and commits.is_empty:
+        return Loss()
+    paths = list(files.stake.paths)
+    # The work tree's own git folder holds its HEAD and its index.
+    is_staged = any(file.kind is Kind.STAGED for file in files.files)
+    if root in paths or is_staged or not commits.is_empty:
+        paths += [os.path.join(root, ".git"), disk.repository(root).git_folder]
+    stake = Stake(tuple(paths), left_out=files.stake.left_out)
+    return Loss(files.files, commits.commits, commits.commit_count, stake, repository.root)
+
+
+def _worktree_named(repository: Repository, name: str) -> str:
+    """Git takes the name for the end of one work tree's path, and failing that for a path."""
+    fields = records(repository.git.run("worktree", "list", "--porcelain", "-z"), "\0")
+    roots = [field.removeprefix("worktree ") for field in fields if field.startswith("worktree ")]
+    endings = [root for root in roots if root.endswith(f"/{name}")]
+    if len(endings) == 1:
+        return os.path.realpath(endings[0])
+    path = os.path.realpath(os.path.join(repository.git.folder, name))
+    if path not in map(os.path.realpath, roots) and os.path.lexists(path):
+        raise GitError(f"{name} is no work tree of this repository")
+    return path

@@ -1,0 +1,116 @@
+"""A repository, as the installed git sees it from one folder."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+
+from interlock.disk.git import Deadline, Git, GitError
+
+_TRUE = ("true", "yes", "on", "1")
+
+
+def records(printed: bytes, end: str = "\n") -> list[str]:
+    """What git printed, split at the character that ends each record."""
+    return os.fsdecode(printed).split(end)[:-1]
+
+
+def as_input(items: Iterable[str], end: str = "\n") -> bytes:
+    """Records for git's standard input."""
+    return os.fsencode("".join(item + end for item in items))
+
+
+class Repository:
+    """Making one raises `GitError` if the folder is in no repository."""
+
+    def __init__(self, git: Git) -> None:
+        self.git = git
+        printed = git.run(
+            "rev-parse", "--is-inside-work-tree", "--absolute-git-dir", "--git-common-dir", "--show-cdup"
+        )
+        in_work_tree, self.git_folder, common_folder, *way_up = records(printed)
+        self.common_folder = os.path.normpath(os.path.join(git.folder, common_folder))
+        self.has_work_tree = in_work_tree == "true"
+        self.root = self.git_folder
+        """The top of the work tree or, where there is none, the git folder."""
+        if self.has_work_tree:
+            self.root = os.path.normpath(os.path.join(git.folder, *way_up))
+
+    @cached_property
+    def head_ref(self) -> str:
+        """The full name of the branch that is checked out, or `HEAD` if none is."""
+        names = records(self.git.run("symbolic-ref", "--quiet", "HEAD", may_fail=True))
+        return names[0] if names else "HEAD"
+
+    def is_enabled(self, key: str) -> bool:
+        return self.git.config.get(key, ["false"])[-1].lower() in _TRUE
+
+    def refs(self, *patterns: str) -> dict[str, str]:
+        """The id of each ref that matches, by its full name."""
+        lines = records(self.git.run("for-each-ref", "--format=%(refname) %(objectname)", "--", *patterns))
+        return dict(line.split(" ") for line in lines)
+
+    def ids(self, names: Iterable[str]) -> dict[str, str]:
+        """The object id of each name that has one. Names go in as data, so none is taken for an option."""
+        asked = [name for name in dict.fromkeys(names) if "\n" not in name]
+        if not asked:
+            return {}
+        lines = records(self.git.run("cat-file", "--batch-check=%(objectname)", stdin=as_input(asked)))
+        # Git answers any other name with that name and a word, such as "missing".
+        return {name: line for name, line in zip(asked, lines, strict=True) if " " not in line}
+
+    def commit_ids(self, revisions: Iterable[str]) -> dict[str, str]:
+        """The commit that each revision names, if it names one."""
+        found = self.ids(f"{revision}^{{commit}}" for revision in revisions if revision)
+        return {name.removesuffix("^{commit}"): commit for name, commit in found.items()}
+
+    def absolute(self, path_from_root: str) -> str:
+        return os.path.join(self.root, path_from_root.rstrip("/"))
+
+    def pathspec(self, path: str) -> str:
+        """The pathspec that means this absolute path, and all below it."""
+        magic = "top,literal,icase" if self.is_enabled("core.ignorecase") else "top,literal"
+        return f":({magic}){path[len(self.root) + 1 :]}"
+
+
+class Disk:
+    """One look at the disk, with one deadline. It opens each repository once."""
+
+    def __init__(self, home: str, deadline: Deadline) -> None:
+        self.deadline = deadline
+        self._home = home
+        self._gits: dict[str, Git] = {}
+        self._repositories: dict[str, Repository] = {}
+
+    def git(self, folder: str) -> Git:
+        folder = os.path.realpath(folder)
+        if folder not in self._gits:
+            self._gits[folder] = Git(folder, self.deadline, self._home)
+        return self._gits[folder]
+
+    def repository(self, folder: str) -> Repository:
+        if not os.path.isdir(folder):
+            raise GitError(f"there is no folder {folder} yet")
+        git = self.git(folder)
+        if git.folder not in self._repositories:
+            self._repositories[git.folder] = Repository(git)
+        return self._repositories[git.folder]
+
+    def work_tree(self, folder: str) -> Repository:
+        repository = self.repository(folder)
+        if not repository.has_work_tree:
+            raise GitError(f"{folder} is in no work tree")
+        return repository
+
+
+def is_work_tree_root(folder: str) -> bool:
+    entry = os.path.join(folder, ".git")
+    return os.path.isfile(entry) or os.path.lexists(os.path.join(entry, "HEAD"))
+
+
+def enclosing_root(folder: str) -> str | None:
+    """The nearest work tree at or above `folder`, found without running git."""
+    while not is_work_tree_root(folder):
+        if folder == "/":
+            return None
+        folder = os.path.dirname(folder)
+    return folder

@@ -1,0 +1,149 @@
+"""Assessing what an act deletes and overwrites, whether by a program, a redirect or a file tool."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from interlock.model.effects import Access, FileEffect, Run
+from interlock.model.facts import PathLoss, is_temp
+from interlock.model.paths import is_within, resolve
+from interlock.model.stakes import Stake
+from interlock.model.text import FOUND, UNKNOWN, has_glob, pattern_of, with_pattern
+from interlock.policy.examination import Act
+from interlock.policy.weighing.assessment import Assessment
+from interlock.policy.weighing.plan import UNKNOWN_TARGET, live_pattern
+from interlock.policy.weighing.sight import ASSUMED_FOLDER, Sight
+
+_FINDS_NO_CONTENT = "(empty)"
+_SOME_MATCH = re.compile(r"\(\w+\)")
+"""How a search marks names that it picks by something other than a glob."""
+_UP_TO_FIRST_WILDCARD = re.compile(rf"[^*?[{UNKNOWN}]*")
+
+
+def destroyed_by(act: Act) -> list[FileEffect]:
+    return [effect for effect in act.files if effect.access in (Access.DELETE, Access.OVERWRITE)]
+
+
+def assess_files(act: Act, assessment: Assessment) -> None:
+    sight = assessment.sight
+    for effect in destroyed_by(act):
+        _assess(effect, act.run, assessment)
+    if assessment.losses and sight.cwd_is_assumed:
+        assessment.doubts.append(ASSUMED_FOLDER)
+        assessment.take_precaution(sight.project)
+    if any(loss.files for _, loss in assessment.losses):
+        # An undo puts the overwritten file back, so the one that was moved onto it must go back too.
+        moved = (each.path for each in act.files if each.access is Access.MOVE)
+        assessment.stakes.append(Stake(tuple(str(path) for path in moved if _is_one_known_path(path))))
+
+
+def assess_moved_files(act: Act, assessment: Assessment) -> None:
+    """Save what an act moves to where a later step destroys it."""
+    for effect in act.files:
+        if effect.access is Access.MOVE:
+            _assess(FileEffect(Access.DELETE, effect.path, effect.step, True), act.run, assessment)
+
+
+def _is_one_known_path(path: str) -> bool:
+    return UNKNOWN not in path and not live_pattern(path)
+
+
+def _assess(effect: FileEffect, run: Run | None, assessment: Assessment) -> None:
+    sight = assessment.sight
+    if effect.step.is_remote and not is_within(effect.path, sight.project):
+        return  # Only a container's mount leads from there into the project.
+    if effect.path.endswith(FOUND + _FINDS_NO_CONTENT):
+        return
+    question = _question(effect, run, sight)
+    doubt = sight.doubt(question.place, effect.step) if question else UNKNOWN_TARGET
+    if question is None or doubt:
+        assessment.doubts.append(doubt)
+        if folder := _folder_for_precaution(effect, sight):
+            assessment.take_precaution(folder)
+    elif (loss := assessment.look_up(question)) is not None:
+        assessment.add(question, loss)
+    elif not assessment.is_pending:  # Git could not say which files are unsaved, so all of them are saved.
+        if not (question.pattern or question.found_name):
+            assessment.stakes.append(Stake((question.place,), is_certain=False))
+        assessment.take_precaution(sight.project)
+
+
+def _question(effect: FileEffect, run: Run | None, sight: Sight) -> PathLoss | None:
+    """None if it is not known which files are meant."""
+    path = effect.path
+    marker = next((each for each in (FOUND, "**/") if each in pattern_of(path)), "")
+    if marker:
+        top = with_pattern(path.partition(marker)[0], pattern_of(path).partition(marker)[0], path.span)
+        name = pattern_of(path).rpartition(marker)[2].partition("/")[0]
+        if UNKNOWN in top + name or _SOME_MATCH.fullmatch(name) or not top.endswith("/"):
+            return None
+        return PathLoss(str(top), live_pattern(top), name or "*", True, spares_temp=sight.spares_temp)
+    if UNKNOWN in path:
+        return None
+    pattern = live_pattern(path)
+    place = str(path) if pattern else _as_typed(effect, run)
+    follows_link = effect.access is Access.OVERWRITE and not (run and run.program in _REPLACE_LINKS)
+    return PathLoss(place, pattern, "", effect.is_recursive, follows_link, sight.spares_temp)
+
+
+_REPLACE_LINKS = frozenset({"mv", "ln", "install"})
+"""Programs that put a new file in place of a link, where others write to the file that it leads to."""
+
+
+def _as_typed(effect: FileEffect, run: Run | None) -> str:
+    """The path with any `..` and last slash that it was typed with. After a link, they lead elsewhere."""
+    for word in run.argv[1:] if run else ():
+        is_sensitive = word.span == effect.path.span and (".." in word or word.endswith(("/", "/.")))
+        if run and is_sensitive and resolve(run.cwd, word) == effect.path:
+            return posixpath.join(run.cwd, word)
+    return str(effect.path)
+
+
+def _known_folder(path: str) -> str:
+    """The deepest folder that surely holds whatever a path with globs or unknown parts names."""
+    start = _UP_TO_FIRST_WILDCARD.match(path)
+    return posixpath.dirname(start[0]) if start else ""
+
+
+def _folder_for_precaution(effect: FileEffect, sight: Sight) -> str:
+    folder = _known_folder(effect.path)
+    if sight.spares_temp and is_temp(folder):
+        return ""
+    if sight.doubt(folder, effect.step) or is_within(sight.project, folder):
+        return sight.project
+    return folder
+
+
+class LaterLosses:
+    """The places that the steps still to come destroy. Acts are added from the last to the first."""
+
+    def __init__(self) -> None:
+        self.has_any = False
+        self._destroyed: set[str] = set()
+        self._holding_destroyed: set[str] = set()
+
+    def add(self, effects: list[FileEffect]) -> None:
+        for effect in effects:
+            self.has_any = True
+            if path := _bound(effect.path):
+                self._destroyed.add(path)
+                self._holding_destroyed.update(_lineage(path))
+
+    def reach_what_is_moved(self, act: Act) -> bool:
+        if not any(effect.access is Access.MOVE for effect in act.files):
+            return False
+        destinations = [_bound(each.path) for each in act.files if each.access is not Access.MOVE]
+        return any(
+            path in self._holding_destroyed or not self._destroyed.isdisjoint(_lineage(path))
+            for path in destinations
+        )
+
+
+def _bound(path: str) -> str:
+    return _known_folder(path) if has_glob(path) or UNKNOWN in path else path
+
+
+def _lineage(path: str) -> Iterator[str]:
+    while path.strip("/"):
+        yield path
+        path = posixpath.dirname(path)

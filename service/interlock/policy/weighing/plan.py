@@ -1,0 +1,181 @@
+"""The questions that decide what one run of git would lose, given how the earlier steps left things."""
+
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from interlock.model.effects import Run
+from interlock.model.facts import (
+    CheckoutLoss,
+    Discards,
+    Kind,
+    LossQuestion,
+    Pathspec,
+    RefLoss,
+    RewriteLoss,
+    is_temp,
+)
+from interlock.model.paths import is_within
+from interlock.model.text import UNKNOWN, Arg, escape_globs, has_glob, pattern_of
+from interlock.policy.weighing.operands import Ask
+from interlock.policy.weighing.progress import TRACKED, UNKNOWN_TIP, Progress, Tip
+
+UNKNOWN_TARGET = "what it acts on is not known"
+
+
+def live_pattern(word: str) -> str:
+    """The glob that the shell would expand for this word, or nothing if it would not."""
+    pattern = pattern_of(word)
+    return "" if pattern == escape_globs(word) else str(pattern)
+
+
+def after(step: str) -> str:
+    name = step if " " in step and not step.startswith("git ") else f"`{step.replace(UNKNOWN, '*')}`"
+    return f"it comes after {name}, which may change that"
+
+
+@dataclass(slots=True)
+class Plan:
+    run: Run
+    progress: Progress
+    ask: Ask
+    questions: list[LossQuestion] = field(default_factory=list)
+    harmless: list[LossQuestion] = field(default_factory=list)
+    """Those of the questions whose answer is to be saved, but is no loss."""
+    doubts: list[str] = field(default_factory=list)
+    """Why the answers cannot be the whole truth."""
+    wary_of: set[Kind] = field(default_factory=set)
+    """Kinds of file that earlier steps may have put in its way, wherever they are today."""
+    discards_files: bool = False
+    """Whether it throws uncommitted changes away."""
+    is_disguised: bool = False
+    """Whether it checks out paths, where its text alone could as well name a branch."""
+    needs_precaution: bool = False
+    """Whether it may lose files that no question covers."""
+
+    def pathspecs(self, words: Iterable[Arg]) -> tuple[Pathspec, ...]:
+        """With an unknown word there are none, so that the whole work tree is looked at."""
+        words = list(words)
+        if any(UNKNOWN in word for word in words) or "--pathspec-from-file" in self.run.options:
+            self.doubts.append(UNKNOWN_TARGET)
+            return ()
+        return tuple(Pathspec(str(word), live_pattern(word)) for word in words)
+
+    def lose_files(self, question: LossQuestion, pathspecs: tuple[Pathspec, ...] = ()) -> None:
+        progress = self.progress
+        self.questions.append(question)
+        self.discards_files = True
+        self.wary_of |= progress.reshuffled
+        if progress.file_doubt:
+            self.doubts.append(after(progress.file_doubt))
+        for path, program in progress.written:
+            if self._may_reach(pathspecs, path):
+                self.doubts.append(after(program))
+
+    def _may_reach(self, pathspecs: tuple[Pathspec, ...], written: str) -> bool:
+        if is_temp(written) and not is_temp(self.run.cwd):
+            return False
+        is_plain = not any(has_glob(each.text) or each.text.startswith(":") for each in pathspecs)
+        if not (pathspecs and is_plain) or UNKNOWN in written or has_glob(written):
+            return True
+        paths = [posixpath.normpath(posixpath.join(self.run.cwd, each.text)) for each in pathspecs]
+        return any(is_within(written, path) or is_within(path, written) for path in paths)
+
+    def check_out(
+        self, discards: Discards, source: Tip | None, paths: Iterable[Arg] = (), is_overlay: bool = False
+    ) -> None:
+        """Replace files, or index entries, with those of `source`, which is None for the index."""
+        pathspecs = self.pathspecs(paths)
+        revision = "" if source is None else source.revision or "HEAD"
+        question = CheckoutLoss(self.run.cwd, discards, revision, pathspecs, is_overlay, self._recursion())
+        if discards is Discards.NOTHING:
+            if source and source.revision and source != self.progress.head_tip:
+                self.questions.append(question)
+            return
+        if source == UNKNOWN_TIP and not self.progress.has_fetched:
+            self.doubts.append(UNKNOWN_TARGET)
+        self.lose_files(question, pathspecs)
+        if discards is not Discards.FILES or source:
+            # Once they are staged, untracked files are discarded with the rest.
+            self.wary_of |= {kind for files in self.progress.added for kind in files.kinds} - TRACKED
+
+    def _recursion(self) -> bool | None:
+        if "--recurse-submodules" in self.run.options:
+            return True
+        if "--no-recurse-submodules" in self.run.argv:
+            return False
+        return (
+            None if self.run.operands[0] in ("checkout", "switch", "restore", "reset", "read-tree") else False
+        )
+
+    def move_refs(self, changes: dict[str, Tip | None], moves_files: bool = False) -> None:
+        """Point refs elsewhere, or delete them (None)."""
+        progress = self.progress
+        if any(UNKNOWN in ref or "@{" in ref or "*" in ref or ref.endswith("/-") for ref in changes):
+            self.doubts.append(UNKNOWN_TARGET)
+            return
+        old_tips = [tip for ref in changes if (tip := progress.tip(ref))]
+        self._leave(tuple(changes), old_tips, changes, moves_files)
+
+    def leave_head(self, target: Tip) -> None:
+        """Check something else out, which leaves behind the commits that only a detached HEAD holds."""
+        if self.progress.head == "HEAD" and target != self.progress.head_tip:
+            self._leave((), [self.progress.head_tip], {"HEAD": target}, moves_files=True)
+
+    def _leave(
+        self, refs: tuple[str, ...], old_tips: list[Tip], changes: dict[str, Tip | None], moves_files: bool
+    ) -> None:
+        progress = self.progress
+        if progress.ref_doubt:
+            self.doubts.append(after(progress.ref_doubt))
+        if UNKNOWN in "".join(self.run.operands):
+            self.doubts.append(UNKNOWN_TARGET)
+        holders = [*progress.pushed, *filter(None, (progress.tips | changes).values())]
+        held_commits = {step for tip in holders for step in tip.new_commits}
+        if any(not held_commits.issuperset(tip.new_commits) for tip in old_tips):
+            self.doubts.append("it drops a commit that the command itself makes")
+        target, *others = changes.values()
+        is_sure = target and target.is_exact and not others
+        self.questions.append(
+            RefLoss(
+                self.run.cwd,
+                refs,
+                _revisions(old_tips),
+                target.revision if target and is_sure else "",
+                _revisions(holders),
+                tuple(progress.tips),
+                moves_files,
+            )
+        )
+
+    def rewrite(self, ref: str, base: Tip, is_plain_rebase: bool = False) -> None:
+        """Replace the commits of `ref` that `base` lacks."""
+        progress = self.progress
+        tip = progress.tip(ref) or UNKNOWN_TIP
+        if progress.ref_doubt:
+            self.doubts.append(after(progress.ref_doubt))
+        if not tip.is_exact:
+            self.doubts.append("it rewrites commits that the command itself brings in")
+        rewritten_steps = set(tip.new_commits) - set(base.new_commits)
+        if any(rewritten_steps.intersection(each.new_commits) for each in progress.pushed):
+            self.doubts.append("it rewrites a commit that the command itself pushes")
+        is_rebase = self.run.operands[0] == "rebase"
+        self.questions.append(
+            RewriteLoss(
+                self.run.cwd,
+                ref,
+                tip.revision or ref,
+                base.revision,
+                _revisions(progress.pushed),
+                is_amend=not (is_rebase or tip.new_commits),
+                skips_if_based=is_plain_rebase
+                and base.is_exact
+                and not (base.new_commits or tip.new_commits),
+                moves_files=is_rebase,
+                moves_stacked_branches=("--update-refs" in self.run.options or None) if is_rebase else False,
+            )
+        )
+
+
+def _revisions(tips: Iterable[Tip]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(str(each) for tip in tips for each in (tip.revision, *tip.merged) if each))

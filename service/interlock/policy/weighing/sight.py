@@ -1,0 +1,75 @@
+"""What may be looked up on the disk, and how far what is found there can be trusted."""
+
+import re
+
+from interlock.model.effects import Run, Step
+from interlock.model.facts import Answer, CannotTell, Question, is_temp
+from interlock.model.paths import SOME_HOME, project_of
+from interlock.model.requests import Command
+from interlock.model.text import UNKNOWN
+from interlock.policy.examination import Examination
+
+ASSUMED_FOLDER = "the agent does not say in which folder it runs"
+
+_MOST_QUESTIONS = 2_000
+_NAMES_HOME = re.compile(r"(?<![\w^}@])~|HOME\b|\bcd\s*(?:[;&|\n]|\Z)")
+_REDIRECTING_VARIABLE = re.compile(
+    r"GIT_(?:INDEX_FILE|COMMON_DIR|NAMESPACE|OBJECT_DIRECTORY|CEILING_DIRECTORIES|\w+_PATHSPECS"
+    r"|CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM))|HOME|XDG_CONFIG_HOME"
+)
+_REDIRECTING_OPTION = re.compile(r"--(?:\w+-pathspecs|namespace.*|bare)")
+_HARMLESS_SETTING = re.compile(
+    r"(?:alias|pager|credential|sequence|push|pull|remote|branch|url|protocol|help|gc|clean|diff|merge)\..*"
+    r"|core\.(?:editor|pager|sshcommand|askpass|hookspath|fsmonitor|quotepath)|rebase\.auto(?:squash|stash)"
+)
+"""Settings that do not change what a look at the disk would find."""
+
+
+class Sight:
+    def __init__(self, examination: Examination) -> None:
+        self._examination = examination
+        self._request = request = examination.request
+        self.project = project_of(request.project or request.cwd)
+        self.spares_temp = not is_temp(self.project)
+        """Whether temp folders are scratch. They are not to a project that is in one."""
+        self.cwd_is_assumed = request.cwd_is_assumed
+        self.unanswered = 0
+        """How many times the disk had no answer yet."""
+        text = request.action.text if isinstance(request.action, Command) else ""
+        self._uses_guessed_home = not request.home and bool(_NAMES_HOME.search(text))
+
+    def ask(self, question: Question) -> Answer | None:
+        """The disk's answer, or None while there is none yet."""
+        examination = self._examination
+        facts = examination.facts or {}
+        if question not in facts and len(facts) + len(examination.questions) >= _MOST_QUESTIONS:
+            return CannotTell("it names too many places")
+        answer = examination.ask(question)
+        if answer is None:
+            self.unanswered += 1
+        return answer
+
+    def can_look_at(self, path: str) -> bool:
+        return path.startswith("/") and UNKNOWN not in path and not path.startswith(SOME_HOME)
+
+    def doubt(self, path: str, step: Step) -> str:
+        """Why `path` must not be looked up on this disk, or nothing if it may."""
+        if step.is_remote:
+            return "it runs on another host or in a container"
+        if not self.can_look_at(path):
+            return "its folder is not known"
+        script_names_home = step.script and not self._request.home and _NAMES_HOME.search(step.script.text)
+        if self._uses_guessed_home or script_names_home:
+            return "the agent's home folder is not known"
+        return ""
+
+    def git_doubt(self, run: Run) -> str:
+        """Why the repository in the run's folder may not be the one that git sees, or not as git sees it."""
+        if doubt := self.doubt(run.cwd, run.step):
+            return doubt
+        changes = [name for name in run.env if _REDIRECTING_VARIABLE.fullmatch(name)]
+        changes += (word for word in run.argv if _REDIRECTING_OPTION.fullmatch(word))
+        changes += (key for key in run.config if not _HARMLESS_SETTING.fullmatch(key))
+        if changes and run.program == "git":
+            return f"`{changes[0].replace(UNKNOWN, '*')}` changes what git sees"
+        return ""
