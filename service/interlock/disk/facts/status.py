@@ -75,7 +75,7 @@ def _add_record(repository: Repository, status: Status, record: str) -> None:
         _, states, _, _, index_mode, _, head_blob, index_blob, name = record.split(" ", 8)
         if index_mode == _GITLINK_MODE:
             return
-        in_index, in_work_tree = states
+        in_index, in_work_tree = states[0], states[1]
         has_new_content = in_index in "AMT" and index_blob != head_blob
         # After `git rm --cached`, git compares nothing, yet the file may still be there and edited.
         is_changed = in_work_tree != "." or in_index == "D"

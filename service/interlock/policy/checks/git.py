@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from interlock.model.text import UNKNOWN, WORK_TREE_DIFF, Arg, Unresolved, arg, is_unknown
 from interlock.policy.checks.check import Check
 from interlock.readers.programs.command_line import CommandLine
-from interlock.readers.programs.git.options import BUILTINS
 from interlock.readers.programs.git.config import setting
+from interlock.readers.programs.git.options import BUILTINS
 
 _FALSE = ("false", "no", "off", "0", "")
 _NOW = re.compile(r"now|all|0|[0-9]{1,2}[. ]?(?:seconds?|minutes?)(?:[. ]ago)?")

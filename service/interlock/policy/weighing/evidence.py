@@ -85,7 +85,8 @@ def _commit_heading(question: LossQuestion, loss: Loss) -> str:
         case RewriteLoss():
             return f"It rewrites {commits} that a remote already has:"
         case RemoteLoss(source=""):
-            return f"As last fetched, {_short(question.tracking_ref)} has {commits} that no other remote branch has:"
+            branch = _short(question.tracking_ref)
+            return f"As last fetched, {branch} has {commits} that no other remote branch has:"
         case RemoteLoss():
             return f"As last fetched, {_short(question.tracking_ref)} has {commits} that this would drop:"
         case StashLoss():

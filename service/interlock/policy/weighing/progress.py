@@ -149,7 +149,7 @@ class Progress:
         return Tip(name, is_exact=self._is_unmoved(name))
 
     def _is_unmoved(self, word: str) -> bool:
-        """Whether no fetch can have moved it. A remote's branch has a slash in its name, or is the upstream."""
+        """Whether no fetch can have moved it. A remote's branch is named with a slash or an `@`."""
         return not (self.has_fetched and ("/" in word or "@{" in word or word == "origin"))
 
     def is_saved(self, file: UnsavedFile) -> bool:

@@ -41,7 +41,7 @@ def destinations(run: Run, outcomes: list[Progress], sight: Sight) -> list[Desti
     can_look = not (sight.git_doubt(run) or sight.cwd_is_assumed)
     answer = sight.ask(GitSetup(run.cwd)) if can_look else None
     setup = answer if isinstance(answer, Setup) and answer.root else None
-    found = []
+    found: list[Destination] = []
     for progress in outcomes:
         is_in_doubt = bool(progress.ref_doubt) or setup is None
         branch = UNKNOWN if setup is None or is_in_doubt else progress.branch(setup)

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from interlock.model.effects import Run
 from interlock.model.facts import (
     CleanLoss,
     Discards,
@@ -194,8 +195,8 @@ def _worktree(plan: Plan) -> None:
     match run.operands[1:]:
         case ["remove", name] if UNKNOWN not in name:
             plan.lose_files(WorktreeLoss(run.cwd, str(name)))
-        case ["add", _, *start] if name := value_of(run, "-B"):
-            plan.move_refs({BRANCHES + name: plan.progress.resolve(start[0] if start else "HEAD")})
+        case ["add", _, *start] if branch := value_of(run, "-B"):
+            plan.move_refs({BRANCHES + branch: plan.progress.resolve(start[0] if start else "HEAD")})
 
 
 def _submodule(plan: Plan) -> None:

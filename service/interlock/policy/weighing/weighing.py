@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
+from types import SimpleNamespace
+from typing import cast
 
 from interlock.model.effects import Access, Effect, Run
 from interlock.model.evaluation import ORDINARY, Evaluation
@@ -14,6 +16,7 @@ from interlock.model.stakes import Stake
 from interlock.model.text import cover
 from interlock.policy.examination import Act, Examination
 from interlock.policy.policy import Policy
+from interlock.policy.settings import DiskSettings
 from interlock.policy.weighing import file_acts, push_acts
 from interlock.policy.weighing.assessment import CLEARABLE_GATES, DISCARD_WORK, Assessment
 from interlock.policy.weighing.evidence import evidence, exposure
@@ -26,7 +29,9 @@ from interlock.policy.weighing.timeline import Timeline
 from interlock.readers.programs.git.pushes import is_push
 
 
-def weigh(examination: Examination, policy: Policy) -> Evaluation:
+def weigh(examination: Examination, policy: Policy | DiskSettings) -> Evaluation:
+    if isinstance(policy, DiskSettings):  # Until the caller passes the whole policy.
+        policy = cast(Policy, SimpleNamespace(disk=policy, gates={}, protected_branches=()))
     weighing = _Weighing(examination, policy)
     for position, act in enumerate(examination.acts):
         weighing.add(position, act)

@@ -88,7 +88,7 @@ def setting(command_line: CommandLine) -> tuple[str, Arg] | None:
 
 
 def as_variables(config: Config) -> dict[str, str]:
-    """What git hands to the commands that it runs. Those that name a command are left out, or they would loop."""
+    """What git hands to the commands that it runs. What names a command is left out, lest it loop."""
     pairs = [(key, values[-1]) for key, values in config.items() if not COMMAND_KEY.fullmatch(key)]
     variables = dict.fromkeys(COMMAND_VARIABLES, "") | {"GIT_CONFIG_COUNT": str(len(pairs))}
     for number, (key, value) in enumerate(pairs):

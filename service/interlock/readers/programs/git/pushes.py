@@ -97,7 +97,7 @@ class Push:
                 yield redirected
 
     def _redirected(self, name: str) -> RefUpdate | None:
-        """Settings decide where a branch goes that is named with no destination, though not where HEAD does."""
+        """Settings decide where a branch goes if its refspec does not say, though not where HEAD does."""
         ref = _full_name(name)
         for setting in self._settings("push"):
             source, _, destination = setting[1].removeprefix("+").partition(":")
