@@ -6,6 +6,7 @@ from functools import lru_cache
 from interlock.model.text import UNKNOWN
 
 _HOME = re.compile(r"/(?:home|Users|var/home)/[^/]+|/root(?=/|\Z)")
+TEMP_FOLDER = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)(?=/|\Z)")
 SOME_HOME = "/home/(user)"
 _SOME_PROJECT = f"{SOME_HOME}/(project)"
 
@@ -33,8 +34,14 @@ def project_of(cwd: str) -> str:
 
 
 def home_of(path: str) -> str:
+    """The usual home folder that `path` is in. It is only a guess, for a request that names no home."""
     found = _HOME.match(path)
     return found[0] if found else SOME_HOME
+
+
+def is_temp(path: str) -> bool:
+    """Whether `path` is a temp folder, or is in one."""
+    return TEMP_FOLDER.match(path) is not None
 
 
 def is_within(path: str, folder: str) -> bool:

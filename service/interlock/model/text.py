@@ -15,9 +15,11 @@ FOUND = "\0\3"
 """It is the folders between the start of a `find` and a name that it found."""
 WORK_TREE_DIFF = "\0\4"
 """It is the uncommitted changes, as `git diff` prints them."""
+ENVIRONMENT = "\0\5"
+"""It is the whole environment, or a `.env` file."""
 SOME_NUMBER = "0\0"
 """A number that is not known. Unlike other unknown text, it is never empty and never an option."""
-MARKERS = "\0\1\2\3\4"
+MARKERS = "\0\1\2\3\4\5"
 
 _ESCAPED_GLOBS = str.maketrans({"*": "[*]", "?": "[?]", "[": "[[]"})
 

@@ -1,8 +1,10 @@
 import pytest
 
 from interlock.policy.evaluate import classify
+from interlock.readers import limits
 from interlock.readers.limits import MAX_COMMAND_LENGTH, MAX_NESTING
 from tests.policy.labelled import POLICY, gates
+from tests.readers.shell.recording import predict
 
 NESTINGS = {
     "substitution": ("echo $(", ")"),
@@ -66,5 +68,74 @@ def test_a_long_list_is_read_to_its_end(joiner):
         "echo 'sh s' > s; sh s",
     ],
 )
-def test_small_text_that_explodes_is_refused(command):
+def test_small_text_that_explodes_is_refused(command, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STEPS", 10_000)
     assert "more than" in refusal(command)
+
+
+def lines(template, count):
+    return "".join(template.replace("N", str(number)) + "\n" for number in range(count))
+
+
+@pytest.mark.parametrize(
+    ("line", "end"),
+    [
+        ("cd svcN && rm -rf dist && npm run build && cd ..", "rm -rf dist"),
+        ("cd packages/svcN && rm -rf dist && cd - || echo failed", ""),
+        ("if [ -d svcN ]; then pushd svcN && rm -rf dist && popd; fi", ""),
+        ('[ -n "$O" ] && ARGS="$ARGS --optN"', "make $ARGS"),
+        ('if [ -n "$O" ]; then ARGS+=(--withN); else ARGS+=(--withoutN); fi', 'make "${ARGS[@]}"'),
+        ('[ -d /optN ] && export PATH="/optN/bin:$PATH"', "rm -rf dist"),
+        ('[ -n "$O" ] && export FLAGN=1; make', ""),
+    ],
+)
+def test_values_that_would_multiply_are_read_in_linear_steps(line, end, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STEPS", 100 * 200)
+    assert not gates(lines(line, 100) + end)
+
+
+def test_many_optional_words_in_one_command_are_each_followed():
+    setup = lines('VN=; [ -n "$O" ] && VN=--optN', 40)
+    command = "git push " + lines("$VN", 40).replace("\n", " ")
+    assert not gates(setup + command)
+    assert gates(setup.replace("--opt3\n", "--dry-run\n").replace("--opt17", "-f") + command) == {
+        "git.force-push"
+    }
+
+
+@pytest.mark.parametrize("place", [0, 20, 99])
+def test_no_word_is_lost_among_values_that_multiply(place):
+    script = lines('[ -n "$O" ] && ARGS="$ARGS --optN "', 100).replace(f"--opt{place} ", "--force")
+    assert gates(script + "git push $ARGS") == {"git.force-push"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'f() { while [ $# -gt 0 ]; do rm -rf "$1"; shift; done; }; f ' + "a " * 300 + "~",
+        'set -- a b c d e f g ~; until [ -z "$1" ]; do rm -rf "$1"; shift; done',
+        'f() { rm -rf "$1"; shift; [ $# -gt 0 ] && f "$@"; }; f a b c d e ~',
+        'f() { rm -rf "$1"; f "$1/.."; }; f a/b/c/d/e',
+        "a=x b=x c=x d=x e=x f=x g=~; while x; do rm -rf $a; a=$b; b=$c; c=$d; d=$e; e=$f; f=$g; done",
+        "cd a/b/c/d/e/f/g; while x; do cd ..; done; rm -rf y",
+        "d=a/b/c/d/e/f/g; while x; do d=$d/..; done; rm -rf $d",
+        "d=a; for f in *; do rm -rf $d; d=~; done",
+        "f() { d=~; x && return; d=a; }; f; rm -rf $d",
+        "for d in ~ a; do x && break; done; rm -rf $d",
+        "read " + lines("vN", 100).replace("\n", " ") + "<<< '" + "a " * 99 + "/etc'; rm -rf $v99",
+        "cd ~; " + "pushd project; " * 70 + "popd; " * 70 + "rm -rf y",
+        "IFS=" + "x" * 300 + ",; v=a,/etc; rm -rf $v",
+        "v=a/etc; rm -rf ${v:" + " " * 70 + "1}",
+        lines("cd svcN && make && cd ..", 30) + "rm -rf ../y",
+        lines("x && d=$d/aN", 30).join(["d=a\n", "x && d=$d/../..\nrm -rf $d"]),
+    ],
+)
+def test_what_a_cap_cuts_off_is_unknown_and_not_absent(command):
+    assert "fs.recursive-delete" in gates(command)
+
+
+def test_a_loop_that_uses_up_its_arguments_is_followed_exactly():
+    script = 'set -- a b c d e f; while [ $# -gt 0 ]; do run "./$1"; shift; done'
+    assert [run.argv[1] for run in predict(script).runs if run.program == "run"] == [
+        f"./{n}" for n in "abcdef"
+    ]

@@ -61,6 +61,8 @@ def summary(key: Key, values: Iterable[Value]) -> Value:
     first, last = min(texts), max(texts)
     length = next((at for at, pair in enumerate(zip(first, last, strict=False)) if pair[0] != pair[1]), None)
     start = first[:length].partition(UNKNOWN)[0]
+    if any(".." in text[max(len(start) - 1, 0) :] for text in texts):  # A path may then lead anywhere.
+        return (UNKNOWN,)
     if is_folder(key) or start.startswith("/"):
         is_whole_name = all(text == start or text.startswith(start + "/") for text in texts)
         folder = start if is_whole_name else start.rpartition("/")[0]

@@ -22,7 +22,7 @@ TESTS_IF_SET = frozenset({"-", ":-", "=", ":=", "+", ":+", "?", ":?"})
 _NUMBERS = frozenset({"$", "?", "!", "RANDOM"})
 _NOT_EMPTY = UNKNOWN * 2
 """Stands for an unknown value, on the way that takes it not to be empty."""
-_UNCHANGED_BY_SPLITTING = re.compile(r"[\w./@%+=~\0-\4-]*")
+_UNCHANGED_BY_SPLITTING = re.compile(r"[\w./@%+=~\0-\5-]*")
 _MAX_DIGITS = 9
 
 
@@ -34,6 +34,7 @@ def expand(parameter: Parameter, expander: Expander, is_value: bool) -> list[Pie
         name = expander.scope.scalar(name) or UNKNOWN
     selector = name if name in ALL_ELEMENTS else index
     elements = look_up(name, expander)
+    expander.zsh_may_differ |= name == "argv"
     if elements and selector not in ALL_ELEMENTS:
         expander.zsh_may_differ |= index is not None or len(elements) > 1
         elements = elements[:1] if index is None else element_at(elements, name, index, expander)
@@ -43,6 +44,7 @@ def expand(parameter: Parameter, expander: Expander, is_value: bool) -> list[Pie
     if parameter.operator in TESTS_IF_SET:
         elements = empty_or_not(parameter, elements, expander)
         if (substitute := default(parameter, name, elements, expander, not is_value)) is not None:
+            expander.zsh_may_differ |= any(piece.splits and " " in piece.text for piece in substitute)
             return substitute or _pieces(("",), parameter.quoted, is_value)
     elif parameter.operator:
         operand = expander.text(parameter.operand or [])

@@ -47,7 +47,7 @@ def read_word(cursor: Cursor) -> Word:
             parts.append(Text(run[0], quoted=False))
         elif not (_read_special(cursor, parts, quoted=False) or _read_glob_group(cursor, parts)):
             break
-    if cursor.is_zsh and cursor.open_braces:
+    if cursor.text.endswith("}", start, cursor.at):
         zsh_words.give_back_closing_brace(cursor, parts)
     return as_word(cursor, parts, start)
 

@@ -46,10 +46,13 @@ def read_equals(cursor: Cursor) -> list[Part]:
 def give_back_closing_brace(cursor: Cursor, parts: list[Part]) -> None:
     """In `{ ls a}` the brace closes the group, and so is no part of the word."""
     last = parts[-1] if parts else None
-    if not isinstance(last, Text) or last.quoted or not cursor.text.endswith("}", 0, cursor.at):
+    if not isinstance(last, Text) or last.quoted or not last.value.endswith("}"):
         return
     bare = "".join(part.value for part in parts if isinstance(part, Text) and not part.quoted)
-    if last.value.endswith("}") and bare.count("}") > bare.count("{"):
+    if bare.count("}") <= bare.count("{"):
+        return
+    cursor.zsh_may_differ = True
+    if cursor.is_zsh and cursor.open_braces:
         last.value = last.value[:-1]
         cursor.at -= 1
 
