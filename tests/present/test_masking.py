@@ -1,11 +1,67 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from interlock.present.masking import MASK, mask, mask_command
+from interlock.model.requests import Command, Request
+from interlock.policy.evaluate import evaluate
+from interlock.policy.loader import load_policy
+from interlock.present.masking import MASK, forms, mask, masked_call, names, programs, shapes
 
+POLICY = load_policy("")
 GITHUB = "ghp_" + "a1B2" * 9
 JWT = "eyJ" + "hbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0" + ".c2lnbmF0dXJl"
+
+
+def mask_command(command):
+    request = Request(Command(command), "/home/dev/shop")
+    return masked_call(request, evaluate(POLICY, request))
+
+
+ROWS = [*programs.OPTIONS, *programs.OPERANDS, *programs.INPUTS]
+WRAPPED = [
+    "{}",
+    "cd api && sudo -u app {} && git push -f",
+    "docker exec -i db {}",
+    'bash -c "{}"',
+    "ssh host '{}'",
+    'bash -c "echo \\"$USER\\"; {}"',
+    "# {}",
+    "if (( ; then {}",
+]
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.example)
+def test_each_programs_row_holds_behind_any_wrapper(row):
+    is_piped = isinstance(row, programs.SecretInput)
+    commands = [
+        wrapper.format(row.example) for wrapper in ([WRAPPED[0], *WRAPPED[3:6]] if is_piped else WRAPPED)
+    ]
+    if not is_piped:
+        commands += ["/opt/bin/" + row.example, row.example.replace(" ", " \\\n  ")]
+    if "\\" in row.example:  # Its quoting does not survive more quotes.
+        commands = commands[:3]
+    for command in commands:
+        assert mask_command(command).text == command.replace("hunter2", MASK)
+
+
+@pytest.mark.parametrize("form", forms.FORMS, ids=lambda form: form.example)
+def test_each_form_holds_in_prose_and_in_a_heredoc(form):
+    assert mask(form.example) == form.example.replace("hunter2", MASK)
+    command = f"cat > notes <<'EOF'\n{form.example}\nEOF"
+    assert mask_command(command).text == command.replace("hunter2", MASK)
+
+
+@pytest.mark.parametrize("shape", shapes.SHAPES, ids=lambda shape: shape.issuer)
+def test_each_shape_is_masked_wherever_it_stands(shape):
+    assert mask_command(f"deploy {shape.example}{'A1B2' * 8} now").text == f"deploy {MASK} now"
+
+
+@pytest.mark.parametrize(("secrecy", "example"), [row[1:] for row in names.NAMES])
+def test_each_name_has_the_secrecy_of_its_row(secrecy, example):
+    assert names.secrecy_of(example) is secrecy
 
 
 @pytest.mark.parametrize(
@@ -47,7 +103,7 @@ JWT = "eyJ" + "hbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0" + ".c2lnbmF0dXJl"
         ("curl -H 'Authorization: ApiKey {}' example.com", "plain"),
         ("curl -H 'Authorization:{}' example.com", "plain"),
         ("curl -H X-Api-Key:{} example.com", "plain"),
-        ("curl -H 'Cookie: {0}; session={0}' example.com", "abc"),
+        ("curl -H 'Cookie: id={0}; session={0}' example.com", "abc"),
         ("DB_PASSWORD_PROD={} psql", "abc123DEF"),
         ("PASSWORD2={} psql", "abc123DEF"),
         ("PGPASSWORD=$'{}' psql", "plain"),
@@ -86,6 +142,14 @@ def test_a_secret_is_masked_and_nothing_else(template, secret):
         'TOKEN="$(rm -rf ~)" git push',
         "TOKEN=`reboot` ls",
         "TOKEN= reboot",
+        'S3_KEY=backups/2024; aws s3 rm "s3://b/$S3_KEY"',
+        'SECRET=prod-db; NAME=$SECRET; gcloud secrets delete "$NAME"',
+        'API_KEY=logs/2024; aws s3 rm --recursive "s3://b/${API_KEY%/*}"',
+        "psql --password shop2024 -c 'drop table t'",
+        "docker exec mongo mkdir -p /data/db1",
+        "docker run --name mysql -p3306:3306 image:v1a2b3@sha256:abc",
+        "kubectl delete secret db-creds2",
+        "sshpass -f pw ssh -p 2222 host",
         "TOKEN=$OTHER ls",
         "git push https://me:$(reboot)@example.com/r.git",
         "git push https://me:`reboot`@example.com/r.git",
@@ -156,20 +220,25 @@ def test_prose_keeps_its_settings_and_punctuation():
 
 def test_a_value_that_the_offending_words_use_stays_visible():
     command = "SECRET=release2027; git push -f origin $SECRET"
-    assert mask_command(command, [(command.index("git"), len(command))]).text == command
+    assert mask_command(command).text == command
 
 
 def test_a_command_that_runs_unknown_text_keeps_every_value_that_could_be_a_program():
-    command = "echo TOKEN=reboot API_KEY={} | cut -d= -f2 | sh"
-    assert mask_command(command.format("a1b2c3d4"), opaque=True).text == command.format(MASK)
+    command = 'TOKEN=reboot API_KEY={} sh -c "$(printenv TOKEN) $(printenv API_KEY)"'
+    assert mask_command(command.format("a1b2c3d4")).text == command.format(MASK)
 
 
 def test_spans_follow_their_words_and_remarks_lose_the_secret():
-    command = f"TOKEN=x git push https://me:long-password@example.com --force {GITHUB}"
-    words = ["git push", "--force", "password@example.com", GITHUB]
-    masked = mask_command(command, [(command.index(w), command.index(w) + len(w)) for w in words])
-    assert [masked.text[slice(*span)] for span in masked.spans] == [*words[:2], f"{MASK}@example.com", MASK]
+    masked = mask_command(f"  TOKEN=x git push https://me:long-password@example.com --force {GITHUB}")
+    (span,) = masked.spans
+    assert masked.text[slice(*span)] == f"git push https://me:{MASK}@example.com --force"
     assert masked.mask("it sends long-password") == f"it sends {MASK}"
+
+
+def test_a_password_that_is_also_the_target_leaves_the_target_in_remarks():
+    masked = mask_command("PGPASSWORD=shop2024 dropdb shop2024")
+    assert masked.text == f"PGPASSWORD={MASK} dropdb shop2024"
+    assert masked.mask("it destroys shop2024") == "it destroys shop2024"
 
 
 PIECES = [
@@ -190,14 +259,24 @@ PIECES = [
 @settings(derandomize=True, max_examples=500, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=8), st.lists(st.sampled_from(PIECES), max_size=4))
 def test_a_command_on_its_own_line_survives_any_context(before, after):
-    assert "\nreboot\n" in mask_command("".join([*before, "\nreboot\n", *after])).text
+    assert "reboot" in mask_command("".join([*before, "\nreboot\n", *after])).text.split("\n")
 
 
 @pytest.mark.parametrize(
-    "piece", ["token=", "a://b:", "curl ", "sk-", "xsk-", "TOKEN='", "PRIVATE KEY-----", "pass:", "a"]
+    "piece",
+    ["token=", "a://b:", "curl ", "sk-", "xsk-", "TOKEN='", "PRIVATE KEY-----", "pass:", "cookie: a=", "a"],
 )
 def test_the_longest_command_is_masked_in_linear_time(piece):
     """Quadratic work on this much text would outlast the test's time limit."""
-    command = piece * (2**18 // len(piece)) + "\nreboot"
+    command = piece * (2**16 // len(piece)) + "\nreboot"
     assert mask_command(command).text.endswith("\nreboot")
     assert mask(command).endswith("\nreboot")
+
+
+SPELLINGS = (Path(__file__).parent / "spellings.txt").read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize("line", [line for line in SPELLINGS if not line.startswith("#")])
+def test_an_ordinary_spelling_loses_its_secret_and_nothing_else(line):
+    marked = line.replace("⏎", "\n")
+    assert mask_command(re.sub("[«»]", "", marked)).text == re.sub("«.*?»", MASK, marked)

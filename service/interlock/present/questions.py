@@ -11,16 +11,16 @@ from interlock.model.evaluation import Evaluation
 from interlock.model.findings import Finding
 from interlock.model.gates import Gate
 from interlock.model.prompts import (
-    BLANKS,
     MAX_FINDINGS,
     MAX_OPTIONS,
     AckOption,
     AckQuestion,
     ApprovalQuestion,
 )
-from interlock.model.requests import Request
+from interlock.model.requests import Command, Request, ToolCall
 from interlock.model.visible import visible
-from interlock.present.masking import mask, mask_command, masked_call
+from interlock.present.masking import mask, masked_call
+from interlock.present.tool_calls import shown_arguments
 
 
 def ack_question(prompt: str, options: Sequence[AckOption]) -> AckQuestion:
@@ -46,6 +46,11 @@ def question_about(
         raise fields.invalid(f"`command` has over {MAX_FINDINGS:,} findings, too many to review; split it up")
     call = masked_call(request, evaluation)
     raised = dict.fromkeys(finding.gate for finding in evaluation.findings)
+    tool = diff = ""
+    arguments: tuple[tuple[str, str], ...] = ()
+    if isinstance(request.action, ToolCall):
+        tool = mask(request.action.tool)
+        arguments, diff = shown_arguments(request, call)
     return ApprovalQuestion(
         command=call.text,
         cwd=mask(request.cwd),
@@ -53,32 +58,19 @@ def question_about(
         findings=tuple(call.finding(finding) for finding in evaluation.findings),
         gates=tuple(replace(gates[base_gate(name)], id=name) for name in raised),
         evidence=tuple(visible(call.mask(line)) for line in evaluation.evidence),
+        description=call.mask(request.description),
+        tool=tool,
+        arguments=arguments,
+        diff=diff,
     )
 
 
 def approval_question(
-    command: str,
-    cwd: str,
-    why: str,
-    findings: Sequence[Finding],
-    gates: Mapping[str, Gate],
+    command: str, cwd: str, why: str, findings: Sequence[Finding], gates: Mapping[str, Gate]
 ) -> ApprovalQuestion:
-    """Trim and mask a command, keeping its findings under the right words."""
-    if len(findings) > MAX_FINDINGS:
-        raise fields.invalid(f"`command` has over {MAX_FINDINGS:,} findings, too many to review; split it up")
-    lead = len(command) - len(command.lstrip(BLANKS))
-    command = command.strip(BLANKS)
-    spans = [(max(0, f.span[0] - lead), max(0, min(len(command), f.span[1] - lead))) for f in findings]
-    masked = mask_command(command, spans, opaque=any(f.gate == "shell.unreadable" for f in findings))
-    shown = tuple(
-        replace(f, span=span, reason=visible(masked.mask(f.reason)), alternative=masked.mask(f.alternative))
-        for f, span in zip(findings, masked.spans, strict=True)
-    )
-    raised = tuple(replace(gates[base_gate(name)], id=name) for name in dict.fromkeys(f.gate for f in shown))
-    return ApprovalQuestion(masked.text, mask(cwd), masked.mask(why), shown, raised)
+    return question_about(Request(Command(command), cwd), Evaluation(tuple(findings)), why, gates)
 
 
 def with_evidence(question: ApprovalQuestion, command: str, lines: Iterable[str]) -> ApprovalQuestion:
-    """`command` is the original text, whose secrets the lines may repeat."""
-    masked = mask_command(command)
-    return msgspec.structs.replace(question, evidence=tuple(visible(masked.mask(line)) for line in lines))
+    call = masked_call(Request(Command(command)), Evaluation())
+    return msgspec.structs.replace(question, evidence=tuple(visible(call.mask(line)) for line in lines))

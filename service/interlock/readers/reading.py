@@ -2,6 +2,7 @@
 
 from interlock.model.requests import Command, Dialect, Request
 from interlock.model.text import Arg
+from interlock.readers import tools
 from interlock.readers.inspector import Inspector
 from interlock.readers.limits import LimitError
 from interlock.readers.shell.evaluate.reader import read
@@ -18,4 +19,4 @@ def read_command(request: Request, inspector: Inspector, quick: bool) -> list[Ar
 
 def read_tool_call(request: Request, inspector: Inspector, quick: bool) -> Request | None:
     """Report what a tool call does by itself. Returns the command that it carries, if any."""
-    raise LimitError("it is a tool call")
+    return tools.read(request, inspector, quick)
