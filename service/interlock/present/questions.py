@@ -1,14 +1,11 @@
 """Putting a question into the masked form in which it is stored and shown."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-
-import msgspec
 
 from interlock.model import fields
 from interlock.model.decisions import base_gate
 from interlock.model.evaluation import Evaluation
-from interlock.model.findings import Finding
 from interlock.model.gates import Gate
 from interlock.model.prompts import (
     MAX_FINDINGS,
@@ -17,7 +14,7 @@ from interlock.model.prompts import (
     AckQuestion,
     ApprovalQuestion,
 )
-from interlock.model.requests import Command, Request, ToolCall
+from interlock.model.requests import Request, ToolCall
 from interlock.model.visible import visible
 from interlock.present.masking import mask, masked_call
 from interlock.present.tool_calls import shown_arguments
@@ -63,14 +60,3 @@ def question_about(
         arguments=arguments,
         diff=diff,
     )
-
-
-def approval_question(
-    command: str, cwd: str, why: str, findings: Sequence[Finding], gates: Mapping[str, Gate]
-) -> ApprovalQuestion:
-    return question_about(Request(Command(command), cwd), Evaluation(tuple(findings)), why, gates)
-
-
-def with_evidence(question: ApprovalQuestion, command: str, lines: Iterable[str]) -> ApprovalQuestion:
-    call = masked_call(Request(Command(command)), Evaluation())
-    return msgspec.structs.replace(question, evidence=tuple(visible(call.mask(line)) for line in lines))

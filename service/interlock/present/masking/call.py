@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from interlock.model.effects import Effect, FileEffect
 from interlock.model.evaluation import Evaluation
 from interlock.model.findings import UNREADABLE, Finding
 from interlock.model.gates import Tier
@@ -19,7 +18,7 @@ from interlock.present.masking.command import hidden_in
 from interlock.present.masking.spans import MaskedText, Spans, Values
 from interlock.present.masking.text import secrets_in
 from interlock.readers import tools
-from interlock.readers.shell.runs import every_run
+from interlock.readers.recording import recorded_effects
 
 _LONGEST_SUMMARY = 400
 _SHORTEST_REPEAT = 4
@@ -79,9 +78,8 @@ class MaskedCall:
         assert isinstance(request.action, Command)
         text = request.action.text
         findings = [*evaluation.findings, *evaluation.cleared, *evaluation.excepted, *evaluation.watched]
-        # The evaluation skips the programs that no rule names, and only it has followed scripts on disk.
-        effects: list[Effect] = [*every_run(text, request)]
-        effects += (each for each in evaluation.effects if isinstance(each, FileEffect) or each.step.script)
+        # An ordinary command has not been read. It is shown when its caller declares a gate for it.
+        effects = evaluation.effects or recorded_effects(request)
         held = Spans(finding.span for finding in findings)
         is_unreadable = any(finding.gate == UNREADABLE for finding in findings)
         hidden = hidden_in(text, effects, held, is_unreadable=is_unreadable)
