@@ -37,6 +37,7 @@ class Interlock:
         self.store = context.store
         self.credentials = context.credentials
         self.metrics = context.metrics
+        self.disks = context.disks
         self.presence = Presence(context.store)
         self.classifier = Classifier(context)
         self.guard = Guard(context)
