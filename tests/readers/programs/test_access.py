@@ -88,7 +88,7 @@ def summary(command):
         ("unzip -o a.zip -d d; unzip -l a.zip; unzip a.zip b", "overwrite d/?+, edit b+"),
         ("gzip a; gunzip -kf b.gz", "edit a.gz, move a, overwrite b"),
         ("printf -- '--- a/x/y\\n+++ /dev/null\\n' | patch -p1", "delete x/y"),
-        ("chmod 600 a; chmod -w b; chown me c", "edit a+, edit b+, edit c+"),
+        ("chmod 755 a; chmod 0 b; chown -R me c", "edit a, edit b+, edit c+"),
         ("find src -name '*.o' -delete", "delete src/**/*.o+"),
         ("find src -regex '.*o' -delete", "delete src/**/?+"),
     ],

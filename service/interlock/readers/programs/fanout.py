@@ -3,12 +3,12 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator
-from itertools import takewhile
+from itertools import product, takewhile
 
-from interlock.model.text import FOUND, UNKNOWN, Arg, arg, cover, joined, unescape
+from interlock.model.text import FOUND, UNKNOWN, Arg, arg, cover, unescape
 from interlock.readers.invocation import Invocation, Launch, shell_argv
 from interlock.readers.limits import LimitError
-from interlock.readers.programs.options import Options
+from interlock.readers.programs.options import Options, Parsed
 from interlock.readers.programs.wrappers import split_quoted
 
 _XARGS = Options(
@@ -16,8 +16,17 @@ _XARGS = Options(
     " s|max-chars= R= S= process-slot-var= r|no-run-if-empty t|verbose p|interactive x|exit",
     abbreviates=True,
 )
-_PARALLEL = Options("j|jobs= P|max-procs= n|max-args= N= I= a|arg-file= S|sshlogin= joblog= halt= colsep=")
-_FD = Options("e|extension= t|type= d|max-depth= E|exclude= S|size= changed-within= changed-before=")
+_PARALLEL = Options(
+    "j|jobs= P|max-procs= n|max-args= N= I= a|arg-file= S|sshlogin= joblog= halt= colsep="
+    " dryrun|dry-run k|keep-order"
+)
+_FD = Options(
+    "e|extension= t|type= d|max-depth= E|exclude= S|size= changed-within= changed-before= search-path="
+)
+_FD_ACTIONS = ("-x", "--exec", "-X", "--exec-batch")
+_PLACEHOLDER = re.compile(r"\{(?P<number>[0-9]{0,3})(?P<part>[./]{0,2})\}")
+"""`{}` is an item, `{2}` is that of the second source, and `{.}` or `{/}` is a part of its path."""
+_COUNT = re.compile(r"[1-9][0-9]{0,8}")
 _MOST_FOUND = 10_000
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _FIND_NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
@@ -25,47 +34,95 @@ _FIND_FILTER = re.compile(r"-(?:[acm](?:time|min)|[ac]?newer\w*|size|user|perm|i
 
 
 def _xargs(invocation: Invocation) -> Iterator[Launch]:
-    parsed = _XARGS.parse(invocation.argv[1:], stops=True)
-    if not (command := parsed.operands):
-        return
-    text = invocation.read(parsed.last("--arg-file") or "-")
-    text = UNKNOWN if text is None else text
-    placeholder = parsed.last("-I", "-J", "--replace") or (parsed.first("--replace") and "{}")
-    if delimiter := parsed.last("--delimiter"):
-        items = text.rstrip("\n").split(unescape(delimiter, nul="\n"))
-    else:
-        items = text.split("\n") if placeholder or parsed.first("--null") else split_quoted(text)
-    items = [item.strip() for item in items if item.strip()]
+    for parsed in _XARGS.leading(invocation.argv[1:]):
+        if parsed.operands:
+            text = invocation.read(parsed.last("--arg-file") or "-")
+            commands = _xargs_commands(parsed, UNKNOWN if text is None else text)
+            yield from (Launch(command, inherits_stdin=False) for command in commands)
 
+
+def _xargs_commands(parsed: Parsed, text: str) -> Iterator[list[Arg]]:
+    command = parsed.operands
+    placeholder: str | None = parsed.last("-I", "-J", "--replace")
+    if not placeholder and parsed.first("--replace"):
+        placeholder = "{}"
+    delimiter = parsed.last("--delimiter")
+    if delimiter:
+        items = text.rstrip("\n").split(unescape(delimiter, nul="\n"))
+    elif placeholder or parsed.first("--null"):
+        items = text.split("\n")
+    else:
+        items = split_quoted(text)
+    items = [item.strip() for item in items if item.strip()]
     if placeholder:
-        yield from (Launch(_filled(command, placeholder, item), inherits_stdin=False) for item in items)
+        yield from (_filled(command, placeholder, item) for item in items)
         return
+
     groups = [[item] for item in items]
     most = parsed.last("--max-args") or ""
     if parsed.first("-L", "--max-lines") and not (delimiter or parsed.first("--null")):
         groups = [split_quoted(line) for line in text.split("\n") if line.strip()]
         most = parsed.last("-L", "--max-lines") or "1"
-    size = int(most) if re.fullmatch(r"[1-9][0-9]{0,6}", most) else len(groups) or 1
+    size = int(most) if _COUNT.fullmatch(most) else len(groups) or 1
     for at in range(0, len(groups) or 1, size):
-        batch = [arg(item, command[-1].span) for group in groups[at : at + size] for item in group]
-        yield Launch(command + batch, inherits_stdin=False)
+        yield command + [arg(item, command[-1].span) for group in groups[at : at + size] for item in group]
 
 
 def _parallel(invocation: Invocation) -> Iterator[Launch]:
-    parsed = _PARALLEL.parse(invocation.argv[1:], stops=True)
-    if parsed.first("--dry-run", "--dryrun"):
-        return
-    operands = parsed.operands
-    command = list(takewhile(lambda word: not word.startswith(":::"), operands))
     span = cover(*invocation.argv)
-    items: list[str] = [word for word in operands[len(command) :] if not word.startswith(":::")]
-    if len(command) == len(operands):
-        items = (invocation.stdin or (UNKNOWN if command else "")).splitlines()
-    for item in items:
-        if command:
-            template = joined(command)
-            item = (template if "{}" in template else template + " {}").replace("{}", shlex.quote(item))
-        yield Launch(shell_argv(arg(item, span)), inherits_stdin=False)
+    for parsed in _PARALLEL.leading(invocation.argv[1:]):
+        if parsed.first("--dry-run"):
+            return
+        command = list(takewhile(lambda word: not word.startswith(":::"), parsed.operands))
+        sources = _parallel_sources(parsed.operands[len(command) :], invocation)
+        if not sources:
+            text = invocation.read(parsed.last("--arg-file") or "-")
+            sources = [(text or (UNKNOWN if command else "")).splitlines()]
+        for items in product(*sources):
+            script = _parallel_script(" ".join(command), items, parsed.last("-I") or "{}")
+            yield Launch(shell_argv(arg(script, span)), inherits_stdin=False)
+
+
+def _parallel_sources(words: list[Arg], invocation: Invocation) -> list[list[str]]:
+    """The items after each `:::`, and the lines of each file after `::::`."""
+    sources: list[list[str]] = []
+    names_files = False
+    for word in words:
+        if word.startswith(":::"):
+            names_files = word.startswith("::::")
+            if not names_files:
+                sources.append([])
+        elif names_files:
+            sources.append((invocation.read(word) or UNKNOWN).splitlines())
+        else:
+            sources[-1].append(word)
+    return sources
+
+
+def _parallel_script(template: str, items: tuple[str, ...], placeholder: str) -> str:
+    if not template:
+        return " ".join(items)
+    template = template.replace(placeholder, "{}")
+    if not _PLACEHOLDER.search(template):
+        template += " {}"
+
+    def value(found: re.Match[str]) -> str:
+        if found["part"]:
+            return UNKNOWN
+        number = int(found["number"] or 0)
+        return shlex.join(items[number - 1 : number] if number else items)
+
+    return _PLACEHOLDER.sub(value, template)
+
+
+def _zargs(invocation: Invocation) -> Iterator[Launch]:
+    """zsh's `zargs [OPTIONS --] ITEMS -- COMMAND`."""
+    words = invocation.argv[1:]
+    marks = [at for at, word in enumerate(words) if word == "--"]
+    if marks:
+        start, end = (marks[0] + 1, marks[1]) if len(marks) > 1 else (0, marks[0])
+        if command := words[end + 1 :]:
+            yield Launch(command + words[start:end])
 
 
 def found_paths(argv: list[Arg]) -> list[Arg]:
@@ -87,27 +144,32 @@ def found_paths(argv: list[Arg]) -> list[Arg]:
 
 def _sought(tests: list[Arg]) -> list[str]:
     """The names that each alternative of a `find` expression can match."""
-    sought: list[str] = []
+    alternatives: list[list[Arg]] = [[]]
+    for word in tests:
+        if word not in ("-o", "-or"):
+            alternatives[-1].append(word)
+        elif alternatives[-1][-1:] == ["-prune"]:
+            alternatives = [[]]  # What came before only says where not to look.
+        else:
+            alternatives.append([])
+    return [name for alternative in alternatives for name in _names_matching(alternative)]
+
+
+def _names_matching(tests: list[Arg]) -> list[str]:
     names: list[str] = []
-    is_filtered = is_pruned = False
-    for before, test, value in zip(["", *tests], [*tests, "-o"], [*tests[1:], "", ""], strict=False):
-        if test in ("-o", "-or"):
-            # A test of age or size picks out some files, but may pick any: those in `.git` too.
-            sought += () if is_pruned else names or [UNKNOWN if is_filtered else "*"]
-            names, is_filtered, is_pruned = [], False, False
-        elif test == "-prune" and value in ("-o", "-or"):
-            is_pruned = True
-            sought.clear()
-        elif before in ("!", "-not"):
+    is_filtered = False
+    for before, test, value in zip(["", *tests], tests, [*tests[1:], ""], strict=False):
+        if before in ("!", "-not"):
             continue
-        elif test in _FIND_NAMES:
+        if test in _FIND_NAMES:
             name = value.removesuffix("/*").rpartition("/")[2]
             names += [name, _in_any_case(name)] if test.startswith("-i") else [name]
         elif test in ("-empty", "-regex", "-iregex", "-xtype"):
             names.append(f"({test[1:]})")
-        else:
-            is_filtered |= bool(_FIND_FILTER.fullmatch(test))
-    return sought
+        elif _FIND_FILTER.fullmatch(test):
+            is_filtered = True
+    # A test of age or size picks out some files, but may pick any: those in `.git` too.
+    return names or [UNKNOWN if is_filtered else "*"]
 
 
 def _in_any_case(glob: str) -> str:
@@ -132,15 +194,22 @@ def _find(invocation: Invocation) -> Iterator[Launch]:
 
 def _fd(invocation: Invocation) -> Iterator[Launch]:
     argv = invocation.argv
-    at = next(
-        (at for at, word in enumerate(argv) if word in ("-x", "--exec", "-X", "--exec-batch")), len(argv)
-    )
-    if command := list(takewhile(lambda word: word != ";", argv[at + 1 :])):
-        parsed = _FD.parse(argv[1:at])
-        is_selective = parsed.first("--extension") or parsed.operands[:1] not in ([], ["."], [""])
-        command += [] if any("{}" in word for word in command) else [arg("{}", command[-1].span)]
-        for root in [*map(str, parsed.operands[1:])] or ["."]:
-            yield Launch(_filled(command, "{}", f"{root}/{FOUND}{'(match)' if is_selective else '*'}"))
+    start = next((at for at, word in enumerate(argv) if word in _FD_ACTIONS), len(argv))
+    command = list(takewhile(lambda word: word != ";", argv[start + 1 :]))
+    if not command:
+        return
+    if not any(_PLACEHOLDER.search(word) for word in command):
+        command.append(arg("{}", command[-1].span))
+    command = [arg(_PLACEHOLDER.sub(_whole_or_unknown, word), word.span) for word in command]
+    parsed = _FD.parse(argv[1:start])
+    is_selective = parsed.first("--extension") or parsed.operands[:1] not in ([], ["."], [""])
+    roots: list[str] = [*parsed.operands[1:], *parsed.all("--search-path")]
+    for root in roots or ["."]:
+        yield Launch(_filled(command, "{}", f"{root}/{FOUND}{'(match)' if is_selective else '*'}"))
+
+
+def _whole_or_unknown(placeholder: re.Match[str]) -> str:
+    return f"./{UNKNOWN}" if placeholder["part"] else "{}"
 
 
 def _filled(command: list[Arg], placeholder: str, item: str) -> list[Arg]:
@@ -151,7 +220,15 @@ def _filled(command: list[Arg], placeholder: str, item: str) -> list[Arg]:
 
 FANOUTS: dict[str, Callable[[Invocation], Iterator[Launch]]] = {
     "xargs": _xargs,
+    "zargs": _zargs,
     "parallel": _parallel,
     "find": _find,
     "fd": _fd,
 }
+
+
+def may_fan_out(program: str, flat: str) -> bool:
+    """Whether a program in `FANOUTS` may run anything, given its arguments in lower case."""
+    if program == "find":
+        return "-exec" in flat or "-ok" in flat or "-delete" in flat
+    return program != "fd" or "-x" in flat or "--exec" in flat

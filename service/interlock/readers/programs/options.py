@@ -11,6 +11,7 @@ from interlock.model.text import Arg, arg
 from interlock.readers.limits import LimitError
 
 MAX_UNKNOWN_OPTIONS = 128
+_TOO_MANY_UNKNOWN = f"it gives a program more than {MAX_UNKNOWN_OPTIONS} options that are not known"
 _SWITCHED_OFF = ("false", "f", "none", "no", "0")
 _OPTION_LETTERS = frozenset(string.ascii_letters + string.digits)
 
@@ -22,6 +23,10 @@ class Option:
     value: str
     """`=` if it needs a value, `?` if it may have one attached, else empty."""
     negates: bool = False
+
+
+_Spelled = tuple[str, Option | None, str | None]
+"""An option as it is written, its entry in the table if it has one, and any value attached to it."""
 
 
 @dataclass(slots=True)
@@ -65,7 +70,7 @@ class Parsed:
         yield self
         places = sorted(self.doubtful)
         if len(places) > MAX_UNKNOWN_OPTIONS:
-            raise LimitError(f"it gives a program more than {MAX_UNKNOWN_OPTIONS} options that are not known")
+            raise LimitError(_TOO_MANY_UNKNOWN)
         choices = []
         for at, place in enumerate(places):
             choices += [places[: at + 1], places[at:], [place], places[:at] + places[at + 1 :]]
@@ -86,7 +91,7 @@ class Parsed:
 
 @dataclass(frozen=True)
 class Options:
-    """A program's options, such as `f|force m|message= color?`. Any other option is read as a flag."""
+    """A program's options, such as `f|force m|message= color?`. Any other is read as a flag."""
 
     table: str = ""
     abbreviates: bool = False
@@ -154,32 +159,62 @@ class Options:
                 parsed.separator = len(operands) if word == "--" else None
                 break
             else:
-                for spelling, option, attached in self._split(word):
-                    name = option.name if option else self.name(spelling)
-                    unknown_option = name if option is None and attached is None else ""
-                    parsed.given.pop(name, None)
-                    if option and option.negates:
-                        parsed.values.pop(name, None)
-                        continue
-                    parsed.given[name] = word
-                    if attached is not None:
-                        parsed.values.setdefault(name, []).append(arg(attached, word.span))
-                    elif option and option.value == "=" and (value := next(words, None)) is not None:
-                        parsed.values.setdefault(name, []).append(value)
+                unknown_option = self._read_options(word, words, parsed)
         operands += words
         return parsed
 
-    def _split(self, word: str) -> list[tuple[str, Option | None, str | None]]:
-        """The options in one word, each with its spelling and any attached value."""
+    def leading(self, args: Sequence[Arg]) -> Iterator[Parsed]:
+        """Each way in which options may end at the first operand.
+
+        A word after an option that the table lacks may be the first operand, or that option's value.
+        """
+        rest = list(args)
+        for _ in range(MAX_UNKNOWN_OPTIONS + 1):
+            parsed = self.parse(rest, stops=True)
+            yield parsed
+            if not parsed.doubtful:
+                return
+            del rest[len(rest) - len(parsed.operands)]
+        raise LimitError(_TOO_MANY_UNKNOWN)
+
+    def _read_options(self, word: Arg, following: Iterator[Arg], parsed: Parsed) -> str:
+        """Add the options in one word. Returns the last one's name if it may take the next word unnoticed."""
+        unknown_option = ""
+        for spelling, option, attached in self._split(word):
+            name = option.name if option else self.name(spelling)
+            unknown_option = name if option is None and attached is None else ""
+            parsed.given.pop(name, None)
+            if option and option.negates:
+                parsed.values.pop(name, None)
+                continue
+            parsed.given[name] = word
+            if attached is not None:
+                parsed.values.setdefault(name, []).append(arg(attached, word.span))
+            elif option and option.value == "=" and (value := next(following, None)) is not None:
+                parsed.values.setdefault(name, []).append(value)
+        return unknown_option
+
+    def _split(self, word: str) -> list[_Spelled]:
+        """The options in one word."""
         if word[1] == "-" or self.single_dash:
             spelling, equals, value = word.partition("=")
             return [(spelling, self.find(spelling), value if equals else None)]
-        cluster: list[tuple[str, Option | None, str | None]] = []
+        cluster: list[_Spelled] = []
         for at in range(1, len(word)):
             spelling = "-" + word[at]
             option = self.spellings.get(spelling)
+            if option is None and word[at] in "./":
+                return _with_attached_path(cluster, word)
             # No option is named by a mark, so the program refuses the rest.
             if (option and option.value) or word[at + 1 : at + 2] == "=" or word[at] not in _OPTION_LETTERS:
                 return [*cluster, (spelling, option, word[at + 1 :].removeprefix("=") or None)]
             cluster.append((spelling, option, None))
         return cluster
+
+
+def _with_attached_path(cluster: list[_Spelled], word: str) -> list[_Spelled]:
+    """A word such as `-fdev.yml` is no row of flags: the first letter that the table lacks takes the rest."""
+    for at, (spelling, option, _) in enumerate(cluster):
+        if option is None:
+            return [*cluster[:at], (spelling, None, word[at + 2 :])]
+    return cluster

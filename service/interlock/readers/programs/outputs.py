@@ -5,20 +5,38 @@ import re
 from collections.abc import Callable, Iterator
 
 from interlock.model.paths import basename, resolve
-from interlock.model.text import DOWNLOADED, FOUND, SETUP, UNKNOWN, WORK_TREE_DIFF, unescape
+from interlock.model.text import (
+    DOWNLOADED,
+    ENVIRONMENT,
+    FOUND,
+    SETUP,
+    SOME_NUMBER,
+    UNKNOWN,
+    WORK_TREE_DIFF,
+    unescape,
+)
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs import formats
-from interlock.readers.programs.access.network import CURL as CURL
-from interlock.readers.programs.access.network import WGET as WGET
+from interlock.readers.programs.access.network import CURL, WGET
 from interlock.readers.programs.fanout import found_paths
 from interlock.readers.programs.options import Options
 from interlock.readers.shell.evaluate.printed import any_of
 
 DESTROY_PLAN = f"{UNKNOWN}(a plan to destroy)"
+EVERY_CONTAINER = f"{UNKNOWN}(every-container)"
+_CONTAINER_LISTING = Options("f|filter= format= l|latest n|last= H|host= context=")
+CRONTAB_LISTING = "/dev/(crontab -l)"
+"""A made-up file, whose being written says that the command has listed the crontab."""
+_DOTENV = re.compile(r"(?:.*/)?\.env(?:\.(?!example|sample|template|dist)[^/]*)?")
+_ENCODERS = frozenset({"base64", "gzip", "xz", "zstd", "tar", "zip", "xxd", "tr", "sort", "jq"})
+"""Programs whose output holds all that their input does."""
 _PLANNERS = ("terraform", "tofu", "terragrunt")
-WRITES_FILES = ("tee", "cp", "mv", "curl", "wget", *_PLANNERS)
+WRITES_FILES = ("tee", "cp", "mv", "curl", "wget", "crontab", *_PLANNERS)
 _TERRAFORM = Options("out= destroy", single_dash=True)
 _MKTEMP = Options("p= tmpdir? suffix= t")
+_BASENAME = Options("a|multiple s|suffix=")
+_PROCESS_IDS = f"{SOME_NUMBER}("
+"""How the ids that a search for processes prints begin. What was searched for follows."""
 _FORMAT = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")
 _SILENT = frozenset(
     {":", "true", "false", "test", "[", "sleep", "mkdir", "touch", "chmod", "rm", "exit", "return", "wait"}
@@ -37,12 +55,14 @@ _SETUP_WORDS = re.compile(
 
 def output(invocation: Invocation) -> str:
     program = invocation.program
+    if _prints_environment(invocation):
+        return ENVIRONMENT
     if model := _MODELS.get(program):
         return model(invocation)
     if program in _SILENT:
         return ""
     if program in _NEVER_EMPTY:
-        return f"0{UNKNOWN}\n"
+        return f"{SOME_NUMBER}\n"
     if program in _TESTS and not {"-q", "--quiet"}.isdisjoint(invocation.argv):
         return ""
     if program in _EDITORS and (lines := formats.edited_lines(program, invocation.argv[1:])):
@@ -53,6 +73,24 @@ def output(invocation: Invocation) -> str:
     return SETUP if is_setup else UNKNOWN
 
 
+def _prints_environment(invocation: Invocation) -> bool:
+    """Whether the output holds the whole environment or a `.env` file, in some encoding."""
+    program, names = invocation.program, invocation.argv[1:]
+    if program in ("env", "printenv"):
+        return not names
+    if program != "cat" and program not in _ENCODERS:
+        return False
+    if program != "cat" and ENVIRONMENT in (invocation.stdin or ""):
+        return True
+    return any(_DOTENV.fullmatch(name) and invocation.read(name) is None for name in names)
+
+
+def _crontab(invocation: Invocation) -> str:
+    if "-l" in invocation.argv:
+        invocation.write(CRONTAB_LISTING, "")
+    return f"{UNKNOWN}\n"
+
+
 def _filtered(invocation: Invocation, text: str) -> str:
     """What comes out of a filter: some of the same paths or process ids, or else something unknown."""
     program = invocation.program
@@ -61,7 +99,7 @@ def _filtered(invocation: Invocation, text: str) -> str:
         return _process_ids(invocation)
     if program in _LINE_FILTERS and FOUND in text:
         return text.replace(f"{FOUND}*\n", f"{FOUND}(match)\n") if selects else text
-    if program in (*_LINE_FILTERS, "awk", "cut") and text.startswith(f"0{UNKNOWN}("):
+    if program in (*_LINE_FILTERS, "awk", "cut") and text.startswith(_PROCESS_IDS):
         return text
     return DOWNLOADED if DOWNLOADED in text else UNKNOWN
 
@@ -77,7 +115,9 @@ def _echo(invocation: Invocation) -> str:
 
 def formatted(words: list[str]) -> Iterator[str]:
     """The pieces that `printf` prints."""
-    template, *values = words[words[:1] == ["--"] :] or [""]
+    if words[:1] == ["--"]:
+        words = words[1:]
+    template, *values = words or [""]
     pieces = _FORMAT.split(template)
     at = 0
     while True:
@@ -85,13 +125,18 @@ def formatted(words: list[str]) -> Iterator[str]:
             if place % 2 == 0 or piece == "%":
                 yield unescape(piece, nul="\n")
             else:
-                value = values[at] if at < len(values) else ""
+                yield _converted(piece, values[at] if at < len(values) else "")
                 at += 1
-                if piece == "q":
-                    value = "'" + value.replace("'", "'\\''") + "'"
-                yield unescape(value, nul="\n") if piece == "b" else value[:1] if piece == "c" else value
-        if not 0 < at < len(values):
+        if not 0 < at < len(values):  # The template is used again while values are left.
             return
+
+
+def _converted(conversion: str, value: str) -> str:
+    if conversion == "q":
+        return "'" + value.replace("'", "'\\''") + "'"
+    if conversion == "b":
+        return unescape(value, nul="\n")
+    return value[:1] if conversion == "c" else value
 
 
 def _cat(invocation: Invocation) -> str:
@@ -107,10 +152,10 @@ def _tee(invocation: Invocation) -> str:
 
 
 def _copy(invocation: Invocation) -> str:
-    names = invocation.operands
-    if len(names) > 1 and (text := invocation.read(names[-2])) is not None:
-        invocation.write(names[-1], text)
-        invocation.write(f"{names[-1]}/{basename(names[-2])}", text)
+    names = [word for word in invocation.argv[1:] if not word.startswith("-")]
+    for source in names[:-1]:
+        invocation.copy(source, names[-1])
+        invocation.copy(source, f"{names[-1]}/{basename(source)}")
     return ""
 
 
@@ -128,7 +173,8 @@ def _download(invocation: Invocation) -> str:
     is_curl = invocation.program == "curl"
     parsed = (CURL if is_curl else WGET).parse(invocation.argv[1:])
     names: list[str] = [*parsed.all("--output", "--output-document")]
-    if parsed.first("--remote-name") if is_curl else not names:
+    is_named_for_url = bool(parsed.first("--remote-name")) if is_curl else not names
+    if is_named_for_url:
         names += map(basename, parsed.operands)
     for name in names:
         invocation.write(name, DOWNLOADED)
@@ -165,9 +211,8 @@ def _terraform(invocation: Invocation) -> str:
 
 def _ls(invocation: Invocation) -> str:
     names = invocation.operands
-    if not names or not all(
-        "*" in name or any(re.match(r"-\w*d", word) for word in invocation.argv) for name in names
-    ):
+    lists_operands = any(re.match(r"-\w*d", word) for word in invocation.argv)
+    if not names or not (lists_operands or all("*" in name for name in names)):
         names = ["*"]  # The names within a folder, without that folder.
     return "".join(
         f"{folder or '.'}/{FOUND}{name}\n"
@@ -177,17 +222,50 @@ def _ls(invocation: Invocation) -> str:
 
 def _process_ids(invocation: Invocation) -> str:
     """Some numbers, labelled with what was searched for, so that a rule can tell what `kill` is aimed at."""
-    return f"0{UNKNOWN}({'_'.join(' '.join(invocation.argv[1:]).split())})\n"
+    sought = "_".join(" ".join(invocation.argv[1:]).split())
+    return f"{_PROCESS_IDS}{sought})\n"
+
+
+def _container_ids(invocation: Invocation) -> str:
+    """A listing of containers that nothing narrows is labelled, so that a rule can tell that it names all."""
+    parsed = _CONTAINER_LISTING.parse(invocation.argv[1:])
+    is_listing = parsed.operands in (["ps"], ["container", "ls"], ["container", "ps"], ["container", "list"])
+    filters = (each for each in parsed.all("--filter") if each != "status=running")
+    if is_listing and not any(filters) and not parsed.first("--latest", "--last"):
+        return f"{EVERY_CONTAINER}\n"
+    return UNKNOWN
 
 
 def _each(rewrite: Callable[[Invocation, str], str]) -> Callable[[Invocation], str]:
-    return lambda invocation: "".join(f"{rewrite(invocation, word)}\n" for word in invocation.operands[:1])
+    """A program that prints a line for each operand."""
+    return lambda invocation: "".join(f"{rewrite(invocation, word)}\n" for word in invocation.operands)
+
+
+def _basename(invocation: Invocation) -> str:
+    parsed = _BASENAME.parse(invocation.argv[1:])
+    paths, suffix = parsed.operands, parsed.last("--suffix") or ""
+    if len(paths) == 2 and not parsed.given:
+        paths, suffix = paths[:1], paths[1]
+    return "".join(f"{basename(path).removesuffix(suffix) or basename(path)}\n" for path in paths)
+
+
+def _dirname(_: Invocation, path: str) -> str:
+    if folder := path.rstrip("/").rpartition("/")[0]:
+        return folder
+    if path.startswith("/"):
+        return "/"
+    return UNKNOWN if UNKNOWN in path else "."
+
+
+def _readlink(invocation: Invocation) -> str:
+    return _MODELS["realpath"](invocation) if "-f" in invocation.argv else UNKNOWN
 
 
 _WHICH = _each(lambda _, name: f"/usr/bin/{basename(name)}")
 _MODELS: dict[str, Callable[[Invocation], str]] = {
     "echo": _echo,
     "cat": _cat,
+    "crontab": _crontab,
     "tee": _tee,
     "cp": _copy,
     "mv": _copy,
@@ -201,13 +279,12 @@ _MODELS: dict[str, Callable[[Invocation], str]] = {
     "which": _WHICH,
     "type": _WHICH,
     "command": _WHICH,
-    "basename": _each(lambda _, path: basename(path)),
-    "dirname": _each(
-        lambda _, path: path.rstrip("/").rpartition("/")[0] or (UNKNOWN if UNKNOWN in path else ".")
-    ),
+    "basename": _basename,
+    "dirname": _each(_dirname),
     "realpath": _each(Invocation.local_path),
-    "readlink": lambda invocation: _MODELS["realpath"](invocation) if "-f" in invocation.argv else UNKNOWN,
+    "readlink": _readlink,
     "ls": _ls,
+    **dict.fromkeys(("docker", "podman", "nerdctl"), _container_ids),
     **dict.fromkeys(_PLANNERS, _terraform),
     **dict.fromkeys(("pgrep", "pidof", "lsof"), _process_ids),
 }

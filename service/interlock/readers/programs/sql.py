@@ -26,7 +26,8 @@ _NAMES_A_PRIVILEGE = frozenset({"GRANT", "REVOKE", "DENY", "EXPLAIN", "SHOW", "C
 """In a statement that starts with one of these, such words are not run."""
 _HOLDS_NO_DATA = frozenset({"CONSTRAINT", "DEFAULT", "NOT", "INDEX", "FOREIGN", "CHECK", "KEY", "PRIMARY"})
 _FILTERS = frozenset({"WHERE", "LIMIT", "JOIN", "TOP"})
-_ALWAYS_TRUE = (["TRUE"], ["1"], ["1", "=", "1"])
+_ALWAYS_TRUE = ("TRUE", "1", "1 = 1", "ID IS NOT NULL", "ID > 0", "ID >= 0")
+_LONGEST_SUCH_TEST = max(len(test.split()) for test in _ALWAYS_TRUE)
 
 
 def drops(text: str, dialect: str = "mysql") -> Iterator[str]:
@@ -75,15 +76,22 @@ def _starts_write(words: list[str], at: int, first_word: str) -> bool:
         return False
     if words[at - 1] in _STARTS:
         return True
-    is_whole_phrase = words[at : at + 2] == ["DELETE", "FROM"] or words[at + 2 : at + 3] == ["SET"]
+    is_whole_phrase = words[at : at + 2] in (["DELETE", "FROM"], ["DELETE", "WHERE"]) or words[
+        at + 2 : at + 3
+    ] == ["SET"]
     return is_whole_phrase and words[at - 1] != "ON" and first_word not in _NAMES_A_PRIVILEGE
 
 
 def _is_always_true(words: list[str], at: int) -> bool:
-    """Whether the filter at `at` is `WHERE 1 = 1` or the like."""
-    return words[at] == "WHERE" and any(
-        words[at + 1 : at + len(test) + 2] == [*test, ";"] for test in _ALWAYS_TRUE
-    )
+    """Whether the filter at `at` is `WHERE 1 = 1` or the like, and so spares no row."""
+    following = words[at + 1 : at + _LONGEST_SUCH_TEST + 2]
+    if words[at] != "WHERE" or ";" not in following:
+        return False
+    match words[max(at - 4, 0) : at], following[: following.index(";")]:
+        case ["SET", column, "=", "NULL"], [tested, "IS", "NOT", "NULL"] if tested == column:
+            return True
+        case _, test:
+            return " ".join(test) in _ALWAYS_TRUE
 
 
 def _statement_words(text: str, dialect: str) -> list[str]:

@@ -45,23 +45,27 @@ def file_effects(command_line: CommandLine) -> Iterator[FileEffect]:
     for access, word, is_recursive in _touches(command_line.program, invocation):
         if word in ("", "-") or (access is Access.READ and _reader_of(invocation) in _KEEPS_SECRETS):
             continue
-        path = invocation.path(word)
+        path = invocation.file(word)
         if _NOT_A_FILE.fullmatch(path):
             continue
         if FOUND in path:
-            path = _UNNAMED_MATCH.sub(UNKNOWN, path)
+            path = arg(_UNNAMED_MATCH.sub(UNKNOWN, path), word.span)
             # `find -path '*/build/*'` is read as finding `build`, and reaches the files below it.
             is_recursive = is_recursive or access in (Access.DELETE, Access.OVERWRITE)
-        yield FileEffect(access, arg(path, word.span), invocation.step, is_recursive)
+        yield FileEffect(access, path, invocation.step, is_recursive)
 
 
-def _touches(program: str, invocation: Invocation) -> dict[Touch, None]:
+def _touches(program: str, invocation: Invocation) -> Iterator[Touch]:
     usage = _USAGES.get(program)
     if usage is None:
-        return {}
+        return
     parsed = usage.options.parse(invocation.argv[1:])
     readings = parsed.readings() if usage.has_more_options else [parsed]
-    return dict.fromkeys(touch for reading in readings for touch in usage.touches(reading, invocation))
+    earlier: set[Touch] = set()
+    for reading in readings:
+        touches = [touch for touch in usage.touches(reading, invocation) if touch not in earlier]
+        earlier.update(touches)
+        yield from touches
 
 
 def _reader_of(invocation: Invocation) -> str:
@@ -71,16 +75,9 @@ def _reader_of(invocation: Invocation) -> str:
     return "" if invocation.program in SENDERS else invocation.downstream
 
 
-REMOVERS = {"rm", "mv", "unlink", "shred", "rimraf", "trash", "chmod", "chown", "chattr"}
-
-
-def reads(command_line: CommandLine) -> Iterator[Arg]:
-    return (effect.path for effect in file_effects(command_line) if effect.access is Access.READ)
-
-
-def writes(command_line: CommandLine) -> Iterator[Arg]:
-    for effect in file_effects(command_line):
-        if effect.access is not Access.READ:
-            yield effect.path
-            if effect.is_recursive:
-                yield arg(f"{effect.path}/*", effect.path.span)
+def may_change(program: str, flat: str) -> bool:
+    """A quick test. False promises that a program changes no file, given its arguments in lower case."""
+    usage = _USAGES.get(program)
+    if usage is None or program not in WRITERS:
+        return False
+    return usage.changes_with is None or usage.changes_with.search(flat) is not None

@@ -37,7 +37,7 @@ _DECOMPRESSORS = {"gunzip": ".gz", "bunzip2": ".bz2", "unxz": ".xz", "unzstd": "
 
 def _unpacked(access: Access, folder: Arg | None, members: list[Arg], program: Arg) -> Iterator[Touch]:
     for member in members or [arg(UNKNOWN, program.span)]:
-        yield Touch(access, inside(folder, member, member), is_recursive=True)
+        yield Touch(access, inside(folder, member), is_recursive=True)
 
 
 def _with_dashes(args: list[Arg]) -> list[Arg]:
@@ -62,10 +62,7 @@ def _tar(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
         renames = parsed.first("--strip-components", "--transform")
         yield from _unpacked(access, folder, [] if renames else parsed.operands, invocation.argv[0])
     elif parsed.first("--create", "--append"):
-        members = [
-            word if folder is None or word.startswith("/") else arg(f"{folder}/{word}", word.span)
-            for word in parsed.operands
-        ]
+        members = [word if word.startswith("/") else inside(folder, word) for word in parsed.operands]
         yield from each(Access.READ, members, is_recursive=True)
         if parsed.first("--remove-files"):
             yield from each(Access.MOVE, members, is_recursive=True)

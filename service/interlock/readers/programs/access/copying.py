@@ -7,7 +7,16 @@ from interlock.model.effects import Access
 from interlock.model.paths import basename
 from interlock.model.text import FOUND, UNKNOWN, Arg, arg
 from interlock.readers.invocation import Invocation
-from interlock.readers.programs.access.usage import ANYTHING, READS, WRITES, Touch, Usage, each, inside
+from interlock.readers.programs.access.usage import (
+    ANYTHING,
+    READS,
+    WRITES,
+    Touch,
+    Usage,
+    each,
+    inside,
+    last_name,
+)
 from interlock.readers.programs.options import Options, Parsed
 
 _REMOTE = re.compile(r"[^/]*:")
@@ -53,9 +62,13 @@ def _names_contents(source: str) -> bool:
     return basename(source) in (".", "..", "")
 
 
-def _name_at_target(source: Arg) -> str:
-    name = basename(source.partition(":")[2] if is_remote(source) else source)
-    return name.removeprefix(FOUND)
+def _name_at_target(source: Arg) -> Arg:
+    if _names_contents(source):
+        return arg(UNKNOWN, source.span)
+    if is_remote(source) or FOUND in source:
+        name = basename(_REMOTE.sub("", source, count=1)) if is_remote(source) else basename(source)
+        return arg(name.removeprefix(FOUND) or UNKNOWN, source.span)
+    return last_name(source)
 
 
 def _landings(sources: list[Arg], target: Arg, is_folder: bool, is_recursive: bool) -> Iterator[Touch]:
@@ -63,8 +76,7 @@ def _landings(sources: list[Arg], target: Arg, is_folder: bool, is_recursive: bo
     if not (is_folder or len(sources) > 1 or target.endswith("/") or _names_contents(target)):
         yield Touch(Access.OVERWRITE, target)
     for source in sources:
-        name = UNKNOWN if _names_contents(source) else _name_at_target(source)
-        yield Touch(Access.OVERWRITE, inside(target, name, source), is_recursive)
+        yield Touch(Access.OVERWRITE, inside(target, _name_at_target(source)), is_recursive)
 
 
 def _sources_and_target(parsed: Parsed) -> tuple[list[Arg], Arg | None]:
@@ -83,7 +95,7 @@ def _placed(parsed: Parsed, is_recursive: bool, replaces: bool) -> Iterator[Touc
     if parsed.first("--no-target-directory"):
         touches = [Touch(Access.OVERWRITE, target, is_recursive)]
     elif parsed.first("--parents"):
-        touches = [Touch(Access.OVERWRITE, inside(target, name, name), is_recursive) for name in sources]
+        touches = [Touch(Access.OVERWRITE, inside(target, name), is_recursive) for name in sources]
     else:
         touches = list(_landings(sources, target, bool(parsed.first("--target-directory")), is_recursive))
     for touch in touches:
@@ -113,8 +125,7 @@ def _mv(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
 def _ln(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     replaces = bool(parsed.first("--force", "--interactive"))
     if len(parsed.operands) == 1 and not parsed.first("--target-directory"):
-        source = parsed.operands[0]
-        yield Touch(Access.OVERWRITE if replaces else Access.EDIT, inside(None, basename(source), source))
+        yield Touch(Access.OVERWRITE if replaces else Access.EDIT, last_name(parsed.operands[0]))
     yield from _placed(parsed, is_recursive=False, replaces=replaces)
 
 
@@ -158,7 +169,7 @@ def _rsync(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
         yield from each(Access.MOVE, (word for word in written if not is_remote(word)), is_recursive)
     if parsed.first("--delete") and not is_remote(target):
         for source in sources:
-            mirror = target if _names_contents(source) else inside(target, _name_at_target(source), source)
+            mirror = target if _names_contents(source) else inside(target, _name_at_target(source))
             yield Touch(Access.DELETE, mirror, is_recursive=True)
 
 
@@ -184,6 +195,6 @@ USAGES = {
     "rsync": Usage(_RSYNC, _rsync, ANYTHING, has_more_options=True),
     **dict.fromkeys(
         ("aws", "gsutil", "gcloud", "rclone", "s3cmd"),
-        Usage(_CLOUD, _cloud, READS | WRITES, has_more_options=True),
+        Usage(_CLOUD, _cloud, READS | WRITES, has_more_options=True, changes_with=re.compile("cp|mv|sync|copy|move")),
     ),
 }

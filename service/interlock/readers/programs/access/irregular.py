@@ -28,8 +28,11 @@ _PATCH = Options(
 )
 _OPENSSL = Options("in= out= keyout= text pubout noout", single_dash=True)
 SQLITE = Options("c|cmd|command= init|file= separator= nullvalue= newline= readonly", single_dash=True)
+_PKILL = Options("F|pidfile= f|full x|exact u|euid= U|uid= P|parent= g|pgroup= signal=", abbreviates=True)
 _CHMOD = Options("R|recursive reference=", abbreviates=True)
 _MODE = re.compile(r"[0-7]{1,5}|[ugoa]*[-+=][^/]*")
+_SHUTS_OWNER_OUT = re.compile(r"0*[0-6]?[0-7]{1,2}|(?:.*,)?[ua]*[-=].*")
+_SSH_KEYGEN = Options("f= t= N= C= b= P= m= R= F= a= p")
 _PATCH_HEADER = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
 
 
@@ -38,9 +41,7 @@ def _input_redirect(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
 
 
 def _output_redirect(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
-    operator = invocation.argv[0]
-    keeps_content = ">>" in operator or operator == "<>"
-    return each(Access.EDIT if keeps_content else Access.OVERWRITE, invocation.argv[1:])
+    return each(Access.EDIT if invocation.appends else Access.OVERWRITE, invocation.argv[1:])
 
 
 def _awk(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
@@ -67,7 +68,15 @@ def _chmod(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     # A mode such as `-w` reads as an option, so the first operand is not always the mode.
     has_mode = parsed.operands and _MODE.fullmatch(parsed.operands[0])
     files = parsed.operands[1:] if has_mode else parsed.operands
-    return each(Access.EDIT, files, is_recursive=True)  # A folder's mode guards all that is below it.
+    # A folder that its owner cannot enter hides all that is below it.
+    shuts_owner_out = not has_mode or _SHUTS_OWNER_OUT.fullmatch(parsed.operands[0])
+    return each(Access.EDIT, files, is_recursive=bool(shuts_owner_out or parsed.first("--recursive")))
+
+
+def _ssh_keygen(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    """It asks before it replaces a key, and a pipe may give the answer."""
+    if parsed.first("-t", "-N") and not parsed.first("-p"):
+        yield from each(Access.EDIT if invocation.stdin is None else Access.OVERWRITE, parsed.all("-f"))
 
 
 def _dd(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
@@ -99,7 +108,7 @@ def _patch(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
 
 
 def _patched(name: Arg, folder: Arg | None) -> Arg:
-    return name if name.startswith("/") else inside(folder, name, name)
+    return name if name.startswith("/") else inside(folder, name)
 
 
 def _openssl(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
@@ -107,6 +116,10 @@ def _openssl(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     if shows_key and parsed.operands[:1] in (["rsa"], ["ec"], ["pkey"], ["base64"]):
         yield from each(Access.READ, parsed.all("--in"))
     yield from each(Access.OVERWRITE, parsed.all("--out", "--keyout"))
+
+
+def _pid_file(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+    return each(Access.READ, parsed.all("--pidfile"))
 
 
 def _sqlite(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
@@ -122,11 +135,13 @@ USAGES = by_program(
     {
         "<": Usage(Options(), _input_redirect, READS),
         ">": Usage(Options(), _output_redirect, WRITES),
-        "awk gawk mawk": Usage(_AWK, _awk, READS | WRITES),
+        "awk gawk mawk": Usage(_AWK, _awk, READS | WRITES, changes_with=re.compile("inplace")),
         "uniq": Usage(_UNIQ, _uniq, READS | WRITES),
         "sd": Usage(_SD, _sd, READS | WRITES),
         "truncate": Usage(_TRUNCATE, _truncate, WRITES),
         "chmod": Usage(_CHMOD, _chmod, frozenset({Access.EDIT})),
+        "pkill pgrep start-stop-daemon": Usage(_PKILL, _pid_file, READS),
+        "ssh-keygen": Usage(_SSH_KEYGEN, _ssh_keygen, WRITES),
         "dd": Usage(Options(), _dd, READS | WRITES),
         "patch": Usage(_PATCH, _patch, ANYTHING - READS - {Access.MOVE}),
         "openssl": Usage(_OPENSSL, _openssl, READS | WRITES),

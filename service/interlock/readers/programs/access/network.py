@@ -7,7 +7,16 @@ from interlock.model.effects import Access
 from interlock.model.paths import basename
 from interlock.model.text import Arg, arg
 from interlock.readers.invocation import Invocation
-from interlock.readers.programs.access.usage import READS, WRITES, Touch, Usage, by_program, each, inside
+from interlock.readers.programs.access.usage import (
+    READS,
+    WRITES,
+    Touch,
+    Usage,
+    any_option,
+    by_program,
+    each,
+    inside,
+)
 from interlock.readers.programs.options import Options, Parsed
 
 CURL = Options(
@@ -16,7 +25,8 @@ CURL = Options(
     " data-urlencode= json= F|form= form-string= T|upload-file= H|header= X|request= u|user= A|user-agent="
     " b|cookie= c|cookie-jar= e|referer= m|max-time= connect-timeout= w|write-out= x|proxy= E|cert= key="
     " cacert= K|config= D|dump-header= proto= retry= retry-delay= url= resolve= r|range= C|continue-at="
-    " unix-socket= oauth2-bearer= s|silent S|show-error f|fail L|location k|insecure i|include v|verbose"
+    " unix-socket= limit-rate= max-redirs="
+    " oauth2-bearer= s|silent S|show-error f|fail L|location k|insecure i|include v|verbose"
 )
 WGET = Options(
     "O|output-document= o|output-file= a|append-output= P|directory-prefix= post-file= body-file= post-data="
@@ -24,7 +34,8 @@ WGET = Options(
     " user= password= q|quiet"
 )
 _HTTPIE = Options("o|output= a|auth= A|auth-type= p|print= session= verify= timeout= offline")
-_GH = Options("R|repo= d|desc= f|filename= t|title= n|notes=")
+_GH = Options("R|repo=")
+_CURL_OUTPUTS = any_option(CURL, "--output", "--remote-name", "--dump-header", "--cookie-jar")
 _CURL_BODIES = ("--data", "--data-binary", "--data-ascii", "--data-urlencode", "--json", "--form")
 _FILE_IN_BODY = re.compile(r"(?:[\w.\[\]-]*=?)[@<]([^;]*)")
 """`@FILE`, `name=@FILE;type=...`, `name@FILE` or `name=<FILE`."""
@@ -38,14 +49,14 @@ def _files_in(bodies: list[Arg]) -> Iterator[Arg]:
 
 def _named_for_urls(urls: list[Arg], folder: Arg | None) -> Iterator[Arg]:
     for url in urls:
-        yield inside(folder, basename(re.split(r"[?#]", url)[0]), url)
+        yield inside(folder, arg(basename(re.split(r"[?#]", url)[0]), url.span))
 
 
 def _curl(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     yield from each(Access.READ, parsed.all("--upload-file"))
     yield from each(Access.READ, _files_in(parsed.all(*_CURL_BODIES)))
     folder = parsed.last("--output-dir")
-    outputs = [inside(folder, name, name) if folder else name for name in parsed.all("--output")]
+    outputs = [inside(folder, name) for name in parsed.all("--output")]
     if parsed.first("--remote-name"):
         outputs += _named_for_urls(parsed.operands + parsed.all("--url"), folder)
     yield from each(Access.EDIT if parsed.first("--no-clobber") else Access.OVERWRITE, outputs)
@@ -76,7 +87,7 @@ def _gh(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
 
 USAGES = by_program(
     {
-        "curl": Usage(CURL, _curl, READS | WRITES),
+        "curl": Usage(CURL, _curl, READS | WRITES, changes_with=_CURL_OUTPUTS),
         "wget": Usage(WGET, _wget, READS | WRITES),
         "http https xh": Usage(_HTTPIE, _httpie, READS | WRITES),
         "gh": Usage(_GH, _gh, READS),

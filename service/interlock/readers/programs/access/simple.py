@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from interlock.model.effects import Access
 from interlock.model.text import arg
 from interlock.readers.invocation import Invocation
-from interlock.readers.programs.access.usage import Touch, Usage, by_program, each
+from interlock.readers.programs.access.usage import Touch, Usage, any_option, by_program, each
 from interlock.readers.programs.options import Options, Parsed
 
 ALWAYS = "always"
@@ -38,7 +38,11 @@ class _Simple:
         if self.outputs:
             accesses.add(Access.OVERWRITE)
         options = Options(self.table, abbreviates=self.abbreviates)
-        return Usage(options, self._touches, frozenset(filter(None, accesses)))
+        changes_with = None
+        if self.access in (None, Access.READ) and accesses - {None, Access.READ}:
+            changing = f"{self.outputs} {self.variant[0] if self.variant else ''}"
+            changes_with = any_option(options, *changing.split())
+        return Usage(options, self._touches, frozenset(filter(None, accesses)), changes_with=changes_with)
 
     def _touches(self, parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
         yield from each(Access.OVERWRITE, parsed.all(*self.outputs.split()))
@@ -141,9 +145,10 @@ _TABLE = {
     "tee sponge": _Simple(_OVERWRITE, "a|append", variant=("--append", _EDIT)),
     "vi vim nvim nano ed ex emacs": _Simple(_OVERWRITE, "c|cmd= u= S= p|prompt= eval=", abbreviates=False),
     "dos2unix unix2dos": _Simple(_EDIT),
-    # A folder's owner and attributes decide who can reach all that is below it.
-    "chown chgrp": _Simple(_EDIT, "R|recursive reference= from=", expression="--reference", recursive=ALWAYS),
-    "chattr chflags setfacl": _Simple(_EDIT, "R|recursive m|modify= x|remove=", recursive=ALWAYS),
+    "chown chgrp": _Simple(
+        _EDIT, "R|recursive reference= from=", expression="--reference", recursive="--recursive"
+    ),
+    "chattr chflags setfacl": _Simple(_EDIT, "R|recursive m|modify= x|remove=", recursive="--recursive"),
     "pg_dump pg_dumpall": _Simple(None, "f|file=", outputs="--file"),
     "mysqldump": _Simple(None, "r|result-file= p|password? u|user= h|host=", outputs="--result-file"),
 }

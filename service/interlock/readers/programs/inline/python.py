@@ -1,108 +1,169 @@
-"""Commands in Python code, found with Python's own parser."""
+"""What Python code runs and which files it touches, found with Python's own parser."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
 
-from interlock.model.paths import SOME_HOME
 from interlock.model.text import MARKERS, UNKNOWN
-from interlock.readers.limits import Budget
-from interlock.readers.programs.inline.commands import InlineCommand
-from interlock.readers.programs.inline.python_values import UNKNOWN_NAME, Module, Value
+from interlock.readers.programs.inline.acts import (
+    Code,
+    CodeAct,
+    FileVerb,
+    Runs,
+    Touches,
+    Value,
+    combinations,
+    verb_of_mode,
+    words_of,
+)
+from interlock.readers.programs.inline.python_names import Names
+from interlock.readers.programs.inline.python_reach import reached
+from interlock.readers.programs.inline.python_values import UNKNOWN_NAME, Values
 
 _RUNNERS = {
     "os": {"system", "popen"},
-    "subprocess": {
-        "run",
-        "call",
-        "check_call",
-        "check_output",
-        "Popen",
-        "getoutput",
-        "getstatusoutput",
-    },
+    "subprocess": {"run", "call", "check_call", "check_output", "Popen", "getoutput", "getstatusoutput"},
     "asyncio": {"create_subprocess_shell"},
     "pty": {"spawn"},
     "pexpect": {"spawn", "run"},
 }
-_EXECS = ("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp")
-_SPAWNS = ("spawnv", "spawnvp")
+_PLACE_OF_ARGV = {
+    **dict.fromkeys(("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp"), 1),
+    **dict.fromkeys(("spawnv", "spawnvp"), 2),
+}
+"""The functions of `os` that take a whole argv, with its place among their arguments."""
+_FILE_FUNCTIONS = {
+    "shutil.rmtree": FileVerb.DELETE_TREE,
+    "os.remove": FileVerb.DELETE,
+    "os.unlink": FileVerb.DELETE,
+    "os.truncate": FileVerb.OVERWRITE,
+    "sqlite3.connect": FileVerb.READ,
+    **dict.fromkeys(("os.rename", "os.replace", "shutil.move"), FileVerb.MOVE),
+    **dict.fromkeys(("shutil.copy", "shutil.copy2", "shutil.copyfile"), FileVerb.COPY),
+    "shutil.copytree": FileVerb.COPY_TREE,
+}
+_PATH_METHODS = {
+    "unlink": FileVerb.DELETE,
+    "write_text": FileVerb.OVERWRITE,
+    "write_bytes": FileVerb.OVERWRITE,
+    "read_text": FileVerb.READ,
+    "read_bytes": FileVerb.READ,
+}
+_OPENERS = ("open", "io.open", "codecs.open", "gzip.open")
+_IMPORTERS = ("__import__", "importlib.import_module", "runpy.run_module")
+_INTERLOCK_PARTS = "cli|server|store|app"
+_INTERLOCK_MODULE = re.compile(rf"interlock\.(?:{_INTERLOCK_PARTS})(?:\..*)?")
+_INTERLOCK_FILE = re.compile(rf"(?:.*/)?(interlock/(?:{_INTERLOCK_PARTS})(?:/[\w/]*)?)(?:\.py)?")
+INTERLOCK_INTERNALS = "interlock.internals"
+"""What a rule calls a module of Interlock's own, such as its command line, that is imported or run."""
 _FILENAME = "<inline code>"
 
 WORDS = (
-    "system",
-    "popen",
-    "subprocess",
-    "spawn",
-    "pexpect",
-    "rmtree",
-    "execl",
-    "execv",
-    ").git.",
-    "repo.git.",
+    *("system", "subprocess", "spawn", "pexpect", "execl", "execv", ").git.", "repo.git.", "interlock"),
+    *("open", "shutil", "remove", "unlink", "truncate", "rename", "os.replace", "from os", "sqlite3"),
+    *("write_text", "write_bytes", "read_text", "read_bytes"),
 )
-FILE_WORDS = ("open", "write_text", "remove", "unlink")
 
 warnings.filterwarnings("ignore", module=_FILENAME)  # Faults of style in an agent's code are not ours to log.
 
 
-def commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
+def program_for(module_or_file: str) -> str:
+    """The name under which rules know a module or a script that Python is told to run."""
+    found = _INTERLOCK_FILE.fullmatch(module_or_file)
+    module = found[1].strip("/").replace("/", ".") if found else module_or_file
+    if module in ("interlock.cli", "interlock.cli.__main__"):
+        return "interlock"
+    if _INTERLOCK_MODULE.fullmatch(module):
+        return INTERLOCK_INTERNALS
+    return module_or_file.rpartition("/")[2] or module_or_file
+
+
+def acts(code: Code) -> Iterator[CodeAct]:
+    text = re.sub(f"[{MARKERS}]", "", code.text.replace(UNKNOWN, UNKNOWN_NAME))
     try:
-        tree = ast.parse(
-            code.replace(UNKNOWN, UNKNOWN_NAME).translate(dict.fromkeys(map(ord, MARKERS))), _FILENAME
-        )
+        tree = ast.parse(text, _FILENAME)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return  # Python would run none of it.
-    module = Module(tree, budget, star_imports=_RUNNERS)
-    cwd = ""
-    for call in module.calls:
-        owner, _, name = module.name_of(call.func).rpartition(".")
-        keywords = {keyword.arg: keyword.value for keyword in call.keywords}
-        if (owner, name) == ("os", "chdir") and call.args:
-            cwd = module.texts(call.args[0])[0]
-        for words in _words(call, owner, name, module, code):
-            for folder in module.texts(keywords["cwd"]) if "cwd" in keywords else [cwd]:
-                yield InlineCommand(words, module.environment(keywords.get("env")), folder)
+    names = Names(reached(tree, code.arguments) if code.is_on_disk else ast.walk(tree), code.budget, _RUNNERS)
+    values = Values(names, code)
+    for module, line in names.imported.items():
+        if _INTERLOCK_MODULE.fullmatch(module):
+            yield Runs((INTERLOCK_INTERNALS,), line)
+    yield from _acts_of_calls(names, values, code)
 
 
-def _words(call: ast.Call, owner: str, name: str, module: Module, code: str) -> list[Value]:
-    if (path := _changed_file(call, owner, name)) is not None:
-        # Only a path whose every name is spelled out, which is all that the screen can see.
-        paths = {text: text.removeprefix(SOME_HOME).split("/") for text in module.texts(path)}
-        return [["tee", text] for text, names in paths.items() if all(each in code for each in names)]
-    arguments = [
-        *call.args,
-        *(keyword.value for keyword in call.keywords if keyword.arg in ("args", "cmd")),
-    ]
+def _acts_of_calls(names: Names, values: Values, code: Code) -> Iterator[CodeAct]:
+    folders = [""]
+    for call in names.calls:
+        function = names.full_name(call.func)
+        if function == "os.chdir" and call.args:
+            folders = values.texts(call.args[0])
+        for verb, nodes in _file_uses(call, function, values):
+            for paths in combinations([values.texts(node) for node in nodes], code.budget):
+                yield from (Touches(verb, paths, call.lineno, folder) for folder in folders)
+        for command in _commands(call, function, values):
+            given_folder = _argument(call, "cwd")
+            for folder in values.texts(given_folder) if given_folder else folders:
+                for env in values.environments(_argument(call, "env")):
+                    yield Runs(command, call.lineno, folder, env)
+
+
+def _argument(call: ast.Call, *keywords: str, place: int | None = None) -> ast.expr | None:
+    if place is not None and place < len(call.args):
+        return call.args[place]
+    return next((keyword.value for keyword in call.keywords if keyword.arg in keywords), None)
+
+
+def _commands(call: ast.Call, function: str, values: Values) -> list[Value]:
     if isinstance(method := call.func, ast.Attribute) and getattr(method.value, "attr", "") == "git":
-        return _git_python(call, method.attr, module)
-    if not arguments:
+        return _git_python(call, method.attr, values)
+    owner, _, name = function.rpartition(".")
+    first = _argument(call, "args", "cmd", "command", place=0)
+    if first is None:
         return []
     if name in _RUNNERS.get(owner, ()):
-        return module.values(arguments[0])
-    if owner == "os" and name in _EXECS + _SPAWNS:
-        return module.values(arguments[min(1 + (name in _SPAWNS), len(arguments) - 1)])
-    if owner == "os" and name in ("execl", "execlp"):
-        return module.values(ast.List(arguments[1:]))
-    if (owner, name) == ("asyncio", "create_subprocess_exec"):
-        return module.values(ast.List(arguments))
-    if (owner, name) == ("shutil", "rmtree"):
-        return [["rm", "-r", text] for text in module.texts(arguments[0]) if UNKNOWN not in text]
+        return values.of(first)
+    if owner == "os" and name in _PLACE_OF_ARGV:
+        return values.of(_argument(call, place=_PLACE_OF_ARGV[name]) or first)
+    if function in ("os.execl", "os.execlp"):
+        return values.of(ast.List(call.args[1:]))
+    if function == "asyncio.create_subprocess_exec":
+        return values.of(ast.List(call.args))
+    if function in _IMPORTERS and any(map(_INTERLOCK_MODULE.fullmatch, values.texts(first))):
+        return [(INTERLOCK_INTERNALS,)]
     return []
 
 
-def _git_python(call: ast.Call, method: str, module: Module) -> list[Value]:
+def _git_python(call: ast.Call, method: str, values: Values) -> list[Value]:
     """`repo.git.push("origin", force=True)` is `git push --force origin`."""
-    flags = (each.arg for each in call.keywords if each.arg and getattr(each.value, "value", None) is True)
-    words = ["git", method, *("-" * min(len(flag), 2) + flag for flag in flags)]
-    head = [] if method == "execute" else [ast.Constant(word.replace("_", "-")) for word in words]
-    return module.values(ast.List([*head, *call.args]))
+    words = [] if method == "execute" else ["git", method]
+    for keyword in call.keywords:
+        if words and keyword.arg and getattr(keyword.value, "value", None) is True:
+            words.append(f"-{keyword.arg}" if len(keyword.arg) == 1 else f"--{keyword.arg}")
+    head = tuple(word.replace("_", "-") for word in words)
+    return [head + words_of(value) for value in values.of(ast.List(call.args))]
 
 
-def _changed_file(call: ast.Call, owner: str, name: str) -> ast.expr | None:
-    match call:
-        case ast.Call(ast.Name("open"), [path, ast.Constant(str(mode)), *_]) if set(mode) & set("wa+"):
-            return path
-        case ast.Call(ast.Attribute(path, "write_text" | "unlink")) if owner != "os":
-            return path
-    return call.args[0] if owner == "os" and name in ("remove", "unlink") and call.args else None
+def _file_uses(call: ast.Call, function: str, values: Values) -> Iterator[tuple[FileVerb, list[ast.expr]]]:
+    """What a call does to files, with the expressions for their paths."""
+    path = _argument(call, "file", "path", "src", "database", place=0)
+    if function in _FILE_FUNCTIONS:
+        verb = _FILE_FUNCTIONS[function]
+        paths = [node for node in (path, _argument(call, "dst", place=1)) if node][: verb.path_count]
+        if len(paths) == verb.path_count:
+            yield verb, paths
+    elif function in _OPENERS and path:
+        yield from ((verb, [path]) for verb in _verbs_of(_argument(call, "mode", place=1), values))
+    elif isinstance(call.func, ast.Attribute):
+        owner, method = call.func.value, call.func.attr
+        if method in _PATH_METHODS:
+            yield _PATH_METHODS[method], [owner]
+        elif method == "open" and values.texts(owner) != [UNKNOWN]:
+            yield from ((verb, [owner]) for verb in _verbs_of(_argument(call, "mode", place=0), values))
+        elif method == "rename" and path and values.texts(owner) != [UNKNOWN]:
+            yield FileVerb.MOVE, [owner, path]
+
+
+def _verbs_of(mode: ast.expr | None, values: Values) -> list[FileVerb]:
+    return [verb_of_mode(text) for text in values.texts(mode)] if mode else [FileVerb.READ]

@@ -1,189 +1,223 @@
 """The strings and lists of strings that a Python expression may be, as far as the code spells them out."""
 
 import ast
+import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice, product
+from collections.abc import Iterator
 
-from interlock.model.paths import SOME_HOME
 from interlock.model.text import UNKNOWN
-from interlock.readers.limits import Budget
+from interlock.readers.programs.inline.acts import (
+    SOME_TEMP_FOLDER,
+    Code,
+    Value,
+    added,
+    combinations,
+    distinct,
+    environments,
+    flattened,
+    joined_path,
+    with_home,
+    words_of,
+)
+from interlock.readers.programs.inline.python_names import ANYTHING, Names
 from interlock.readers.programs.wrappers import split_quoted
-
-Value = str | list[str]
 
 UNKNOWN_NAME = "__unknown__"
 """Stands in the code for text that the shell did not reveal."""
-_MOST_VALUES = 256
+
+_JOINS_A_PATH = frozenset(
+    {
+        "pathlib.Path",
+        "os.path.join",
+        "os.path.abspath",
+        "os.path.realpath",
+        "os.path.normpath",
+        "os.fspath",
+        "str",
+    }
+)
+_KEEPS_ITS_TEXT = frozenset({"resolve", "absolute", "as_posix", "strip"})
+_OTHER_PLACEHOLDER = {"%s": re.compile(r"%(?:\(\w+\))?[sdr]"), "{}": re.compile(r"\{\w[^{}]*\}")}
+"""For each way to fill a template, the placeholders that are not filled by position."""
+_FIXED_RESULTS = {
+    "os.getcwd": ".",
+    "pathlib.Path.cwd": ".",
+    "tempfile.mkdtemp": SOME_TEMP_FOLDER,
+    "tempfile.gettempdir": SOME_TEMP_FOLDER,
+    "tempfile.TemporaryDirectory": SOME_TEMP_FOLDER,
+}
 
 
-class Module:
-    """What each name may be bound to anywhere in the code, regardless of order and scope."""
+class Values:
+    def __init__(self, names: Names, code: Code) -> None:
+        self._names = names
+        self._code = code
+        self._budget = code.budget
+        self._variables: dict[str, list[Value]] = {"__file__": [code.path]}
 
-    def __init__(self, tree: ast.Module, budget: Budget, star_imports: Mapping[str, Iterable[str]]) -> None:
-        self.calls: list[ast.Call] = []
-        self._budget = budget
-        self._imports: dict[str, str] = {}
-        self._bindings: dict[str, list[ast.expr]] = defaultdict(list)
-        self._additions: dict[str, list[ast.expr]] = defaultdict(list)
-        self._settings: dict[str, dict[str, ast.expr]] = defaultdict(dict)
-        """What is stored by key in each mapping, such as `os.environ`."""
-        self._resolving: set[str] = set()
-        functions: dict[str, ast.arguments] = {}
-        loops: list[tuple[str, ast.expr]] = []
-        for node in ast.walk(tree):
-            match node:
-                case ast.Call(ast.Attribute(ast.Name(name), "append" | "extend"), [value]):
-                    self._additions[name].append(value)
-                case ast.Call():
-                    self.calls.append(node)
-                case ast.Import(aliases):
-                    self._imports |= {alias.asname or alias.name: alias.name for alias in aliases}
-                case ast.ImportFrom(str(module), aliases):
-                    for alias in aliases:
-                        imported = star_imports.get(module, ()) if alias.name == "*" else [alias.name]
-                        self._imports |= {alias.asname or each: f"{module}.{each}" for each in imported}
-                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
-                    ast.Name(name), _, ast.expr() as value
-                ):
-                    self._bind(name, value)
-                case ast.Assign([ast.Subscript(mapping, ast.Constant(str(key)))], value):
-                    self._settings[self.name_of(mapping)][key] = value
-                case ast.AugAssign(ast.Name(name), ast.Add(), value):
-                    self._additions[name].append(value)
-                case ast.For(ast.Name(name), items) | ast.comprehension(ast.Name(name), items):
-                    loops.append((name, items))
-                case ast.FunctionDef(name, parameters):
-                    functions[name] = parameters
-        self.calls.sort(key=lambda call: (call.lineno, call.col_offset))
-        for name, items in loops:
-            for source in self._bound(items):
-                for item in source.elts if isinstance(source, ast.List | ast.Tuple) else ():
-                    self._bind(name, item)
-        for call in self.calls:
-            if signature := functions.get(self.name_of(call.func)):
-                for parameter, value in zip(signature.args, call.args, strict=False):
-                    self._bind(parameter.arg, value)
-                if signature.vararg:
-                    self._bind(signature.vararg.arg, ast.List(call.args[len(signature.args) :]))
-
-    def name_of(self, node: ast.expr) -> str:
-        """A name or attribute in full, such as `subprocess.run`, however it was imported."""
-        match node:
-            case ast.Name(name):
-                return self._imports.get(name, name)
-            case ast.Attribute(ast.Call(ast.Name("__import__"), [ast.Constant(str(module))]), name):
-                return f"{module}.{name}"
-            case ast.Attribute(ast.Name() | ast.Attribute(ast.Name()) as owner, name):
-                return f"{self.name_of(owner)}.{name}"
-        return ""
-
-    def values(self, node: ast.expr) -> list[Value]:
+    def of(self, node: ast.expr) -> list[Value]:
         self._budget.step()
         with self._budget:
-            values = list(islice(self._values(node), _MOST_VALUES)) or [UNKNOWN]
-        self._budget.produce(sum(len("".join(value)) + len(value) for value in values))
-        return values
+            return distinct(self._values(node), self._budget)
 
     def texts(self, node: ast.expr) -> list[str]:
-        return ["".join(value) for value in self.values(node)]
+        return ["".join(value) for value in self.of(node)]
 
-    def environment(self, node: ast.expr | None) -> dict[str, str]:
+    def environments(self, node: ast.expr | None) -> Iterator[dict[str, str]]:
         """The variables that the code sets for a child, in `os.environ` or in the mapping `node`."""
-        settings = dict(self._settings["os.environ"])
-        for source in self._bound(node) if node else ():
-            if isinstance(source, ast.Dict):
-                pairs = zip(source.keys, source.values, strict=True)
-                settings |= {str(key.value): value for key, value in pairs if isinstance(key, ast.Constant)}
-            elif isinstance(source, ast.Call):
-                settings |= {keyword.arg: keyword.value for keyword in source.keywords if keyword.arg}
-        settings |= self._settings[self.name_of(node)] if node else {}
-        return {name: self.texts(value)[0] for name, value in settings.items()}
+        entries = list(self._names.entries["os.environ"])
+        if node is not None:
+            entries += self._names.entries[self._names.full_name(node)]
+            for source in self._names.bound(node):
+                entries += _entries(source)
+        settings: dict[str, list[str]] = defaultdict(list)
+        for name, value in entries:
+            settings[name] += (text for text in self.texts(value) if text not in settings[name])
+        return environments(settings, self._budget)
 
-    def _bind(self, name: str, value: ast.expr) -> None:
-        self._budget.step()
-        self._bindings[name].append(value)
-
-    def _bound(self, node: ast.expr) -> list[ast.expr]:
-        return list(self._bindings[node.id]) if isinstance(node, ast.Name) else [node]
+    def _each_way(self, nodes: list[ast.expr]) -> Iterator[tuple[Value, ...]]:
+        return combinations([self.of(node) for node in nodes], self._budget)
 
     def _values(self, node: ast.expr) -> Iterator[Value]:
         match node:
             case ast.Constant(str(text)):
                 yield text.replace(UNKNOWN_NAME, UNKNOWN)
-            case ast.Name(name) if name not in self._resolving:
+            case ast.Name(name):
                 yield from self._variable(name)
             case ast.List(items) | ast.Tuple(items):
-                for words in product(*map(self.values, items)):
-                    yield [each for word in words for each in _listed(word)]
+                yield from map(flattened, self._each_way(items))
             case ast.JoinedStr(parts):
-                yield from map("".join, product(*map(self.texts, parts)))
+                yield from ("".join(flattened(values)) for values in self._each_way(parts))
             case ast.FormattedValue(value) | ast.Starred(value):
-                yield from self.values(value)
-            case ast.IfExp(_, chosen, otherwise):
-                yield from self.values(chosen) + self.values(otherwise)
-            case ast.BinOp(left, ast.Add(), right):
-                yield from (_added(a, b) for a, b in product(self.values(left), self.values(right)))
-            case ast.BinOp(left, ast.Mod(), right):
-                yield from self._filled(left, "%s", right)
-            case ast.BinOp(left, ast.Div(), right):
-                yield from self._path([left, right])
-            case ast.Subscript(mapping, ast.Constant("HOME")) if self.name_of(mapping) == "os.environ":
-                yield SOME_HOME
+                yield from self.of(value)
+            case ast.IfExp(_, chosen, otherwise) | ast.BoolOp(ast.Or(), [chosen, otherwise]):
+                yield from self.of(chosen) + self.of(otherwise)
+            case ast.BinOp():
+                yield from self._operation(node)
+            case ast.Attribute() | ast.Subscript():
+                yield from self._member(node)
             case ast.Call():
                 yield from self._result(node)
 
     def _variable(self, name: str) -> list[Value]:
         """Each binding as it is, and with all that is ever appended to it."""
-        self._resolving.add(name)
-        values = [value for bound in self._bindings[name] for value in self.values(bound)]
-        grown = values
-        for addition in self._additions[name]:
-            grown = [_added(a, b) for a, b in islice(product(grown, self.values(addition)), _MOST_VALUES)]
-            self._budget.produce(sum(map(len, grown)))
-        self._resolving.remove(name)
-        return values + grown if self._additions[name] else values
+        if name not in self._variables:
+            self._variables[name] = [UNKNOWN]  # That is all that its own definition can know of it.
+            bindings = self._names.bindings.get(name, ())
+            values = distinct((value for node in bindings for value in self.of(node)), self._budget)
+            grown = values
+            for addition in self._names.additions.get(name, ()):
+                pairs = combinations([grown, self.of(addition)], self._budget)
+                grown = distinct((added(*pair) for pair in pairs), self._budget)
+            self._variables[name] = values + grown
+        return self._variables[name]
+
+    def _operation(self, node: ast.BinOp) -> Iterator[Value]:
+        if isinstance(node.op, ast.Add):
+            # A long sum nests to its left, and is no deeper for that.
+            terms: list[ast.expr] = []
+            rest: ast.expr = node
+            while isinstance(rest, ast.BinOp) and isinstance(rest.op, ast.Add):
+                terms.append(rest.right)
+                rest = rest.left
+            for values in self._each_way([rest, *reversed(terms)]):
+                words = flattened(values)
+                yield "".join(words) if all(isinstance(value, str) for value in values) else words
+        elif isinstance(node.op, ast.Mod):
+            yield from self._filled(node.left, "%s", node.right)
+        elif isinstance(node.op, ast.Div):
+            yield from self._path([node.left, node.right])
+
+    def _member(self, node: ast.Attribute | ast.Subscript) -> Iterator[Value]:
+        full_name = self._names.full_name
+        match node:
+            case ast.Attribute() if full_name(node) == "sys.executable":
+                yield "python"
+            case ast.Attribute(path, "parent"):
+                yield from self._above(path, 1)
+            case ast.Subscript(ast.Attribute(path, "parents"), ast.Constant(int(place))):
+                yield from self._above(path, place + 1)
+            case ast.Subscript(owner, ast.Constant("HOME")) if full_name(owner) == "os.environ":
+                yield self._code.home
+            case ast.Subscript(owner, ast.Constant(int(place))) if full_name(owner) == "sys.argv":
+                yield from self._code.arguments[place - 1 : place]
+            case ast.Subscript(owner, key):
+                for source in self._names.bound(owner):
+                    yield from (value for item in _picked(source, key) for value in self.of(item))
 
     def _result(self, call: ast.Call) -> Iterator[Value]:
-        match self.name_of(call.func), call:
-            case "shlex.split", ast.Call(_, [text]):
-                yield from map(split_quoted, self.texts(text))
-            case "tempfile.mkdtemp" | "tempfile.gettempdir", _:
-                yield "/tmp/tmp.XXXXXX"
-            case "shlex.join", ast.Call(_, [words]):
-                yield from map(shlex.join, self.values(words))
-            case "pathlib.Path" | "os.path.join" | "str", ast.Call(_, [_, *_] as names):
-                yield from self._path(names)
-            case ("pathlib.Path.home", _) | (
-                "os.getenv" | "os.environ.get",
-                ast.Call(_, [ast.Constant("HOME")]),
-            ):
-                yield SOME_HOME
-            case _, ast.Call(ast.Attribute(_, "expanduser"), [path]) | ast.Call(
-                ast.Attribute(path, "expanduser")
-            ):
-                yield from (text.replace("~", SOME_HOME, 1) for text in self.texts(path))
-            case _, ast.Call(ast.Attribute(template, "format"), arguments):
-                yield from self._filled(template, "{}", ast.List(arguments))
-            case _, ast.Call(ast.Attribute(text, "split")):
-                yield from map(str.split, self.texts(text))
-            case _, ast.Call(ast.Attribute(ast.Constant(str(separator)), "join"), [words]):
-                yield from map(separator.join, self.values(words))
+        function = self._names.full_name(call.func)
+        match function, call.args:
+            case _ if function in _FIXED_RESULTS:
+                yield _FIXED_RESULTS[function]
+            case _, [_, *_] if function in _JOINS_A_PATH:
+                yield from self._path(call.args)
+            case "shlex.split", [text]:
+                yield from (tuple(split_quoted(each)) for each in self.texts(text))
+            case "shlex.join", [words]:
+                yield from (shlex.join(words_of(value)) for value in self.of(words))
+            case "os.path.dirname", [path]:
+                yield from self._above(path, 1)
+            case "os.path.expanduser", [path]:
+                yield from (with_home(text, self._code.home) for text in self.texts(path))
+            case ("pathlib.Path.home", _) | ("os.getenv" | "os.environ.get", [ast.Constant("HOME"), *_]):
+                yield self._code.home
+            case _ if isinstance(call.func, ast.Attribute):
+                yield from self._method_result(call.func.value, call.func.attr, call.args)
+
+    def _method_result(self, owner: ast.expr, method: str, arguments: list[ast.expr]) -> Iterator[Value]:
+        match method, arguments, owner:
+            case _, [], _ if method in _KEEPS_ITS_TEXT:
+                yield from self.texts(owner)
+            case "expanduser", [], _:
+                yield from (with_home(text, self._code.home) for text in self.texts(owner))
+            case "joinpath", _, _:
+                yield from self._path([owner, *arguments])
+            case "format", _, _:
+                yield from self._filled(owner, "{}", ast.List(arguments))
+            case "split", [] | [ast.Constant(" ")], _:
+                yield from (tuple(text.split()) for text in self.texts(owner))
+            case "join", [words], ast.Constant(str(separator)):
+                yield from (separator.join(words_of(value)) for value in self.of(words))
 
     def _path(self, names: list[ast.expr]) -> Iterator[str]:
-        return map("/".join, product(*map(self.texts, names)))
+        return (joined_path(flattened(values)) for values in self._each_way(names))
+
+    def _above(self, path: ast.expr, levels: int) -> Iterator[str]:
+        for text in self.texts(path):
+            kept = text.split("/")[:-levels]
+            if kept:
+                yield "/".join(kept) or "/"
+            else:
+                yield "." if levels == 1 and text not in (".", "..") and UNKNOWN not in text else UNKNOWN
 
     def _filled(self, template: ast.expr, placeholder: str, fillers: ast.expr) -> Iterator[str]:
-        for text, values in product(self.texts(template), self.values(fillers)):
-            remaining = iter(_listed(values))
-            first, *pieces = text.split(placeholder)
-            yield first + "".join(next(remaining, UNKNOWN) + piece for piece in pieces)
+        for text, values in self._each_way([template, fillers]):
+            remaining = iter(words_of(values))
+            first, *pieces = "".join(text).split(placeholder)
+            filled = first + "".join(next(remaining, UNKNOWN) + piece for piece in pieces)
+            yield _OTHER_PLACEHOLDER[placeholder].sub(UNKNOWN, filled)
 
 
-def _listed(value: Value) -> list[str]:
-    return [value] if isinstance(value, str) else value
+def _entries(mapping: ast.expr) -> Iterator[tuple[str, ast.expr]]:
+    """The keys and values that `{...}` or `dict(...)` spells out."""
+    if isinstance(mapping, ast.Dict):
+        pairs = zip(mapping.keys, mapping.values, strict=True)
+        yield from ((str(key.value), value) for key, value in pairs if isinstance(key, ast.Constant))
+    elif isinstance(mapping, ast.Call):
+        yield from ((keyword.arg, keyword.value) for keyword in mapping.keywords if keyword.arg)
 
 
-def _added(a: Value, b: Value) -> Value:
-    return a + b if isinstance(a, str) and isinstance(b, str) else _listed(a) + _listed(b)
+def _picked(container: ast.expr, key: ast.expr) -> list[ast.expr]:
+    """What `container[key]` may be."""
+    match container, key:
+        case ast.Dict(), ast.Constant(wanted):
+            return [value for name, value in _entries(container) if name == str(wanted)] or [ANYTHING]
+        case ast.Dict(_, values), _:
+            return values
+        case ast.List(items) | ast.Tuple(items), ast.Constant(int(place)):
+            return items[place : place + 1]
+        case ast.List(items) | ast.Tuple(items), ast.Name():
+            return items
+    return [ANYTHING]

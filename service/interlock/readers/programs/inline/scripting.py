@@ -1,149 +1,230 @@
-"""Commands in JavaScript, Ruby, Perl, PHP and awk, found among their tokens.
-
-A literal is followed into a function that runs it: directly, or through a variable, a loop or a helper.
-"""
+"""What JavaScript, Ruby, Perl, PHP, AppleScript and awk run, and which files they touch."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from collections.abc import Iterable, Iterator, Mapping
 
-from interlock.model.text import UNKNOWN, unescape
-from interlock.readers.limits import Budget
+from interlock.model.text import UNKNOWN
 from interlock.readers.programs.formats import awk_prints
-from interlock.readers.programs.inline.commands import InlineCommand
-
-_RUNS_JAVASCRIPT = ("child_process", "execa", "shelljs", "Bun.spawn", "Deno.Command", "$`")
-JAVASCRIPT_WORDS = (*_RUNS_JAVASCRIPT, "recursive")
-JAVASCRIPT_FILE_WORDS = ("writeFile", "unlink")
-WORDS = ("system", "exec", "popen", "spawn", "passthru", "`", "qx", "%x", "Open3", "proc_open", "-|")
-
-_STRING = r"""'(?:[^'\\]|\\.)*(?:'|\\?\Z)|"(?:[^"\\]|\\.)*(?:"|\\?\Z)|`(?:[^`\\]|\\.)*(?:`|\\?\Z)"""
-_SLASH_COMMENTS = re.compile(rf"\.\.\.|//[^\n]*|/\*.*?(?:\*/|\Z)|({_STRING}|[\w$]+|=>|\S)", re.DOTALL)
-_QUOTE_OPERATOR = r"(?:\bq[xwq]?|%[xwqQW])(?:\([^()]*\)|\{(?:[^{}]|\{\w*\})*+\}|\[[^][]*\]|/[^/\n]*/)"
-"""Perl's `qx{...}` and Ruby's `%x(...)`, with their kin for strings and lists of words."""
-_HASH_COMMENTS = re.compile(rf"#[^\n]*|({_STRING}|{_QUOTE_OPERATOR}|[\w$]+|\S)", re.DOTALL)
-_ARGS_KEY = re.compile(r"\{\s*(?:args|cmd)\s*:(?=\s*\[)")
-"""Deno and Bun take the words in an object."""
-_INTERPOLATION = re.compile(r"[$#]\{([^{}]*)\}")
-_JAVASCRIPT = ("exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync", "execa", "execaSync")
-_RUBY = (
-    "system exec shell_exec passthru proc_open spawn popen popen2 popen2e popen3 capture2 capture2e capture3"
+from interlock.readers.programs.inline.acts import (
+    Code,
+    CodeAct,
+    FileVerb,
+    Runs,
+    Touches,
+    Value,
+    combinations,
+    environments,
+    verb_of_mode,
+    words_of,
 )
-_MOST_VALUES = 256
+from interlock.readers.programs.inline.token_values import TokenValues
+from interlock.readers.programs.inline.tokens import HASH_COMMENTS, SLASH_COMMENTS, Tokens, is_name, is_string
 
 
-def javascript_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
-    script = _Script(_SLASH_COMMENTS, code, budget)
-    if any(word in code for word in _RUNS_JAVASCRIPT):
-        yield from script.commands([*_JAVASCRIPT, "Command", "$"])
-    for at, (path, *_) in script.calls(("rm", "rmSync", "rmdir", "rmdirSync")):
-        if "recursive" in script.tokens[at : at + 12] and UNKNOWN not in path:
-            yield InlineCommand(["rm", "-r", path])
-    for _, (path, *_) in script.calls(("writeFile", "writeFileSync", "unlink", "unlinkSync")):
-        if path in code:
-            yield InlineCommand(["tee", path])
+def _by_function(verbs: Mapping[FileVerb, str], *suffixes: str) -> dict[str, FileVerb]:
+    return {
+        name + end: verb for verb, names in verbs.items() for name in names.split() for end in ("", *suffixes)
+    }
 
 
-def ruby_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
-    script = _Script(_HASH_COMMENTS, code, budget)
-    yield from script.commands([*_RUBY.split(), '"-|"', "'-|'"])
-    if not re.match(r"\s*s\W", code):  # In a Perl substitution, a backtick is text.
-        backticks = (token for token in script.tokens if token[0] == "`" == token[-1])
-        yield from (InlineCommand(text) for token in backticks for text in script.texts(token))
+_JAVASCRIPT_RUNNERS = (
+    *("exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync"),
+    *("execa", "execaSync", "execaCommand", "execaCommandSync", "Command", "$"),
+)
+_STARTS_PROCESSES = ("child_process", "execa", "shelljs", "Bun.spawn", "Deno.Command", "$`")
+"""Without one of these, a function such as `exec` is something else."""
+_JAVASCRIPT_FILES = _by_function(
+    {
+        FileVerb.READ: "readFile readTextFile createReadStream",
+        FileVerb.OVERWRITE: "writeFile writeTextFile createWriteStream truncate outputFile writeJson",
+        FileVerb.APPEND: "appendFile",
+        FileVerb.DELETE: "rm rmdir unlink",
+        FileVerb.DELETE_TREE: "rimraf",
+        FileVerb.MOVE: "rename",
+        FileVerb.COPY: "copyFile",
+        FileVerb.COPY_TREE: "cp",
+    },
+    "Sync",
+) | {
+    "removeSync": FileVerb.DELETE_TREE,
+    "fs.remove": FileVerb.DELETE_TREE,
+    "fse.remove": FileVerb.DELETE_TREE,
+    "rimraf.sync": FileVerb.DELETE_TREE,
+    "Deno.remove": FileVerb.DELETE,
+    "Bun.write": FileVerb.OVERWRITE,
+}
+_RUBY_RUNNERS = (
+    *(
+        "system",
+        "exec",
+        "shell_exec",
+        "passthru",
+        "proc_open",
+        "spawn",
+        "popen",
+        "popen2",
+        "popen2e",
+        "popen3",
+    ),
+    *("capture2", "capture2e", "capture3", '"-|"', "'-|'"),
+)
+_RUBY_FILES = _by_function(
+    {
+        FileVerb.READ: "File.read File.readlines IO.read file_get_contents readfile",
+        FileVerb.OVERWRITE: "File.write IO.write file_put_contents",
+        FileVerb.DELETE: "unlink File.delete FileUtils.rm rm_f",
+        FileVerb.DELETE_TREE: "rm_r rm_rf rmtree remove_tree remove_dir remove_entry",
+        FileVerb.MOVE: "rename FileUtils.mv",
+        FileVerb.COPY: "FileUtils.cp",
+    }
+)
+_OPENERS = ("File.open", "fopen")
+
+JAVASCRIPT_WORDS = (*_STARTS_PROCESSES, "fs", "rimraf", "Deno.", "Bun.write")
+RUBY_WORDS = (
+    *("system", "exec", "popen", "spawn", "passthru", "`", "qx", "%x", "Open3", "proc_open", "-|"),
+    *("File", "IO.", "file", "fopen", "unlink", "rename", "rmtree", "remove_"),
+)
 
 
-def awk_commands(code: str, budget: Budget) -> Iterator[InlineCommand]:
-    yield from _Script(_HASH_COMMENTS, code, budget).commands(["system"])
-    yield from (InlineCommand(line) for line, reader in awk_prints(code) if reader in ("sh", "bash"))
+def javascript_acts(code: Code) -> Iterator[CodeAct]:
+    script = _Script(Tokens(SLASH_COMMENTS, code.text), code, joiner="+")
+    starts_processes = any(word in code.text for word in _STARTS_PROCESSES)
+    yield from script.acts(_JAVASCRIPT_RUNNERS if starts_processes else (), _JAVASCRIPT_FILES)
 
 
-def _with_plain_quotes(tokens: list[str]) -> Iterator[str]:
-    for token in filter(None, tokens):
-        if not (found := re.fullmatch(r"(q\w?|%\w)[({[/](.*).", token, re.DOTALL)):
-            yield token
-        elif found[1][-1] in "wW":
-            yield from (each for word in found[2].split() for each in (",", f"'{word}'"))
-        else:
-            yield f"`{found[2]}`" if found[1][-1] == "x" else f"'{found[2]}'"
+def ruby_acts(code: Code, joiner: str = "+") -> Iterator[CodeAct]:
+    script = _Script(Tokens(HASH_COMMENTS, code.text), code, joiner)
+    yield from script.acts(_RUBY_RUNNERS, _RUBY_FILES)
+    if not re.match(r"\s*s\W", code.text):  # In a Perl substitution, a backtick is text.
+        yield from script.backticks()
+
+
+def perl_acts(code: Code) -> Iterator[CodeAct]:
+    return ruby_acts(code, joiner=".")
+
+
+def applescript_acts(code: Code) -> Iterator[CodeAct]:
+    """`do shell script "..."`, and Terminal's `do script "..."`."""
+    return _Script(Tokens(HASH_COMMENTS, code.text), code, joiner="&").acts(["script"], {})
+
+
+def awk_acts(code: Code) -> Iterator[CodeAct]:
+    yield from _Script(Tokens(HASH_COMMENTS, code.text), code, joiner="+").acts(["system"], {})
+    yield from (Runs(line, 1) for line, reader in awk_prints(code.text) if reader in ("sh", "bash"))
 
 
 class _Script:
-    def __init__(self, token: re.Pattern[str], code: str, budget: Budget) -> None:
-        self.tokens: list[str] = [*_with_plain_quotes(token.findall(_ARGS_KEY.sub("", code))), *";" * 6]
-        self._budget = budget
-        self._values: dict[str, list[list[str]]] = defaultdict(list)
-        """For each name, the runs of strings that it may hold."""
-        parameters: dict[str, str] = {}
-        for at in range(len(self.tokens) - 6):
-            match self.tokens[at : at + 6]:
-                case ["function", name, "(", first, *_] | [name, "=", first, "=>", *_]:
-                    parameters[name] = first
-                case [name, "=", "(", first, *_] | [name, "=", "async" | "function", "(", first, _]:
-                    parameters[name] = first
-                case [name, "=", *_]:
-                    self._values[name] += self._runs(at + 2)
-                case [name, "of", *_]:
-                    self._values[name] += ([word] for run in self._runs(at + 2) for word in run)
-        for at, run in self.calls(parameters):
-            self._values[parameters[self.tokens[at]]].append(run)
+    def __init__(self, tokens: Tokens, code: Code, joiner: str) -> None:
+        self._tokens = tokens
+        self._budget = code.budget
+        self._values = TokenValues(tokens, code, joiner)
 
-    def commands(self, runners: Iterable[str]) -> Iterator[InlineCommand]:
-        names, patterns, env = set(runners), {"/"}, {}
-        for at in range(len(self.tokens) - 6):
-            match self.tokens[at : at + 7]:
-                case [runner, ":" | "as", alias, "," | "}", *_] if runner in names:
-                    names.add(alias)
-                case [name, "=", "/", *_] | [name, "=", "new", "RegExp", *_]:
-                    patterns.add(name)
-                case [_, _, name, ":", text, *_] | ["env", ".", name, "=", text, *_] if name.isupper():
-                    env[name] = text.strip("'\"")
-                case [alias, "=", *_] if "promisify" in (value := self.tokens[at : at + 16]) and names & {
-                    *value
-                }:
-                    names.add(alias)
-        for at, run in self.calls(names):
-            if not (self.tokens[at - 2] in patterns and self.tokens[at - 1 : at + 1] == [".", "exec"]):
-                # After a whole command line, an unknown argument is a callback or options.
-                is_line = len(run) == 1 or (" " in run[0] and run[1:] == [UNKNOWN])
-                self._budget.produce(64 * len(env))
-                yield InlineCommand(run[0] if is_line else run, env)
-
-    def calls(self, names: Iterable[str]) -> list[tuple[int, list[str]]]:
-        """The place of each call of one of `names`, with each run of strings that it may be passed."""
-        wanted, tokens = set(names), self.tokens
-        places = (
-            at for at in range(len(tokens) - 6) if tokens[at] in wanted and tokens[at - 1] != "function"
-        )
-        return [(at, run) for at in places for run in self._runs(at + 1 + (tokens[at + 1] == "("))]
-
-    def texts(self, token: str) -> list[str]:
-        """What a string literal may be, once names in it are filled in."""
-        pieces = _INTERPOLATION.split(unescape(token[1:-1].replace("\\`", "`")))
-        options = [
-            [*map(" ".join, self._named(piece))] if at % 2 else [piece] for at, piece in enumerate(pieces)
-        ]
-        return ["".join(texts) for texts in islice(product(*options), _MOST_VALUES)]
-
-    def _named(self, name: str) -> list[list[str]]:
-        return self._values.get(name, [])[:_MOST_VALUES] or [[UNKNOWN]]
-
-    def _runs(self, start: int) -> list[list[str]]:
-        """The strings at `start`, through commas and brackets, with `+` joining neighbours."""
-        runs: list[list[str]] = [[]]
-        for at in range(start, len(self.tokens)):
-            token, before = self.tokens[at], self.tokens[at - 1]
-            if token in (",", "[", "]", "+") or (token == "*" and (at == start or before == ",")):
+    def acts(self, runners: Iterable[str], file_functions: Mapping[str, FileVerb]) -> Iterator[CodeAct]:
+        tokens = self._tokens
+        names = self._with_aliases(set(runners))
+        patterns = self._regex_names()
+        settings = self._settings() if names else {}
+        folders = [""]
+        for at, token in enumerate(tokens.texts):
+            if tokens[at - 1] == "function":
                 continue
-            is_string = token[0] in "'\"`"
-            if (at > start and before not in (",", "[", "+", "*")) or not (
-                is_string or re.match(r"[\w$]", token)
-            ):
-                break
-            options = [[text] for text in self.texts(token)] if is_string else self._named(token)
-            runs = [
-                [*run[:-1], run[-1] + " ".join(more)] if before == "+" and run else run + more
-                for run, more in islice(product(runs, options), _MOST_VALUES)
-            ]
-            self._budget.produce(sum(len("".join(run)) + 64 for run in runs))
-        return [run for run in runs if run]
+            owner = tokens[at - 2] if tokens[at - 1] == "." else ""
+            function = f"{owner}.{token}"
+            if token in names and not (owner in patterns or owner.startswith("/")):
+                yield from self._runs(at, folders, settings)
+            elif token == "chdir" and tokens[at + 1] == "(":
+                folders = self._values.texts(at + 2)
+            elif verb := file_functions.get(function) or file_functions.get(token):
+                yield from self._touches(verb, at, folders)
+            elif file_functions and (function in _OPENERS or token in _OPENERS):
+                places = self._values.argument_places(at)
+                for mode in self._values.texts(places[1]) if places[1:] else ["r"]:
+                    yield from self._touches(verb_of_mode(mode), at, folders)
+
+    def backticks(self) -> Iterator[Runs]:
+        for at, token in enumerate(self._tokens.texts):
+            if token.startswith("`") and token.endswith("`"):
+                yield from (Runs(text, self._tokens.lines[at]) for text in self._values.literal(at))
+
+    def _runs(self, name: int, folders: list[str], settings: Mapping[str, list[str]]) -> Iterator[Runs]:
+        places = self._values.argument_places(name)
+        if not places:
+            return
+        if (given := self._option(places, "cwd")) is not None:
+            folders = self._values.texts(given)
+        for value in self._values.lists(places):
+            for env in environments(settings, self._budget):
+                line = self._tokens.lines[name]
+                yield from (Runs(_as_command(words_of(value)), line, folder, env) for folder in folders)
+
+    def _touches(self, verb: FileVerb, name: int, folders: list[str]) -> Iterator[Touches]:
+        places = self._values.argument_places(name)
+        if len(places) < verb.path_count:
+            return
+        recursive = self._option(places, "recursive")
+        if verb is FileVerb.DELETE and recursive is not None and self._tokens[recursive] != "false":
+            verb = FileVerb.DELETE_TREE
+        choices = [
+            [word for value in self._values.of(at) for word in words_of(value)]
+            for at in places[: verb.path_count]
+        ]
+        for paths in combinations(choices, self._budget):
+            yield from (Touches(verb, paths, self._tokens.lines[name], folder) for folder in folders)
+
+    def _option(self, arguments: list[int], key: str) -> int | None:
+        """Where the value of `key` stands in an object among a call's arguments."""
+        places = (self._tokens.field(at, key) for at in arguments)
+        return next((at for at in places if at is not None), None)
+
+    def _with_aliases(self, runners: set[str]) -> set[str]:
+        """`{exec: sh}`, `exec as sh` and `sh = promisify(exec)` give a function another name."""
+        tokens = self._tokens
+        assigned = ""
+        promisified_until = 0
+        for at, token in enumerate(tokens.texts if runners else ()):
+            if token == "=":
+                assigned = tokens[at - 1]
+            elif token == "promisify":
+                promisified_until = tokens.after(at + 1)
+            elif token in runners and at < promisified_until:
+                runners.add(assigned)
+            elif token in runners and tokens[at + 1] in (":", "as") and tokens[at + 3] in (",", "}"):
+                runners.add(tokens[at + 2])
+        return runners
+
+    def _regex_names(self) -> set[str]:
+        """The variables that hold a regular expression, whose `exec` runs no command."""
+        tokens = self._tokens
+        return {
+            tokens[at - 1]
+            for at, token in enumerate(tokens.texts)
+            if token == "=" and (tokens[at + 1].startswith("/") or tokens[at + 2] == "RegExp")
+        }
+
+    def _settings(self) -> dict[str, list[str]]:
+        """The variables that the code may set for a child, by `env.NAME = ...` or `env: {NAME: ...}`."""
+        tokens = self._tokens
+        places: list[tuple[str, int]] = []
+        for at, token in enumerate(tokens.texts):
+            if not token.lower().endswith("env"):
+                continue
+            if tokens[at + 1] == "." and tokens[at + 3] == "=":
+                places.append((tokens[at + 2], at + 4))
+            elif tokens[at + 1] in (":", "=") and tokens[at + 2] == "{":
+                keys = (key for key in tokens.parts(at + 2) if tokens[key + 1] == ":")
+                places += ((tokens[key].strip("'\""), key + 2) for key in keys)
+        settings: dict[str, list[str]] = defaultdict(list)
+        for name, at in places:
+            is_number = not (is_string(tokens[at]) or is_name(tokens[at]))
+            texts = [tokens[at]] if is_number else self._values.texts(at)
+            settings[name] += (text for text in texts if text not in settings[name])
+        return settings
+
+
+def _as_command(words: tuple[str, ...]) -> Value:
+    """One string is a command line. After a whole line, what is unknown is a callback or options."""
+    if len(words) == 1 or (words and " " in words[0] and set(words[1:]) == {UNKNOWN}):
+        return words[0]
+    return words

@@ -1,0 +1,140 @@
+"""Code in other languages, inline and on disk."""
+
+import shlex
+
+import pytest
+
+from tests.policy.labelled import gates
+from tests.readers.programs.on_disk import examined, findings
+from tests.readers.programs.test_access import summary
+
+
+def python(code):
+    return f"python -c {shlex.quote(code)}"
+
+
+def node(code):
+    return f"node -e {shlex.quote(code)}"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (python("import shutil; shutil.rmtree('a'); shutil.rmtree(x)"), "delete a+, delete ?+"),
+        (python("open('a', 'w'); open('b', mode='a'); open('c')"), "overwrite a, edit b, read c"),
+        (python("from os import remove as r; r(f'out/{n}.txt')"), "delete out/?.txt"),
+        (python("from pathlib import Path; (Path.home() / 'a').write_text('')"), "overwrite /h/a"),
+        (python("import os; os.chdir('d'); os.rename('a', 'b/')"), "move d/a+, overwrite d/b/a"),
+        (python("import os; os.remove(os.path.join('d', '/e', 'f'))"), "delete /e/f"),
+        (python("text.replace('a', 'b'); items.remove('a'); tab.open('w')"), ""),
+        (node("fs.rmSync('a', {force: true, maxRetries: 1, retryDelay: 1, recursive: true})"), "delete a+"),
+        (node("fs.writeFileSync(path.join(os.homedir(), 'a'), '')"), "overwrite /h/a"),
+        (node("['a', 'b'].forEach(f => fs.unlinkSync(`d/${f}`))"), "delete d/a, delete d/b"),
+        (node("const quote = /'/; fs.appendFileSync('a', x); fs.rmSync(name)"), "edit a, delete ?"),
+        ('ruby -e \'FileUtils.rm_rf "a"; File.open("b", "w")\'', "delete a+, overwrite b"),
+        ('perl -e \'unlink "a" . ".bak"\'', "delete a.bak"),
+    ],
+)
+def test_file_effects(command, expected):
+    assert summary(command) == expected
+
+
+HARMLESS = [f"echo {number}" for number in range(1_000)]
+VALUES = [*HARMLESS, "git push -f"]
+WORDS = [*(f"w{number}" for number in range(40)), "push", "-f"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        python(f"import os\nfor c in {VALUES}: os.system(c)"),
+        python("import os\n" + "".join(f"c = {each!r}\n" for each in VALUES) + "os.system(c)"),
+        python(f"import os\nfor a in {WORDS}:\n for b in {WORDS}: os.system(f'git {{a}} {{b}}')"),
+        python("import os; os.system(" + "'' + " * 200 + "'git push -f')"),
+        node(f"const cp = require('child_process'); for (const c of {VALUES}) cp.execSync(c)"),
+        node(
+            "const cp = require('child_process');"
+            + "".join(f"c = {each!r};" for each in VALUES)
+            + "cp.exec(c)"
+        ),
+        "ls | awk '{"
+        + "".join(f'print "echo {n} " $1; ' for n in range(40))
+        + 'print "git push -f " $1}\' | sh',
+        "ls | awk '{print \"ls\\ngit push -f " + "x" * 2_000 + '" $1 | "sh"}\'',
+        "ls | sed 's/^/git push -f " + "x" * 2_000 + " /' | sh",
+        "parallel git ::: status push ::: -v -f",
+    ],
+    ids=lambda command: command[:30],
+)
+def test_no_value_is_dropped_at_a_cap(command):
+    assert "git.force-push" in gates(command)
+
+
+def test_values_past_the_limit_make_the_command_unreadable():
+    assert gates(python(f"import os\nfor a in {WORDS}: os.system(f'true {'{a}' * 8}')")) == {
+        "shell.unreadable"
+    }
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (
+            python("import os, shutil\nfor d in ['a', '/srv']: os.chdir(d); shutil.rmtree('x')"),
+            "fs.recursive-delete",
+        ),
+        (
+            python("import os\nfor v in '1', '0': os.environ['HUSKY'] = v; os.system('git commit')"),
+            "git.no-verify",
+        ),
+        ("rm -rf $(dirname build/a /srv/data/b)", "fs.recursive-delete"),
+        ("rm -rf /home/dev/project/.gi" + "*" * 300, "fs.recursive-delete"),
+    ],
+    ids=lambda each: each[:30],
+)
+def test_later_values_count_like_the_first(command, expected):
+    assert gates(command) == {expected}
+
+
+TASKS = """\
+import os, shutil, subprocess, sys
+from pathlib import Path
+
+def release():
+    subprocess.run(["git", "push", "--force"])
+
+def clean(folder=None):
+    shutil.rmtree(Path(__file__).parent.parent / "build")
+    shutil.rmtree(folder)
+
+if sys.argv[1] == "wipe":
+    shutil.rmtree(Path.home() / "exports")
+elif sys.argv[1] == "ship":
+    release()
+else:
+    clean()
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("python tools/tasks.py ship", [("git.force-push", 5)]),
+        ("uv run tools/tasks.py wipe", [("fs.recursive-delete", 12)]),
+        ("python3 -m tools.tasks ship", [("git.force-push", 5)]),
+        ("python tools/tasks.py clean", []),
+        ('python tools/tasks.py "$JOB"', [("git.force-push", 5), ("fs.recursive-delete", 12)]),
+        ("node tools/ship.mjs", [("git.force-push", 3)]),
+    ],
+)
+def test_a_script_on_disk_is_read_as_far_as_its_arguments_lead(command, expected, tmp_path):
+    ship = "import {execSync} from 'node:child_process'\nexecSync(other)\nexecSync('git push -f')\n"
+    found = findings(tmp_path, {"tools/tasks.py": TASKS, "tools/ship.mjs": ship}, command)
+    assert [(each.gate, each.script.line) for each in found] == expected
+
+
+def test_a_script_on_disk_has_only_the_effects_that_it_spells_out(tmp_path):
+    acts = examined(tmp_path, {"tools/tasks.py": TASKS}, "python tools/tasks.py clean").acts
+    assert [(each.access, each.path) for act in acts for each in act.files] == [
+        ("delete", f"{tmp_path}/build")
+    ]
