@@ -5,8 +5,8 @@ from functools import cache
 from importlib.resources import files
 
 from interlock.policy.schema import PolicyFile, decode
+from interlock.readers.programs import access
 from interlock.readers.programs.options import Options
-from interlock.readers.programs.outputs import CURL, WGET
 
 CORE = "core"
 """The pack that is always on."""
@@ -18,6 +18,8 @@ PACKS = {
     "infra": True,
     "exec": True,
     "secrets": True,
+    "release": True,
+    "system": True,
     "dotenv": False,
     "commit-hygiene": False,
 }
@@ -26,7 +28,17 @@ PACKS = {
 
 @cache
 def pack(name: str) -> PolicyFile:
-    return decode(files("interlock.policy").joinpath(f"packs/{name}.toml").read_text(encoding="utf-8"))
+    """A pack is one file, or a folder of files."""
+    folder = files("interlock.policy") / "packs"
+    if not (folder / name).is_dir():
+        return decode((folder / f"{name}.toml").read_text(encoding="utf-8"))
+    paths = sorted((folder / name).iterdir(), key=lambda path: path.name)
+    parts = [decode(path.read_text(encoding="utf-8")) for path in paths]
+    return PolicyFile(
+        gates={gate: settings for part in parts for gate, settings in part.gates.items()},
+        programs={names: settings for part in parts for names, settings in part.programs.items()},
+        rules=tuple(rule for part in parts for rule in part.rules),
+    )
 
 
 def all_packs() -> dict[str, PolicyFile]:
@@ -35,7 +47,7 @@ def all_packs() -> dict[str, PolicyFile]:
 
 def option_tables(sources: Iterable[PolicyFile]) -> dict[str, Options]:
     """Each program's options. A later source adds to a program's table."""
-    tables = {"curl": CURL, "wget": WGET}
+    tables = dict(access.OPTIONS)
     for source in sources:
         for names, settings in source.programs.items():
             for name in names.lower().split():

@@ -4,55 +4,68 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from interlock.model.paths import basename, home_of, is_within
-from interlock.model.text import FOUND, MARKERS, UNKNOWN, Arg, arg
+from interlock.model.paths import TEMP_FOLDER, basename, home_of, is_temp, is_within
+from interlock.model.text import FOUND, MARKERS, UNKNOWN, Arg, arg, has_glob
 from interlock.policy.checks.check import Check
+from interlock.readers.programs.access.copying import is_remote
 from interlock.readers.programs.command_line import CommandLine
 
-_TEMP = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)(?=/|\Z)")
 _SYSTEM = re.compile(
     r"/(?:home|Users|mnt|media|opt|srv|usr|usr/local|var|Volumes|Applications|Library|private)?"
     r"|/(?:bin|boot|dev|etc|lib|lib64|proc|sbin|sys|System|usr/(?:bin|lib|sbin|share))(?:/.*)?"
 )
 _PACKAGE_LISTS = re.compile(r"/var/(?:lib/apt/lists|cache/(?:apt|apk|yum|dnf))(?:/.*)?")
-_REPOSITORY_DATA = (
-    "objects",
-    "refs",
-    "logs",
-    "modules",
-    "worktrees",
-    "lfs",
-    "hooks",
-    "index",
-    "HEAD",
-    "config",
-)
+_REPOSITORY_DATA = "objects refs logs modules worktrees lfs hooks index HEAD config".split()
 _CHARACTER_CLASS = re.compile(r"\[[^][]*\]")
+_LONGEST_GLOB = 255
+"""A longer one is not tried, and may stand for any name."""
+_PER_USER_FOLDERS = (".config", ".local", ".cache")
 _MODE = re.compile(r"[0-7]{1,4}|[ugoa]*[-+=].*")
 
 
 def is_scratch(path: str, project: str) -> bool:
     """Whether `path` is in a temp folder, and neither in the project nor around it."""
-    return bool(_TEMP.match(path)) and not is_within(path, project) and not is_within(project, path)
+    return is_temp(path) and not is_within(path, project) and not is_within(project, path)
 
 
-def is_expendable(path: str, project: str) -> bool:
+def is_expendable(path: str, project: str, home: str) -> bool:
     """Whether removing all below `path`, which may hold globs and unknown text, is everyday work."""
     names = path.replace(FOUND, "").split("/")
     if ".." in names:  # It follows unknown text, so it may lead anywhere.
         return False
-    while len(names) > 1 and _is_everything(names[-1], in_temp=bool(_TEMP.fullmatch("/".join(names[:-1])))):
+    while len(names) > 1 and _is_everything(
+        names[-1], in_temp=bool(TEMP_FOLDER.fullmatch("/".join(names[:-1])))
+    ):
         names.pop()
     folder = "/".join(names) or "/"
-    if not folder.startswith("/") or _may_contain(names, project):
+    if not folder.startswith("/") or _may_contain(names, project) or _may_contain(names, home):
         return False
-    is_project = not (_SYSTEM.fullmatch(project) or _TEMP.fullmatch(project) or project == home_of(project))
-    if is_project and is_within(folder, project):
-        is_search = FOUND in path and not path.endswith(".lock")
-        searches_repository = is_search and ".git" in path.partition(FOUND)[0].split("/")
-        start = names.index(".git") if "/.git/" in project + "/" else project.count("/") + 1
-        return not (searches_repository or _reaches_repository(names[start:]))
-    return bool(_PACKAGE_LISTS.fullmatch(folder) or (_TEMP.match(folder) and not _TEMP.fullmatch(folder)))
+    if _is_a_project(project, home) and is_within(folder, project):
+        return not _harms_repository(path, names, project)
+    if _is_in_home(folder, home):
+        return False
+    is_below_temp = is_temp(folder) and not TEMP_FOLDER.fullmatch(folder)
+    return bool(is_below_temp or _PACKAGE_LISTS.fullmatch(folder))
+
+
+def _is_a_project(folder: str, home: str) -> bool:
+    """An agent may be started in any folder, but one such as `~` or `/etc` is not its own to clear."""
+    return not (
+        _SYSTEM.fullmatch(folder) or TEMP_FOLDER.fullmatch(folder) or folder in (home, home_of(folder))
+    )
+
+
+def _is_in_home(path: str, home: str) -> bool:
+    """Whether `path` is in the agent's home, which can itself be in a temp folder."""
+    return is_within(path, home) and home != "/" and not TEMP_FOLDER.fullmatch(home)
+
+
+def _harms_repository(path: str, names: list[str], project: str) -> bool:
+    is_search = FOUND in path and not path.endswith(".lock")
+    if is_search and ".git" in path.partition(FOUND)[0].split("/"):
+        return True
+    start = names.index(".git") if "/.git/" in project + "/" else project.count("/") + 1
+    return _reaches_repository(names[start:])
 
 
 def _is_everything(name: str, in_temp: bool) -> bool:
@@ -71,9 +84,9 @@ def _names(pattern: str, name: str) -> bool:
     """Whether a path component, which may be a glob, can stand for `name`."""
     if pattern == name:
         return True
-    return (
-        len(pattern) < 256 and pattern.startswith(".") == name.startswith(".") and fnmatchcase(name, pattern)
-    )
+    if pattern.startswith(".") != name.startswith("."):
+        return False
+    return has_glob(pattern) if len(pattern) > _LONGEST_GLOB else fnmatchcase(name, pattern)
 
 
 def _reaches_repository(names: list[str]) -> bool:
@@ -85,51 +98,68 @@ def _reaches_repository(names: list[str]) -> bool:
 
 
 def _precious(command_line: CommandLine, paths: list[Arg], project: str) -> Iterator[Arg]:
+    invocation = command_line.invocation
     for word in paths:
-        if word and not is_expendable(path := command_line.invocation.path(word), project):
+        if word and not is_expendable(path := invocation.path(word), project, invocation.site.home):
             yield arg(path, word.span)
 
 
 def _trees(command_line: CommandLine, operands: list[Arg], project: str) -> Iterator[Arg]:
     """The operands that stand for a whole tree: all with a recursive option, else `*` and what was found."""
-    is_mode = command_line.program == "chmod" and operands and (_MODE.fullmatch(operands[0]) or operands[1:])
-    if (is_mode or command_line.program in ("chown", "chgrp")) and not command_line.parsed.first(
-        "--reference"
-    ):
-        operands = operands[1:]
-    if not (command_line.parsed.first("--recursive") or command_line.program == "rimraf"):
-        operands = [word for word in operands if FOUND in word or basename(word) == "*"]
+    program, parsed = command_line.program, command_line.parsed
+    if operands and not parsed.first("--reference"):
+        starts_with_mode = program == "chmod" and (_MODE.fullmatch(operands[0]) or len(operands) > 1)
+        if starts_with_mode or program in ("chown", "chgrp"):
+            operands = operands[1:]
+    if not (parsed.first("--recursive") or program in ("rimraf", "del-cli")):
+        operands = [word for word in operands if FOUND in word or _is_wide_glob(word)]
     return _precious(command_line, operands, project)
 
 
+def _is_wide_glob(word: str) -> bool:
+    return basename(word) == "*" or "**/" in word
+
+
 def _destination(command_line: CommandLine, operands: list[Arg], project: str) -> Iterator[Arg]:
-    if len(operands) > 1:
-        *sources, target = operands
-        if re.match(r"[^/]*:", target):
-            yield target
-        elif any(source.endswith(("/", "/.")) or source == "." for source in sources):
-            yield from _precious(command_line, [target], project)
-        else:  # Without a trailing slash, rsync mirrors each source into a folder of that name.
-            mirrors = [arg(f"{target}/{source.rpartition('/')[2]}", target.span) for source in sources]
-            yield from _precious(command_line, mirrors, project)
+    if len(operands) < 2:
+        return
+    *sources, target = operands
+    if is_remote(target):
+        yield target
+    elif any(source.endswith(("/", "/.")) or source == "." for source in sources):
+        yield from _precious(command_line, [target], project)
+    else:  # Without a trailing slash, rsync mirrors each source into a folder of that name.
+        mirrors = [arg(f"{target}/{basename(source)}", target.span) for source in sources]
+        yield from _precious(command_line, mirrors, project)
 
 
-def _live_settings(_: CommandLine, paths: list[Arg], project: str) -> Iterator[Arg]:
-    """No agent loads its settings from a temp folder, or from a folder below its project."""
+def _in_use(command_line: CommandLine, paths: list[Arg], project: str) -> Iterator[Arg]:
+    """A user's own files are not in a temp folder, nor in a project's `.config` or the like."""
+    home = command_line.invocation.site.home
     for path in paths:
-        below = path.removeprefix(project + "/")
-        is_fixture = below != path and not below.startswith(".") and "/" in below
-        if not (is_fixture or is_scratch(path, project)):
+        if _is_a_project(project, home) and path.removeprefix(f"{project}/") in _PER_USER_FOLDERS:
+            continue
+        if _is_in_home(path, home) or not is_scratch(path, project):
             yield path
 
 
+def _live_settings(command_line: CommandLine, paths: list[Arg], project: str) -> Iterator[Arg]:
+    """No agent loads its settings from a folder below its project either."""
+    for path in _in_use(command_line, paths, project):
+        below = path.removeprefix(f"{project}/")
+        is_fixture = below != path and not below.startswith(".") and "/" in below
+        if not is_fixture:
+            yield path
+
+
+def _devices(command_line: CommandLine, operands: list[Arg], _: str) -> Iterator[Arg]:
+    return (word for word in operands if command_line.invocation.path(word).startswith(("/dev/", UNKNOWN)))
+
+
 CHECKS = {
-    "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z0-9]*r|rimraf|find|[*(]"),
+    "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z0-9]*r|rimraf|del-cli|find|[*(]"),
     "precious-destination": Check(_destination),
+    "in-use": Check(_in_use),
     "live-settings": Check(_live_settings),
-    "device": Check(
-        lambda command_line, operands, _: (
-            word for word in operands if command_line.invocation.path(word).startswith(("/dev/", UNKNOWN))
-        )
-    ),
+    "device": Check(_devices),
 }

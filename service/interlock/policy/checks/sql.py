@@ -18,14 +18,24 @@ _DIALECTS = {
     "sqlcmd": "tsql",
 }
 _OPENS_A_FILE = ("sqlite3", "duckdb")
-_SQL_SUBCOMMANDS = {"manage.py": {"dbshell"}, "prisma": {"execute"}, "rails": {"db", "dbconsole"}}
-_REDIS_FLUSH = re.compile(r"^[ \t]*(flushall|flushdb)\b", re.IGNORECASE | re.MULTILINE)
+_REDIS_FLUSH = re.compile(r"(?:^[ \t]*|call\(['\"])(flushall|flushdb)\b", re.IGNORECASE | re.MULTILINE)
 _MONGO_TOKEN = re.compile(
     r"""
-    "(?:[^"\\]|\\.)*"? | '(?:[^'\\]|\\.)*'?                     # A string, which is passed over.
+    Command\(\s*\{\s*["']?(drop\w*)                             # db.runCommand({dropDatabase: 1})
+    | "(?:[^"\\]|\\.)*"? | '(?:[^'\\]|\\.)*'?                     # A string, which is passed over.
     | \.(dropDatabase|drop)\s*\(                                # db.users.drop()
     | \.(deleteMany|updateMany|remove)\(\s*(?:\{\s*\}|\))       # db.users.deleteMany({})
-    | Command\(\s*\{\s*(drop\w*)                                # db.runCommand({dropDatabase: 1})
+    """,
+    re.VERBOSE,
+)
+_FRAMEWORK_WIPE = re.compile(
+    r"""
+    call\(\s*["'](?:migrate:(?:fresh|reset|refresh)|db:wipe)            # Laravel
+    | (?:::|->)truncate\(\) | Schema::drop
+    | \.objects\.all\(\)\.delete\(\) | call_command\(\s*["']flush     # Django
+    | \.drop_all\(                                                    # SQLAlchemy
+    | \b[A-Z]\w*+(?:\.all|\.unscoped)?\.(?:delete_all|destroy_all)\b  # Rails
+    | \.truncate_tables\b
     """,
     re.VERBOSE,
 )
@@ -34,9 +44,8 @@ _MONGO_TOKEN = re.compile(
 def _scripts(command_line: CommandLine, operands: list[Arg]) -> Iterator[Arg]:
     """The text that a client is given by option, operand, file or standard input."""
     invocation = command_line.invocation
-    yield from command_line.parsed.all("--command")
-    if command_line.program in _OPENS_A_FILE:
-        yield from operands[1:]
+    yield from command_line.parsed.all("--command", "--execute")
+    yield from (word for word in operands if re.search(r"[\s.]", word))
     if invocation.upstream[:1] == [command_line.program]:
         yield from map(_generated, invocation.upstream)
     for name in [*command_line.parsed.all("--file"), "-"]:
@@ -58,8 +67,6 @@ def _statements(
     find: Callable[[str, str], Iterator[str]], command_line: CommandLine, operands: list[Arg], project: str
 ) -> Iterator[Arg]:
     program = command_line.program
-    if program in _SQL_SUBCOMMANDS and _SQL_SUBCOMMANDS[program].isdisjoint(operands[:2]):
-        return
     if program in _OPENS_A_FILE:
         database = operands[0] if operands else ":memory:"
         if database == ":memory:" or is_scratch(command_line.invocation.path(database), project):
@@ -70,11 +77,23 @@ def _statements(
 
 
 def _redis_flush(command_line: CommandLine, operands: list[Arg], _: str) -> Iterator[Arg]:
-    # With --cluster, the command follows `call` and an address.
-    commands = operands[2:3] if command_line.parsed.first("--cluster") else operands[:1]
-    for text in commands if operands else _scripts(command_line, []):
-        if found := _REDIS_FLUSH.search(text.strip()):
+    if command_line.parsed.first("--cluster"):  # The command follows `call` and an address.
+        operands = operands[operands.index("call") + 2 :] if "call" in operands else operands[1:]
+    verb = operands[0].lower() if operands else ""
+    if verb in ("del", "unlink") and _lists_every_key(command_line.invocation.upstream):
+        yield operands[0]
+    texts = operands[:2] if verb == "eval" else operands[:1]
+    for text in texts or _scripts(command_line, []):
+        if found := _REDIS_FLUSH.search(text):
             yield arg(found[1], text.span)
+
+
+def _lists_every_key(argv: list[Arg]) -> bool:
+    return argv[-1:] == ["*"] or ("--scan" in argv and "--pattern" not in argv)
+
+
+def _framework_wipe(command_line: CommandLine, operands: list[Arg], _: str) -> Iterator[Arg]:
+    return (script for script in _scripts(command_line, operands) if _FRAMEWORK_WIPE.search(script))
 
 
 def _mongo_drop(command_line: CommandLine, operands: list[Arg], _: str) -> Iterator[Arg]:
@@ -87,6 +106,7 @@ def _mongo_drop(command_line: CommandLine, operands: list[Arg], _: str) -> Itera
 CHECKS = {
     "sql-drop": Check(partial(_statements, sql.drops), mentions=sql.DROP_WORDS),
     "sql-unfiltered": Check(partial(_statements, sql.unfiltered_writes), mentions=sql.WRITE_WORDS),
-    "redis-flush": Check(_redis_flush),
-    "mongo-drop": Check(_mongo_drop),
+    "redis-flush": Check(_redis_flush, mentions="flush|del|unlink"),
+    "mongo-drop": Check(_mongo_drop, mentions="drop|many|remove"),
+    "framework-wipe": Check(_framework_wipe),
 }
