@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from interlock.policy.loader import PACKS, pack
+from interlock.policy.built_in import CORE, PACKS, pack
 from interlock.policy.rules import Rule
-from interlock.policy.schema import GateEntry
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/gates.md"
 INTRODUCTION = """\
@@ -20,26 +19,29 @@ Each row is one rule, with the examples that the tests hold it to.
 
 
 def page() -> str:
-    packs = {name: pack(name) for name in (*PACKS, "core")}
+    packs = {name: pack(name) for name in (*PACKS, CORE)}
     rules = [(name, rule) for name, source in packs.items() for rule in source.rules]
-    gates = [
-        (name, gate, entry)
-        for name, source in packs.items()
-        for gate, entry in source.gates.items()
-        if isinstance(entry, GateEntry)
-    ]
     lines = [INTRODUCTION, "| Gate | Tier | Default | Raised by pack |", "|---|---|---|---|"]
-    for _, gate, entry in gates:
-        raisers = dict.fromkeys(f"[{name}](#{name})" for name, rule in rules if rule.gate == gate)
-        lines.append(
-            f"| `{gate}` | {entry.tier} | {entry.default} | {', '.join(raisers) or 'none: the host'} |"
-        )
+    for source in packs.values():
+        for gate, settings in source.gate_settings().items():
+            raisers = dict.fromkeys(f"[{name}](#{name})" for name, rule in rules if rule.gate == gate)
+            raised_by = ", ".join(raisers) or "none: Interlock itself or the host"
+            lines.append(f"| `{gate}` | {settings.tier} | {settings.default} | {raised_by} |")
     for name, source in packs.items():
-        state = "Always on" if name == "core" else "On by default" if PACKS[name] else "Off by default"
-        lines += [f"\n## {name}\n\n{state}.\n", "| Gate | Stops | Passes | Suggests |", "|---|---|---|---|"]
+        lines += [
+            f"\n## {name}\n\n{_state(name)}.\n",
+            "| Gate | Stops | Passes | Suggests |",
+            "|---|---|---|---|",
+        ]
         lines += map(_row, source.rules)
         lines += (line for rule in source.rules for line in _paths(rule))
     return "\n".join(lines) + "\n"
+
+
+def _state(name: str) -> str:
+    if name == CORE:
+        return "Always on"
+    return "On by default" if PACKS[name] else "Off by default"
 
 
 def _row(rule: Rule) -> str:
@@ -48,13 +50,18 @@ def _row(rule: Rule) -> str:
 
 
 def _paths(rule: Rule) -> Iterator[str]:
-    for verb, paths in (("printing or sending", rule.reads), ("changing", rule.writes)):
+    kinds = {
+        "printing or sending": rule.reads,
+        "changing": rule.writes,
+        "deleting or overwriting": rule.deletes,
+    }
+    for verb, paths in kinds.items():
         if paths:
             yield f"\n`{rule.gate}` covers {verb}: {', '.join(map(_code, paths))}."
 
 
-def _code(text: str) -> str:
-    return "`" + text.replace("|", "\\|") + "`"
+def _code(text: object) -> str:
+    return "`" + str(text).replace("|", "\\|") + "`"
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from interlock.model.effects import Access, FileEffect
-from interlock.model.text import FOUND, UNKNOWN, Arg, arg
+from interlock.model.text import FOUND, UNKNOWN, arg
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs.access import archives, copying, irregular, network, simple
 from interlock.readers.programs.access.usage import Touch

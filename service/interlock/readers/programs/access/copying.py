@@ -195,6 +195,12 @@ USAGES = {
     "rsync": Usage(_RSYNC, _rsync, ANYTHING, has_more_options=True),
     **dict.fromkeys(
         ("aws", "gsutil", "gcloud", "rclone", "s3cmd"),
-        Usage(_CLOUD, _cloud, READS | WRITES, has_more_options=True, changes_with=re.compile("cp|mv|sync|copy|move")),
+        Usage(
+            _CLOUD,
+            _cloud,
+            READS | WRITES,
+            has_more_options=True,
+            changes_with=re.compile("cp|mv|sync|copy|move"),
+        ),
     ),
 }
