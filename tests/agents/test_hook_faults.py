@@ -1,4 +1,4 @@
-"""Whatever goes wrong, a shell command is stopped and the user's prompt is not."""
+"""Whatever goes wrong, a call is stopped and the user's prompt is not."""
 
 import http.client
 import json
@@ -12,15 +12,16 @@ from contextlib import closing, contextmanager
 import pytest
 import trustme
 
-from interlock.cli.agents.catalog import HOOK_COMMAND
-from interlock_hook import AGENT_TIMEOUTS, CONTENT_TYPE, MAX_EVENT_BYTES
+from interlock import agents
+from interlock.agents.settings.layout import HOOK_COMMAND
+from interlock_hook import CONTENT_TYPE, MAX_EVENT_BYTES, PROTOCOL_HEADER
 from tests.support import calls
 from tests.support.calls import FORCE_PUSH
 from tests.support.hooks import AGENTS, HOOK, Hook, context_event, held, shell_event
 from tests.support.server import clean_environment
 
 LS = shell_event("claude", "s", "ls")
-HEAD = f"HTTP/1.0 200 OK\r\nContent-Type: {CONTENT_TYPE}\r\n\r\n"
+HEAD = f"HTTP/1.0 200 OK\r\nContent-Type: {CONTENT_TYPE}\r\n{': '.join(PROTOCOL_HEADER)}\r\n\r\n"
 
 
 @pytest.fixture
@@ -54,9 +55,10 @@ def replying(port, *replies):
     thread.join(60)
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", ["claude", "copilot", "cursor", "hermes"])
 def test_with_no_server_it_says_how_to_start_one(agent, alone):
-    assert "interlock serve --detach" in Hook(alone, [agent], shell_event(agent, "s", "ls")).failure()
+    run = Hook(alone, [agent], shell_event(agent, "s", "ls"))
+    assert "interlock serve --detach" in (run.denial(agent) if agent == "hermes" else run.failure())
     prompt = Hook(alone, [agent], context_event(agent, "s")).finish()
     assert (prompt.status, prompt.out) == (0, "")
 
@@ -75,6 +77,7 @@ def test_with_no_server_it_says_how_to_start_one(agent, alone):
         HEAD + "exit another 0\n",
         HEAD + "exit RUN 1\n",
         HEAD + "wait soon\n",
+        HEAD + "disk {}\n",
         HEAD + "busy the database is away\n",
     ],
 )
@@ -180,7 +183,7 @@ def test_a_hook_wired_by_hand_stops_before_the_agents_default_timeout(
 ):
     with posted(shared_server, entry, shell_event(sender, session_id, FORCE_PUSH)) as reply:
         seconds = next(float(line[5:]) for line in reply if line.startswith(b"wait "))
-    assert seconds < AGENT_TIMEOUTS[sender] - 4
+    assert seconds < agents.named(sender).default_timeout - 4
 
 
 def test_it_reaches_a_unix_socket_with_a_token(start_server, tmp_path_factory):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import calls
 from tests.support.calls import FORCE_PUSH
-from tests.support.hooks import AGENTS, Hook, held, pending, shell_event
+from tests.support.hooks import Hook, held, pending, shell_event
 from tests.support.server import until
 
 NO_WAIT = ("--wait", "0")
@@ -15,6 +15,7 @@ def as_claude_entry_sees(agent, session_id):
     event = shell_event("claude", session_id, FORCE_PUSH)
     if agent == "cursor":
         return event | {"hook_event_name": "preToolUse", "tool_name": "Shell", "conversation_id": session_id}
+    del event["transcript_path"]
     return event | {"timestamp": event.pop("tool_use_id"), "tool_use_id": None}
 
 
@@ -28,7 +29,7 @@ def test_the_very_same_event_asks_once(agent, shared_server, session_id):
     assert not pending(shared_server, session_id)
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", ["claude", "gemini", "copilot", "cursor", "kimi"])
 @pytest.mark.parametrize("next_entry", ["user", "project"])
 def test_each_entry_passes_once_for_one_approval(agent, next_entry, shared_server, session_id):
     def deliver(entry):

@@ -4,16 +4,18 @@ import codecs
 import json
 import os
 import stat
+import sys
 import tomllib
 
 import pytest
+import yaml
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from interlock.agents.settings import json_text
 from interlock.cli import main
-from interlock.cli.agents import jsontext
-from tests.support.hooks import AGENTS
+from tests.support.hooks import AGENT_VARIABLES
 
 HOOK_FILES = {
     "claude": (".claude/settings.json", ".claude/settings.json", "PreToolUse"),
@@ -21,6 +23,7 @@ HOOK_FILES = {
     "gemini": (".gemini/settings.json", ".gemini/settings.json", "BeforeTool"),
     "copilot": (".copilot/hooks/interlock.json", ".github/hooks/interlock.json", "preToolUse"),
     "cursor": (".cursor/hooks.json", ".cursor/hooks.json", "beforeShellExecution"),
+    "qwen": (".qwen/settings.json", ".qwen/settings.json", "PreToolUse"),
 }
 THEIRS = {
     "théme": "dark ✓",
@@ -36,7 +39,7 @@ PRETTY = json.dumps(THEIRS, indent=2, ensure_ascii=False).replace("1.5", "1.50")
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("INTERLOCK_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_")):
+        if name.startswith(("INTERLOCK_", "XDG_", *AGENT_VARIABLES)):
             monkeypatch.delenv(name)
     (tmp_path / "project/.git").mkdir(parents=True)
     (tmp_path / "project/src").mkdir()
@@ -62,7 +65,7 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", HOOK_FILES)
 @pytest.mark.parametrize("flags", [[], ["--project"]])
 def test_it_can_be_repeated_and_undone(agent, flags, home):
     root = home.with_name("project") if flags else home
@@ -71,7 +74,10 @@ def test_it_can_be_repeated_and_undone(agent, flags, home):
     *paths, gate = HOOK_FILES[agent]
     (entry,) = json.loads(written[root / paths[bool(flags)]])["hooks"][gate]
     handler = entry.get("hooks", [entry])[0]
-    assert handler.get("timeout", handler.get("timeoutSec")) == (960_000 if agent == "gemini" else 960)
+    assert handler.get("timeout", handler.get("timeoutSec")) == (
+        960_000 if agent in ("gemini", "qwen") else 960
+    )
+    assert "matcher" not in entry
     assert any(b'"mcp"' in content for content in written.values())
 
     assert "already" in run("install", agent, *flags)
@@ -159,7 +165,11 @@ def test_codexs_toml_is_kept_and_restored(before, home, monkeypatch):
 @pytest.mark.parametrize(
     ("agent", "file", "content", "cause"),
     [
-        ("gemini", ".gemini/settings.json", '{\n  // mine\n  "a": 1\n}', "line 2, column 3 has a comment"),
+        ("hermes", ".hermes/config.yaml", "a: [", "line 1"),
+        ("hermes", ".hermes/config.yaml", "mine: &mine {}\nhooks: *mine\n", "anchor"),
+        ("opencode", ".config/opencode/plugins/interlock.js", "// mine", "not the plugin"),
+        ("gemini", ".gemini/settings.json", '{"a": 1,}', "JSON error"),
+        ("claude", ".claude/settings.json", '{\n  // mine\n  "a": 1\n}', "line 2, column 3 has a comment"),
         ("claude", ".claude/settings.json", '{"a": 1,}', "JSON error"),
         ("claude", ".claude/settings.json", "[]", "not a JSON object"),
         ("claude", ".claude/settings.json", '{"hooks": {}, "hooks": {}}', "twice"),
@@ -211,8 +221,98 @@ def test_an_entry_written_by_hand_goes_unless_it_runs_something_else(command, is
     assert (command not in file.read_text()) == is_removed
 
 
-def test_pi_is_pointed_to_its_page(home):
-    assert "docs/pi.md" in run("install", "pi", status=1)
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [(["pi"], "docs/pi.md"), (["vscode"], "install copilot"), (["kimi", "--project"], "leave out --project")],
+)
+def test_what_cannot_be_installed_says_what_to_do(arguments, advice, home):
+    assert advice in run("install", *arguments, status=1)
+
+
+@pytest.mark.parametrize("agent", [*HOOK_FILES, "opencode"])
+def test_a_projects_entries_name_nothing_on_this_machine(agent, home, monkeypatch):
+    monkeypatch.setenv("INTERLOCK_HTTP", f"unix:{home}/socket")
+    monkeypatch.setenv("INTERLOCK_ADDRESS", "interlock.example.com:7411")
+    run("install", agent, "--project")
+    written = b"".join(files(home.with_name("project")).values()).decode()
+    assert f"interlock-hook {agent} --entry project" in written
+    assert "interlock.example.com:7411" in written
+    assert str(home.parent) not in written
+    assert sys.prefix not in written
+
+
+@pytest.mark.parametrize("agent", ["kimi", "hermes", "opencode"])
+def test_files_that_an_install_made_go_with_it(agent, home):
+    run("install", agent)
+    assert "already" in run("install", agent)
+    run("uninstall", agent)
+    assert files(home) == {}
+
+
+def kept_and_restored(agent, path, before):
+    """The file's text while Interlock is installed."""
+    write(path, before)
+    run("install", agent)
+    installed = path.read_bytes().decode()
+    remaining = iter(installed)
+    assert all(character in remaining for character in before)
+    assert "already" in run("install", agent)
+    run("uninstall", agent)
+    assert path.read_bytes().decode() == before
+    return installed.removeprefix("\ufeff")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "before",
+    [
+        '// mine\n{\n  "url": "http://a/*b*/", /* , } */\n  "last": 1 // why\n}\n',
+        '{\n  "hooks": {\n    // none yet\n  },\n  "mcpServers": { /* none */ }\n  // "old": 1,\n}',
+        '{"a": 1 // compact\n}',
+        '{\n  "hooks": {\n  }\n}',
+    ],
+)
+def test_comments_are_kept_where_the_agent_accepts_them(before, newline, home):
+    installed = kept_and_restored("gemini", home / ".gemini/settings.json", before.replace("\n", newline))
+    assert "interlock-hook" in str(json_text.parse(installed, allows_comments=True)["hooks"]["BeforeTool"])
+
+
+def test_opencodes_trailing_commas_are_kept(home):
+    before = '{\n  "mcp": {\n    "docs": {}, // mine\n  },\n}\n'
+    installed = kept_and_restored("opencode", home / ".config/opencode/opencode.jsonc", before)
+    assert json_text.parse(installed, True, True)["mcp"].keys() == {"docs", "interlock"}
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        'default_model = "k"\nhooks = [] # none\n\n[models]\n',
+        '[[hooks]]\r\nevent = "Stop"\r\ncommand = "say done"\r\n\r\n[loop_control]\r\nx = 1',
+        'hooks = [{event = "Stop", command = "say done"}]\n',
+    ],
+)
+def test_kimis_toml_is_kept_and_restored(before, home):
+    installed = tomllib.loads(kept_and_restored("kimi", home / ".kimi/config.toml", before))
+    (guard,) = [hook for hook in installed["hooks"] if hook["event"] == "PreToolUse"]
+    assert guard["timeout"] == 600
+    assert "--wait 570" in guard["command"]
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "# only a comment\n",
+        "\ufeffmodel:\r\n    default: é # why\r\n\r\n# The end",
+        "hooks: {}\nmcp_servers: {docs: {command: d}}\nprompt: |\n  two\n  lines\n",
+        "hooks:\n  pre_tool_call:\n  - command: lint\n    timeout: 5\n  post_tool_call: []\nlast: 1",
+        "hooks: # none yet\nnames: &names [a]\nothers: *names\n",
+    ],
+)
+def test_hermess_yaml_is_kept_and_restored(before, home):
+    installed = yaml.safe_load(kept_and_restored("hermes", home / ".hermes/config.yaml", before))
+    assert "--wait 270" in installed.pop("hooks")["pre_tool_call"][-1]["command"]
+    assert "mcp" in installed.pop("mcp_servers")["interlock"]["args"]
+    assert installed.items() <= (yaml.safe_load(before) or {}).items()
 
 
 VALUES = st.recursive(
@@ -228,7 +328,7 @@ VALUES = st.recursive(
 @given(st.lists(VALUES, max_size=3), VALUES, st.sampled_from([None, 1, 4, "\t"]))
 def test_an_edit_to_json_text_changes_only_its_value(items, value, indent):
     before = json.dumps({"list": items, "last": value}, indent=indent)
-    after = jsontext.append(before, ["list"], None, value)
+    after = json_text.append(before, ["list"], None, value)
     assert json.loads(after) == {"list": [*items, value], "last": value}
-    assert jsontext.remove(after, ["list", len(items)]) == before
-    assert json.loads(jsontext.remove(after, ["list", 0]))["list"] == [*items, value][1:]
+    assert json_text.remove(after, ["list", len(items)]) == before
+    assert json.loads(json_text.remove(after, ["list", 0]))["list"] == [*items, value][1:]

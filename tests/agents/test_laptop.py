@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from interlock.cli.daemon import Daemon
-from tests.support.hooks import AGENTS, Hook, shell_event
+from tests.support.hooks import AGENT_VARIABLES, AGENTS, Hook, shell_event
 from tests.support.server import INTERLOCK, clean_environment, until
 
 COMMIT = "git commit -m Fix"
@@ -22,9 +22,11 @@ class Laptop:
     def __init__(self, folder):
         self.home = folder / "it's me"
         self.home.mkdir()
+        self.project = self.home
         self.state = self.home / "state"
-        agents = ("CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_")
-        self.bare = {k: v for k, v in clean_environment(self.home).items() if not k.startswith(agents)}
+        self.bare = {
+            k: v for k, v in clean_environment(self.home).items() if not k.startswith(AGENT_VARIABLES)
+        }
         self.env = self.bare | {
             "INTERLOCK_STATE_DIR": str(self.state),
             "INTERLOCK_HTTP": f"unix:{folder}/h",
@@ -33,7 +35,7 @@ class Laptop:
         }
 
     def run(self, *arguments, status=0):
-        options = {"env": self.env, "cwd": self.home, "text": True, "timeout": 120}
+        options = {"env": self.env, "cwd": self.project, "text": True, "timeout": 120}
         result = subprocess.run([INTERLOCK, *arguments], capture_output=True, **options)
         assert result.returncode == status, result
         return result.stdout + result.stderr
@@ -85,7 +87,7 @@ def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(
     assert "already running" in laptop.run("serve", "--detach", "--policy", "mine.toml")
     assert "other settings" in laptop.run("serve", "--detach", "--heartbeat=5", status=1)
     laptop.run("stop")
-    assert re.search(r"Policy +mine.toml", laptop.run("serve", "--detach"))
+    assert re.search(r"Policy +/.*/mine.toml", laptop.run("serve", "--detach"))
     laptop.run("install", "claude")
     laptop.env["INTERLOCK_POLICY"] = "other.toml"
     assert "another policy" in laptop.run("install", "claude", status=1)
@@ -131,20 +133,27 @@ def test_doctor_names_the_broken_link(laptop, shared_server):
         config.write(
             f'[hooks.state."{laptop.home}/.codex/hooks.json:pre_tool_use:0:0"]\ntrusted_hash = "x"\n'
         )
-    assert laptop.run("doctor").count("passes and blocks") == len(AGENTS)
+    assert "not accepted" in laptop.run("doctor", "hermes", status=1)
+    with (laptop.home / ".hermes/config.yaml").open("a") as config:
+        config.write("hooks_auto_accept: true\n")
+    report = laptop.run("doctor")
+    assert report.count("passes and blocks") == len(AGENTS) + 1, "Cursor has two such entries"
+    assert "WARNING" not in report
 
+    laptop.project = laptop.home / "project"
+    laptop.project.mkdir()
     for file, old, new in (
         (".claude/settings.json", '"hooks": {', '"disableAllHooks": true, "hooks": {'),
         (".codex/hooks.json", sys.executable, "/gone/python"),
         (".gemini/settings.json", "960000", "960"),
-        (".copilot/hooks/interlock.json", "bash|powershell", "view"),
+        (".copilot/hooks/interlock.json", '"timeoutSec": 960', '"timeoutSec": 960, "matcher": "view"'),
         (".cursor/mcp.json", '"interlock"', '"other"'),
     ):
         path = laptop.home / file
         path.write_text(path.read_text().replace(old, new, 1 if "codex" in file else -1))
     broken = re.findall(r"BROKEN +(\w+).*\n +(.*)", laptop.run("doctor", status=1))
-    causes = ("turns hooks off", "/gone/python", "would give up", "matcher", "no MCP server")
-    assert [name for name, _ in broken] == ["Claude", "Codex", "Gemini", "Copilot", "Cursor"]
+    causes = ("turns hooks off", "/gone/python", "matcher", "no MCP server", "would give up")
+    assert [name for name, _ in broken] == ["Claude", "Codex", "Copilot", "Cursor", "Gemini"]
     assert all(cause in problem for cause, (_, problem) in zip(causes, broken, strict=True))
     gone = laptop.entry("PreToolUse", ".codex/hooks.json")
     Hook(laptop.bare, gone, shell_event("codex", "s", "ls")).failure()
@@ -168,7 +177,7 @@ def test_doctor_sees_a_dead_tool_address_a_lost_start_and_a_project_that_turns_h
 
 def test_doctor_does_not_run_a_command_that_a_repository_supplies(laptop, shared_server):
     laptop.env |= {"INTERLOCK_HTTP": shared_server.http, "INTERLOCK_ADDRESS": shared_server.address}
-    laptop.home = laptop.home / "project"
+    laptop.home = laptop.project = laptop.home / "project"
     (laptop.home / ".cursor").mkdir(parents=True)
     entry = {"command": "interlock-hook cursor; touch ran"}
     (laptop.home / ".cursor/hooks.json").write_text(json.dumps({"hooks": {"beforeShellExecution": [entry]}}))

@@ -2,16 +2,23 @@
 
 import itertools
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from tests.support import calls
 from tests.support.server import until
 
 HOOK = str(Path(sys.executable).with_name("interlock-hook"))
-AGENTS = ("claude", "codex", "gemini", "copilot", "cursor")
+AGENTS = ("claude", "codex", "gemini", "copilot", "cursor", "qwen", "kimi", "hermes", "opencode")
+AGENT_VARIABLES = tuple(f"{name.upper()}_" for name in (*AGENTS, "pi"))
+"""How the names of the variables that move or switch off an agent's settings begin."""
 CWD = "/project"
+
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
 _serial = itertools.count(1)
 
@@ -24,6 +31,11 @@ def shell_event(agent, session_id, command, cwd=CWD):
     return {
         "claude": claude | {"permission_mode": "default"},
         "codex": claude | {"turn_id": "turn", "model": "scripted"},
+        "qwen": claude | {"tool_name": "run_shell_command", "timestamp": "2027-01-01T00:00:00Z"},
+        "kimi": tool | {"hook_event_name": "PreToolUse", "tool_name": "Shell", "tool_call_id": "Shell:0"},
+        "hermes": tool | {"hook_event_name": "pre_tool_call", "tool_name": "terminal", "extra": {}},
+        "opencode": tool | {"hook_event_name": "PreToolUse", "tool_name": "bash", "worktree": cwd},
+        "vscode": claude | {"tool_name": "run_in_terminal", "timestamp": "2027-01-01T00:00:00Z"},
         "gemini": tool
         | {
             "hook_event_name": "BeforeTool",
@@ -49,12 +61,38 @@ def shell_event(agent, session_id, command, cwd=CWD):
     }[agent]
 
 
+def write_event(agent, session_id, path, content, cwd=CWD):
+    """A call of the agent's own tool for writing a file."""
+    patch = f"*** Begin Patch\n*** Add File: {path}\n+{content}\n*** End Patch\n"
+    tool, arguments = {
+        "claude": ("Write", {"file_path": path, "content": content}),
+        "codex": ("apply_patch", {"command": patch}),
+        "gemini": ("write_file", {"file_path": path, "content": content}),
+        "copilot": ("create", {"path": path, "file_text": content}),
+        "cursor": ("Write", {"file_path": path, "content": content}),
+        "qwen": ("write_file", {"file_path": path, "content": content}),
+        "kimi": ("WriteFile", {"path": path, "content": content}),
+        "hermes": ("write_file", {"path": path, "content": content}),
+        "opencode": ("write", {"filePath": path, "content": content}),
+    }[agent]
+    event = shell_event(agent, session_id, "", cwd)
+    if agent == "copilot":
+        return event | {"toolName": tool, "toolArgs": json.dumps(arguments)}
+    if agent == "cursor":
+        event["hook_event_name"] = "preToolUse"
+    return event | {"tool_name": tool, "tool_input": arguments}
+
+
 def context_event(agent, session_id):
     """The event at which the agent takes context."""
     named = {"session_id": session_id, "cwd": CWD, "prompt": "go"}
     return {
         "claude": named | {"hook_event_name": "UserPromptSubmit"},
         "codex": named | {"hook_event_name": "UserPromptSubmit"},
+        "qwen": named | {"hook_event_name": "UserPromptSubmit"},
+        "kimi": named | {"hook_event_name": "UserPromptSubmit"},
+        "opencode": named | {"hook_event_name": "UserPromptSubmit"},
+        "hermes": named | {"hook_event_name": "pre_llm_call"},
         "gemini": named | {"hook_event_name": "BeforeAgent"},
         "copilot": {"sessionId": session_id, "cwd": CWD, "prompt": "go", "transformedPrompt": "go"},
         "cursor": {"hook_event_name": "sessionStart", "conversation_id": session_id},
@@ -72,9 +110,11 @@ class Hook:
         )
         with self.process.stdin as stdin:
             stdin.write(event if isinstance(event, bytes) else json.dumps(event).encode())
-        self.process.stdin = None
+        self.process.stdin = self.status = None
 
     def finish(self):
+        if self.status is not None:
+            return self
         self.out, self.err = (stream.decode() for stream in self.process.communicate(timeout=120))
         self.status = self.process.returncode
         self.lines = [json.loads(line) for line in self.out.splitlines()]
@@ -88,6 +128,8 @@ class Hook:
 
     def denial(self, agent):
         """The reason, from exactly the form that the agent documents."""
+        if agent == "opencode":
+            return self.failure()
         self.finish()
         assert (self.status, self.err) == (0, "")
         inner = self.answer.get("hookSpecificOutput", self.answer)
@@ -95,6 +137,7 @@ class Hook:
         flat = {"permissionDecision": "deny", "permissionDecisionReason": why}
         forms = {
             "gemini": {"decision": "deny", "reason": why},
+            "hermes": {"decision": "block", "reason": why},
             "copilot": flat,
             "cursor": {"permission": "deny", "user_message": why, "agent_message": why},
         }
@@ -111,6 +154,16 @@ class Hook:
         assert self.err.strip()
         assert "Traceback" not in self.err
         return self.err
+
+
+def repository(folder):
+    """A new repository with one commit, which holds `app.py`."""
+    folder.mkdir(exist_ok=True)
+    (folder / "app.py").write_text("committed\n")
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for arguments in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "First"]):
+        subprocess.run(["git", "-C", folder, *arguments], check=True)
+    return folder
 
 
 def pending(server, session_id):

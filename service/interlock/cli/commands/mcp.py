@@ -26,7 +26,7 @@ def command(address: str, session: str, wait: float) -> None:
     """Serve the model's tools over MCP, on standard input and output."""
     import asyncio
 
-    from interlock.cli.agents.tools import serve
+    from interlock.agents.mcp_tools import serve
     from interlock_client import InterlockError
 
     try:

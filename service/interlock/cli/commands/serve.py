@@ -1,11 +1,12 @@
 """`interlock serve`."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from interlock.cli.storage import storage_options
 from interlock.server.settings import (
@@ -17,14 +18,17 @@ from interlock.server.settings import (
     database_location,
     parse_collector_url,
     parse_public_url,
+    secret,
 )
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_MIN_HEARTBEAT, _MAX_HEARTBEAT = 0.01, 3_600
+_SQLITE_URL = "sqlite:///"
 
 
 def _seconds(text: str) -> float:
-    if not 0.01 <= float(text) <= 3_600:
-        raise ValueError("give from 0.01 to 3600 seconds")
+    if not _MIN_HEARTBEAT <= float(text) <= _MAX_HEARTBEAT:
+        raise ValueError(f"give from {_MIN_HEARTBEAT} to {_MAX_HEARTBEAT} seconds")
     return float(text)
 
 
@@ -33,13 +37,7 @@ def _option(flag: str, help: str, **settings: Any) -> Callable[[Any], Any]:
     return click.option(flag, help=help, envvar=variable, show_envvar=True, show_default=True, **settings)
 
 
-class _Serve(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["arguments"] = [argument for argument in args if argument != "--detach"]
-        return super().parse_args(ctx, args)
-
-
-@click.command(cls=_Serve)
+@click.command()
 @click.option("--detach", is_flag=True, help="Run in the background, until `interlock stop`.")
 @_option(
     "--listen",
@@ -128,49 +126,108 @@ class _Serve(click.Command):
     type=click.Choice(["debug", "info", "warning", "error"]),
     default="info",
 )
-def command(
-    detach: bool, database: str | None, state_dir: Path, webhook_url: str | None, **options: Any
-) -> None:
+def command(**options: Any) -> None:
     """Run the service.
 
     INTERLOCK_AGENT_TOKEN and INTERLOCK_REVIEWER_TOKEN set tokens, beside those of `interlock token`.
     INTERLOCK_WEBHOOK_SECRET signs the webhook's messages, and INTERLOCK_OIDC_CLIENT_SECRET is the
     client's secret for sign-on.
     """
-    if detach:
-        from interlock.cli import daemon
-
-        daemon.detach(click.get_current_context().meta["arguments"])
+    if options["detach"]:
+        _detach(click.get_current_context())
         return
     from interlock.server.main import run
 
-    sign_on = _sign_on({name: options.pop(name) for name in list(options) if name.startswith("oidc_")})
-    workspaces = tuple(folder.absolute() for folder in options.pop("workspace"))
     try:
-        settings = Settings(
-            sign_on=sign_on,
-            workspaces=workspaces,
-            state_dir=state_dir,
-            database=database_location(database, state_dir),
-            agent_token=_secret("AGENT_TOKEN"),
-            reviewer_token=_secret("REVIEWER_TOKEN"),
-            webhook=WebhookTarget.parse(webhook_url.strip(), _secret("WEBHOOK_SECRET"))
-            if webhook_url
-            else None,
-            **options,
-        )
-        run(settings)
+        run(_settings(options))
     except StartupError as error:
         raise click.ClickException(str(error)) from None
 
 
-def _sign_on(options: dict[str, Any]) -> SignOnSettings | None:
+def settings_of(arguments: Sequence[str]) -> Settings:
+    """The settings that `interlock serve ARGUMENTS` would have, in this folder and environment."""
+    return _settings(command.make_context("serve", list(arguments)).params)
+
+
+def repeated_settings(arguments: Sequence[str]) -> Settings:
+    """The settings of the last background start, but for those that the arguments or variables give."""
+    return _repeated(command.make_context("serve", list(arguments)))
+
+
+def _detach(context: click.Context) -> None:
+    from interlock.cli.daemon import Daemon
+    from interlock.cli.daemon.records import without_tokens
+
+    # With no flags, as the hook advises, the policy must not be dropped.
+    has_flags = _given(context, ParameterSource.COMMANDLINE) - {"detach", "state_dir"}
+    settings = _settings(context.params) if has_flags else _repeated(context)
+    daemon = Daemon(settings.state_dir)
+    if greeting := daemon.start(settings):
+        click.echo(f"{greeting}\nIt runs in the background until `interlock stop`, and logs to {daemon.log}")
+        return
+    running = daemon.last_start
+    if running is None or running.settings != without_tokens(settings):
+        raise click.ClickException("Interlock is running with other settings; run `interlock stop` first")
+    state = "has been restarted with the installed code" if daemon.renew() else "is already running"
+    click.echo(f"Interlock {state}: gRPC on {running.grpc[0]}, HTTP on {running.http}.")
+
+
+def _repeated(context: click.Context) -> Settings:
+    from interlock.cli.daemon import Daemon
+
+    now = _settings(context.params)
+    last = Daemon(now.state_dir).last_start
+    if last is None:
+        return now
+    given = _given(context, ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT) - {"detach"}
+    fields = {_field_of(option) for option in given} | {"agent_token", "reviewer_token"}
+    return replace(last.settings, **{name: getattr(now, name) for name in fields})
+
+
+def _given(context: click.Context, *sources: ParameterSource) -> set[str]:
+    return {name for name in context.params if context.get_parameter_source(name) in sources}
+
+
+def _field_of(option: str) -> str:
+    if option.startswith("oidc_"):
+        return "sign_on"
+    return {"webhook_url": "webhook", "workspace": "workspaces"}.get(option, option)
+
+
+def _settings(options: Mapping[str, Any]) -> Settings:
+    """Every path is made absolute, since a later start may have another current folder."""
+    values = {
+        name: value.absolute() if isinstance(value, Path) else value
+        for name, value in options.items()
+        if name != "detach" and _field_of(name) == name
+    }
+    values["database"] = _absolute_database(database_location(values["database"], values["state_dir"]))
+    return Settings(
+        **values,
+        workspaces=tuple(folder.absolute() for folder in options["workspace"]),
+        webhook=_webhook(options["webhook_url"]),
+        sign_on=_sign_on(options),
+        agent_token=secret("AGENT_TOKEN"),
+        reviewer_token=secret("REVIEWER_TOKEN"),
+    )
+
+
+def _absolute_database(location: str) -> str:
+    file = location.removeprefix(_SQLITE_URL)
+    if "://" in file or file in ("", ":memory:"):
+        return location
+    return location.removesuffix(file) + str(Path(file).expanduser().absolute())
+
+
+def _webhook(url: str | None) -> WebhookTarget | None:
+    try:
+        return WebhookTarget.parse(url.strip(), secret("WEBHOOK_SECRET")) if url else None
+    except StartupError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def _sign_on(options: Mapping[str, Any]) -> SignOnSettings | None:
     if not options["oidc_issuer"]:
         return None
-    values = {name.removeprefix("oidc_"): value for name, value in options.items()}
-    return SignOnSettings(client_secret=_secret("OIDC_CLIENT_SECRET"), **values)
-
-
-def _secret(name: str) -> str:
-    """Secrets have no flags, since any user can read a command line."""
-    return os.environ.get(f"INTERLOCK_{name}", "").strip()
+    values = {name.removeprefix("oidc_"): value for name, value in options.items() if "oidc_" in name}
+    return SignOnSettings(client_secret=secret("OIDC_CLIENT_SECRET"), **values)

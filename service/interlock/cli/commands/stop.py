@@ -12,7 +12,7 @@ from interlock.cli.storage import storage_options
 def command(state_dir: Path, database: str | None) -> None:
     """Stop the server that runs in the background.
 
-    Pending prompts are kept. Guarded agents can run no command until a server starts again.
+    Pending prompts are kept. Guarded agents can use no tool until you start a server or a new agent session.
     """
     from interlock.cli.daemon import Daemon
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from interlock.cli.agents import agent_argument, project_option
+from interlock import agents
+from interlock.cli.agent_options import agent_argument, project_option
 from interlock.cli.storage import storage_options
 
 
@@ -17,12 +18,11 @@ def command(agent: str, project: bool, state_dir: Path, database: str | None) ->
 
     The server and the decision log are left as they are.
     """
-    from interlock.cli.agents.catalog import AGENTS, project_root
-    from interlock.cli.agents.installer import Change
+    from interlock.agents.installer import Change, project_root
 
-    changed = Change(AGENTS[agent], project_root() if project else None, state_dir, None).save()
+    changed = Change(agents.named(agent), project_root() if project else None, state_dir, None).save()
     for path in changed:
         click.echo(f"Removed Interlock from {path}")
     whose = "this project's" if project else "your"
-    nothing = f"Interlock is not in {whose} {AGENTS[agent].title} settings."
+    nothing = f"Interlock is not in {whose} {agents.named(agent).title} settings."
     click.echo("If no other agent needs the server, `interlock stop` ends it." if changed else nothing)

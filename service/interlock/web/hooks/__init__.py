@@ -1,12 +1,15 @@
 """The endpoint that `interlock-hook` calls."""
 
+import os
 from contextlib import suppress
+from http import HTTPStatus
 from time import perf_counter
 from typing import Any
 
-import structlog
 from aiohttp import hdrs, web
 
+from interlock import agents
+from interlock.agents.events import Variables, json_object
 from interlock.app.credentials import ANONYMOUS, Principal, Role
 from interlock.app.service import Interlock
 from interlock.hosts.interaction import is_loopback
@@ -15,17 +18,21 @@ from interlock.model.errors import InterlockError, Reason
 from interlock.model.prompts import MAX_TIMEOUT
 from interlock.present.quoting import quoted
 from interlock.web import SERVICE
-from interlock.web.hooks.dialects import DIALECTS
-from interlock.web.hooks.events import read_event
-from interlock.web.hooks.exchange import Exchange
-from interlock_hook import CONTENT_TYPE
+from interlock.web.errors import as_refusal, is_temporary, status_of
+from interlock.web.hooks.exchange import Exchange, HookRun, Send
+from interlock.web.hooks.hook_disk import HookDisk
+from interlock_hook import CONTENT_TYPE, MAX_EVENT_BYTES, PROTOCOL_HEADER
 
 routes = web.RouteTableDef()
-log = structlog.get_logger()
 
-_HEADERS = {"Content-Type": CONTENT_TYPE, "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-_PASSING = (Reason.SHUTTING_DOWN, Reason.STORE_UNAVAILABLE)
-_STATUS = {Reason.BAD_CREDENTIAL: 401, Reason.WRONG_ROLE: 403, Reason.INTERNAL: 500}
+_HEADERS = {
+    "Content-Type": CONTENT_TYPE,
+    "Cache-Control": "no-store",
+    "X-Accel-Buffering": "no",
+    **dict([PROTOCOL_HEADER]),
+}
+_MAX_BODY_BYTES = 2 * MAX_EVENT_BYTES
+"""An event, and the hook's report on the disk."""
 
 
 @routes.post("/hook/{agent}")
@@ -42,41 +49,49 @@ async def _hook(request: web.Request) -> web.StreamResponse:
             await stream.prepare(request)
         await stream.write(_encoded(lines))
 
-    status = 200
+    status = HTTPStatus.OK
     try:
-        principal = await _identify(service, request)
-        agent = request.match_info["agent"]
-        if agent not in DIALECTS:
-            raise fields.invalid(f"unknown agent {quoted(agent)}; name one of {', '.join(DIALECTS)}")
-        lines = await Exchange(
-            service=service,
-            principal=principal,
-            agent=agent,
-            event=read_event(agent, await request.read()),
-            run_id=fields.required(
-                "Interlock-Run", request.headers.get("Interlock-Run", ""), fields.MAX_NAME
-            ),
-            entry=fields.optional("--entry", request.headers.get("Interlock-Entry", ""), fields.MAX_NAME),
-            wait=_seconds(request, "Interlock-Wait"),
-            waited=_seconds(request, "Interlock-Waited") or 0,
-            send=send,
-        ).reply()
-    except InterlockError as error:
-        service.metrics.errors.labels("hook", error.reason.name).inc()
-        status = 503 if error.reason in _PASSING else _STATUS.get(error.reason, 400)
-        lines = [f"{'busy' if error.reason in _PASSING else 'fail'} {' '.join(str(error).split())}"]
+        exchange = await _exchange(service, request, send)
+        lines = await exchange.reply()
     except (ConnectionError, web.HTTPException):
         raise
-    except Exception:
-        log.exception("hook failed")
-        service.metrics.errors.labels("hook", Reason.INTERNAL.name).inc()
-        status, lines = 500, ["fail the server failed; its log says why"]
+    except Exception as error:
+        refusal = as_refusal(error, request.path)
+        service.metrics.errors.labels("hook", refusal.reason.name).inc()
+        status, word = status_of(refusal), "busy" if is_temporary(refusal) else "fail"
+        lines = [f"{word} {' '.join(str(refusal).split())}"]
     if not stream.prepared:
         latency.observe(perf_counter() - began)
         return web.Response(status=status, headers=_HEADERS, body=_encoded(lines))
     with suppress(ConnectionError):
         await send(lines)
     return stream
+
+
+async def _exchange(service: Interlock, request: web.Request, send: Send) -> Exchange:
+    principal = await _identify(service, request)
+    name, headers = request.match_info["agent"], request.headers
+    if name not in agents.NAMES:
+        raise fields.invalid(f"unknown agent {quoted(name)}; name one of {', '.join(agents.NAMES)}")
+    body = await request.clone(client_max_size=_MAX_BODY_BYTES).read()
+    # A hook that can work on the disk says how long its report is, which comes before the event.
+    report_length = headers.get("Interlock-Disk", "")
+    disk = None
+    if report_length.isascii() and report_length.isdecimal():
+        disk, body = HookDisk(body[: int(report_length)]), body[int(report_length) :]
+    payload = json_object(body, "the event")
+    sender = agents.sender_of(payload, agents.named(name))
+    wait = _seconds(request, "Interlock-Wait")
+    run = HookRun(
+        id=fields.required("Interlock-Run", headers.get("Interlock-Run", ""), fields.MAX_NAME),
+        owner=name,
+        entry=fields.optional("--entry", headers.get("Interlock-Entry", ""), fields.MAX_NAME),
+        seconds_left=(sender.default_wait if wait is None else wait)
+        - (_seconds(request, "Interlock-Waited") or 0),
+        disk=disk,
+        send=send,
+    )
+    return Exchange(service, principal, run, sender, sender.read_event(payload, _variables(request)))
 
 
 async def _identify(service: Interlock, request: web.Request) -> Principal:
@@ -96,6 +111,18 @@ def _certificate_name(certificate: dict[str, Any] | None) -> str:
     common = [value for key, value in subject if key == "commonName"]
     alternative = [value for _, value in certificate.get("subjectAltName", ()) if isinstance(value, str)]
     return next(filter(None, common + alternative), ",".join(map("=".join, subject)) or "(unnamed)")
+
+
+def _variables(request: web.Request) -> Variables:
+    """Each header is `NAME=VALUE` in hexadecimal, since a path may hold any byte."""
+    variables = {}
+    for encoded in request.headers.getall("Interlock-Variable", ()):
+        try:
+            name, _, value = os.fsdecode(bytes.fromhex(encoded)).partition("=")
+        except ValueError:
+            raise fields.invalid("`Interlock-Variable` is not hexadecimal") from None
+        variables[name] = value
+    return variables
 
 
 def _seconds(request: web.Request, header: str) -> float | None:

@@ -1,7 +1,6 @@
 """The model's tools, as an MCP server. They only ask and record: the hook is what enforces."""
 
 import asyncio
-import json
 import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from importlib.metadata import version
 from typing import Annotated, Literal
 from uuid import uuid4
 
+import msgspec
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
@@ -18,11 +18,12 @@ from pydantic import BaseModel, Field
 import interlock_link
 from interlock.model.paths import resolve
 from interlock_client import AckOption, AsyncClient, InterlockError, Settings
+from interlock_client._rpcs import Circumstances
 from interlock_client.v1 import gates_pb2, prompts_pb2, sessions_pb2
 
 _INSTRUCTIONS = """\
-Interlock checks each shell command before it runs. A hard gate holds the command until the user approves \
-it. A soft gate refuses it until you record a departure. `status` lists the gates."""
+Interlock checks each command and tool call before it runs. A hard gate holds the call until the user \
+approves it. A soft gate refuses it until you record a departure. `status` lists the gates."""
 _AGAIN = "The user has not answered yet. Call keep_waiting with this id. Do not go on as if they had."
 
 SessionId = Annotated[str, Field(description="Leave this out, unless an error asks for it.")]
@@ -33,6 +34,16 @@ class Option(BaseModel):
     id: str
     label: str
     kind: Literal["primary", "secondary", "cancel"] = "secondary"
+
+
+class _Session(msgspec.Struct, frozen=True):
+    """What the hook has noted of a session."""
+
+    session_id: str
+    cwd: str
+    project: str = ""
+    home: str = ""
+    agent: str = ""
 
 
 @dataclass
@@ -50,10 +61,10 @@ class _Wait:
 class Tools:
     """Each public method is a tool, and its docstring is what the model reads."""
 
-    def __init__(self, client: AsyncClient, session_id: str, patience: float) -> None:
+    def __init__(self, client: AsyncClient, session_id: str, wait_seconds: float) -> None:
         self._client = client
         self._fixed_session = session_id
-        self._patience = patience
+        self._wait_seconds = wait_seconds
         self._waits: dict[str, _Wait] = {}
 
     async def record_departure(
@@ -69,7 +80,7 @@ class Tools:
         """Record why you are acting against a soft default, before you do it. It needs no approval."""
         with _reported():
             recorded = await self._client.record_departure(
-                self._session(session_id)[0],
+                self._session(session_id).session_id,
                 gate,
                 chosen=chosen,
                 why=why,
@@ -88,26 +99,33 @@ class Tools:
         session_id: SessionId = "",
     ) -> Result:
         """Ask the user to approve one use of one shell command. If the state is `approved`, run it."""
-        session, folder = self._session(session_id)
-        cwd = resolve(folder, cwd) if cwd else folder
-        gate = gate or await self._gate_of(command, cwd)
+        session = self._session(session_id)
+        # The hook will name the same places, so that it finds this approval.
+        places = Circumstances(
+            cwd=resolve(session.cwd, cwd) if cwd else session.cwd,
+            project=session.project,
+            home=session.home,
+            agent=session.agent,
+        )
+        gate = gate or await self._gate_of(command, places)
 
         async def attach(wait: _Wait) -> Result:
             reply = await self._client.request_approval(
-                session,
+                session.session_id,
                 command,
                 gate=gate,
                 why=why,
-                cwd=cwd,
                 request_id=wait.request_id,
                 wait_for_reviewer=True,
                 on_pending=wait.on_pending,
+                **places,
             )
             state = prompts_pb2.PromptState.Name(reply.state).removeprefix("PROMPT_STATE_").lower()
-            state = "no_longer_approved" if state == "approved" and not reply.usable else state
+            if state == "approved" and not reply.usable:
+                state = "no_longer_approved"
             return {"state": state, "id": reply.prompt_id, "message": reply.reason}
 
-        return await self._follow(repr((session, command, gate, why, cwd)), attach)
+        return await self._follow(repr((session.session_id, command, gate, why, places)), attach)
 
     async def wait_for_user_ack(
         self,
@@ -116,7 +134,7 @@ class Tools:
         session_id: SessionId = "",
     ) -> Result:
         """Wait for the user to choose an option, as when they must first do something by hand."""
-        session = self._session(session_id)[0]
+        session = self._session(session_id).session_id
         offered = [
             AckOption(
                 id=o.id, label=o.label, kind=prompts_pb2.OptionKind.Value(f"OPTION_KIND_{o.kind.upper()}")
@@ -128,7 +146,9 @@ class Tools:
             ack = await self._client.await_user_ack(
                 session, prompt, offered, request_id=wait.request_id, on_pending=wait.on_pending
             )
-            state = "timed_out" if ack.timed_out else "cancelled" if ack.choice is None else "answered"
+            state = "answered"
+            if ack.choice is None or ack.timed_out:
+                state = "timed_out" if ack.timed_out else "cancelled"
             return {"state": state, "id": ack.prompt_id, "choice": ack.choice, "comment": ack.comment}
 
         return await self._follow(repr((session, prompt, options)), attach)
@@ -143,16 +163,17 @@ class Tools:
     async def status(self, session_id: SessionId = "") -> str:
         """Show this session's departures and approvals, and the policy's gates."""
         with _reported():
-            session = await self._client.get_session(self._session(session_id)[0])
+            session = await self._client.get_session(self._session(session_id).session_id)
             gates = (await self._client.list_gates()).gates
         lines = [f"session: {session.session_id}", session.status]
         for title, tier in (("Hard", gates_pb2.TIER_HARD), ("Soft", gates_pb2.TIER_SOFT)):
             lines += [f"\n{title} gates:", *(f"- {g.id}: {g.default}" for g in gates if g.tier == tier)]
         return "\n".join(lines)
 
-    def _session(self, named: str) -> tuple[str, str]:
-        """The session to act on, and its folder. It is never a guess between two."""
-        linked = {note["session_id"]: note["cwd"] for note in map(json.loads, interlock_link.sessions())}
+    def _session(self, named: str) -> _Session:
+        """The session to act on. It is never a guess between two."""
+        notes = (msgspec.json.decode(note, type=_Session) for note in interlock_link.sessions())
+        linked = {note.session_id: note for note in notes}
         known = [self._fixed_session] if self._fixed_session else list(linked)
         if named and len(known) == 1 and named != known[0]:
             raise ToolError("that is not this agent's session; leave session_id out")
@@ -165,11 +186,11 @@ class Tools:
                 " session, and gives it whenever a command needs a departure"
             )
         session = named or known[0]
-        return session, linked.get(session, os.getcwd())
+        return linked.get(session) or _Session(session, os.getcwd())
 
-    async def _gate_of(self, command: str, cwd: str) -> str:
+    async def _gate_of(self, command: str, places: Circumstances) -> str:
         with _reported():
-            findings = (await self._client.classify(command, cwd=cwd)).findings
+            findings = (await self._client.classify(command, **places)).findings
         if any(finding.tier == gates_pb2.TIER_DENY for finding in findings):
             raise ToolError("the policy denies this command, so no approval can cover it")
         for finding in findings:
@@ -182,7 +203,7 @@ class Tools:
         wait = self._waits.setdefault(question, _Wait(attach))
         try:
             with _reported():
-                result = await asyncio.wait_for(wait.attach(wait), self._patience)
+                result = await asyncio.wait_for(wait.attach(wait), self._wait_seconds)
         except TimeoutError:
             if not wait.prompt_id:
                 raise ToolError("Interlock has not answered yet; call this tool again") from None
@@ -199,12 +220,12 @@ def _reported() -> Iterator[None]:
         raise ToolError(str(error)) from None
 
 
-async def serve(address: str, session_id: str, patience: float) -> None:
+async def serve(address: str, session_id: str, wait_seconds: float) -> None:
     server = MCPServer(
         "interlock", instructions=_INSTRUCTIONS, version=version("interlock"), log_level="WARNING"
     )
     async with AsyncClient(Settings(address=address)) as client:
-        tools = Tools(client, session_id, patience)
+        tools = Tools(client, session_id, wait_seconds)
         harmless = ToolAnnotations(destructive_hint=False, open_world_hint=False)
         reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
         # With structured output as well, some agents show the model each result twice.
