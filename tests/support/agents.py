@@ -6,7 +6,9 @@ from interlock.model.decisions import Approver, Decision, DecisionKind
 from interlock.model.gates import Tier
 from interlock.store import decisions
 from interlock.store.store import Store
+from interlock_client.v1.policy_pb2 import AuthorizeToolRequest
 from interlock_client.v1.prompts_pb2 import PROMPT_STATE_PENDING
+from interlock_client.v1.review_pb2 import AnswerPromptRequest
 from tests.support import calls
 
 OPTIONS = [*calls.OPTIONS, {"id": "cancel", "label": "Cancel", "kind": "OPTION_KIND_CANCEL"}]
@@ -28,9 +30,14 @@ class Wait:
     def result(self):
         return calls.last(self._stream)
 
-    def answer(self, choice, comment=""):
+    def give_up(self):
+        """Stop waiting, and leave the prompt pending."""
+        self._stream.cancel()
+
+    def answer(self, choice, comment="", **fields):
         """Answer through gRPC. This is refused unless the prompt is still pending."""
-        return calls.answer(self._server, self.id, choice, comment)
+        request = AnswerPromptRequest(prompt_id=self.id, choice=choice, comment=comment, **fields)
+        return self._server.reviewer.AnswerPrompt(request).prompt
 
 
 def run(server, session_id, command=calls.FORCE_PUSH, **fields):
@@ -39,6 +46,12 @@ def run(server, session_id, command=calls.FORCE_PUSH, **fields):
 
 def request_approval(server, session_id, command=calls.FORCE_PUSH, **fields):
     return Wait(server, calls.request_approval(server, session_id, command, **fields))
+
+
+def call_tool(server, session_id, tool, arguments, **fields):
+    request = AuthorizeToolRequest(session_id=session_id, tool=tool, wait_for_reviewer=True, **fields)
+    request.input.update(arguments)
+    return Wait(server, server.agent.AuthorizeTool(request))
 
 
 def ask(server, session_id, **fields):

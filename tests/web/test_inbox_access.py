@@ -13,8 +13,18 @@ from tests.support import agents, calls
 from tests.support.browsers import printed_link
 from tests.support.server import until
 
-READS = ["prompt", "history", "stops", "sessions"]
-WRITES = ["answer", "close-departure", "revoke-approval", "sign-out"]
+READS = [
+    "prompt",
+    "filters",
+    "history",
+    "counts",
+    "sessions",
+    "session",
+    "standing",
+    "snapshots",
+    "undo-plan",
+]
+WRITES = ["answer", "close-departure", "revoke-approval", "sign-out", "undo"]
 
 
 def send(server, path, body=None, key="", **headers):
@@ -61,7 +71,7 @@ async def test_the_feed_says_nothing_to_a_stranger_and_ends_on_sign_out(server, 
             assert ([message async for message in socket], socket.close_code) == ([], 4401)
         async with client.ws_connect(url) as socket:
             await socket.send_str(key)
-            assert (await socket.receive_json())["prompt"]["session"]["id"] == session_id
+            assert (await socket.receive_json())["prompt"]["origin"]["sessionId"] == session_id
             await asyncio.to_thread(send, server, "/api/sign-out", {}, key)
             async for message in socket:
                 assert "beat" in message.json()
@@ -109,11 +119,15 @@ def test_every_reply_forbids_framing_and_foreign_code(server, path):
         ("sign-in", {"token": "x" * 300_000}, 413),
         ("sign-in", {}, 401),
         ("close-departure", {"id": "\0"}, 400),
-        ("history?from=yesterday", None, 400),
+        ("history?since=yesterday", None, 400),
         ("history?tier=firm", None, 400),
         ("history?session=%00", None, 400),
         ("history?page=x", None, 400),
-        ("stops?from=0001-01-01&to=9999-12-31", None, 200),
+        ("counts?since=-62135596800&until=253402300800&zone=../x", None, 200),
+        ("counts?since=nan", None, 400),
+        ("prompt", None, 400),
+        ("undo", {"id": "none"}, 400),
+        ("sign-on", {}, 404),
     ],
     ids=lambda value: ascii(value)[:30],
 )

@@ -1,82 +1,97 @@
-"""A prompt as a card for the terminal, and what a typed line means as its answer."""
+"""A card in the terminal, and what a typed word means as its answer."""
 
 import time
+from typing import NamedTuple
 
 from rich.console import RenderableType
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from interlock.model.visible import visible
-from interlock_client.v1 import prompts_pb2 as pb
+from interlock.model.grants import ApprovalScope
+from interlock.model.prompts import APPROVE, DECLINE, OptionKind
+from interlock.present import card_text
+from interlock.present.cards import Card
+from interlock.present.pieces import Style
 
-_APPROVAL_WORDS = dict.fromkeys(("y", "yes", "approve"), "approve") | dict.fromkeys(
-    ("n", "no", "decline"), "decline"
-)
-_OPTION_STYLES = {pb.OPTION_KIND_PRIMARY: "bold green", pb.OPTION_KIND_CANCEL: "dim"}
+_APPROVAL_WORDS = {
+    "y": APPROVE,
+    "yes": APPROVE,
+    APPROVE: APPROVE,
+    "n": DECLINE,
+    "no": DECLINE,
+    DECLINE: DECLINE,
+}
+_PIECE_STYLES = {
+    Style.MARKED: "bold underline red",
+    Style.ADDED: "green",
+    Style.REMOVED: "red",
+    Style.NOTE: "dim",
+}
+_ROW_STYLES = {"From": "bold", "Question": "bold", "At stake": "yellow"}
+_OPTION_STYLES = {OptionKind.PRIMARY: "bold green", OptionKind.CANCEL: "dim"}
+_MOST_ITEMS = 50
+"""More files than this would scroll the command out of sight."""
 
 
-def card(prompt: pb.Prompt) -> RenderableType:
-    """All that an agent wrote stays inside the right-hand column, with nothing hidden or cut."""
-    is_approval = prompt.HasField("approval")
-    rows = _approval_rows(prompt.approval) if is_approval else _ack_rows(prompt.ack)
-    minutes, seconds = divmod(max(0, prompt.deadline.seconds - int(time.time())), 60)
-    rows += [("Session", _plain(prompt.session_id)), ("Time left", Text(f"{minutes} min {seconds} s"))]
+class Answer(NamedTuple):
+    choice: str
+    scope: ApprovalScope | None = None
+
+
+def panel(card: Card) -> RenderableType:
+    """All that an agent wrote stays inside the right-hand column."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    title = Text(f"{'Approval' if is_approval else 'Question'} {prompt.id}")
-    return Panel(table, title=title, title_align="left", border_style="yellow" if is_approval else "cyan")
+    for row in card_text.rows(card, _MOST_ITEMS):
+        text = Text.assemble(*((piece.text, _PIECE_STYLES.get(piece.style, "")) for piece in row.pieces))
+        text.remove_suffix("\n")
+        table.add_row(row.label, text, style=_ROW_STYLES.get(row.label))
+    if card.subject.question:
+        for number, option in enumerate(card.subject.choices, 1):
+            table.add_row(str(number), Text(option.label, _OPTION_STYLES.get(option.kind, "")))
+    for offer in card.subject.offers:
+        table.add_row(f"`{offer.scope}`", Text(f"{offer.label}: {offer.covers}"))
+    minutes, seconds = divmod(max(0, int(card.deadline - time.time())), 60)
+    table.add_row("Time left", f"{minutes} min {seconds} s")
+    if not card.agent_is_waiting:
+        table.add_row("Note", card_text.STOPPED_WAITING)
+    border = "cyan" if card.subject.question else "yellow"
+    return Panel(
+        table, title=Text(f"{card.subject.title}: {card.id}"), title_align="left", border_style=border
+    )
 
 
-def question(prompt: pb.Prompt) -> str:
-    if prompt.HasField("approval"):
-        return "Approve once? y or n (add `: comment` for the agent), or s to skip: "
-    numbers = ", ".join(str(number + 1) for number in range(len(prompt.ack.options)))
-    return f"Choose {numbers} (add `: comment` for the agent), or s to skip: "
+def question(card: Card) -> str:
+    if card.subject.question:
+        numbers = ", ".join(str(number + 1) for number in range(len(card.subject.choices)))
+        ask = f"Choose {numbers}"
+    else:
+        ask = "Approve once? y or n"
+    wider = " or ".join(f"`{offer.scope}`" for offer in card.subject.offers)
+    for_longer = f" {wider} for longer," if wider else ""
+    return f"{ask} (add `: comment` for the agent),{for_longer} or s to skip: "
 
 
-def choice(prompt: pb.Prompt, word: str) -> str | None:
-    """The choice that `word` names, if any. There is no default."""
-    if prompt.HasField("approval"):
-        return _APPROVAL_WORDS.get(word.lower())
-    ids = [option.id for option in prompt.ack.options]
-    return ({id: id for id in ids} | {str(number): id for number, id in enumerate(ids, 1)}).get(word)
+def answer_in(card: Card, word: str) -> Answer | None:
+    """The answer that `word` names, if any. There is no default."""
+    subject = card.subject
+    if subject.question:
+        by_id = {option.id: option.id for option in subject.choices}
+        by_number = {str(number): option.id for number, option in enumerate(subject.choices, 1)}
+        choice = (by_id | by_number).get(word)
+        return Answer(choice) if choice else None
+    for offer in subject.offers:
+        if word.lower() == offer.scope:
+            return Answer(APPROVE, offer.scope)
+    choice = _APPROVAL_WORDS.get(word.lower())
+    return Answer(choice) if choice else None
 
 
-def _approval_rows(approval: pb.ApprovalQuestion) -> list[tuple[str, Text]]:
-    rows = [("Command", _command(approval))]
-    for gate in approval.gates:
-        lines = [_plain(gate.id, "bold") + _plain(f" · {gate.default}")]
-        findings = (finding for finding in approval.findings if finding.gate == gate.id)
-        for reason, alternative in dict.fromkeys((f.reason, f.alternative) for f in findings):
-            lines += [_plain(reason), *([_plain(f"safer: {alternative}", "green")] if alternative else [])]
-        rows.append(("Gate", Text("\n").join(lines)))
-    rows += [("At stake", _plain(line, "yellow")) for line in approval.evidence]
-    return rows + [
-        (label, _plain(text)) for label, text in (("Why", approval.why), ("Folder", approval.cwd)) if text
-    ]
-
-
-def _ack_rows(ack: pb.AckQuestion) -> list[tuple[str, Text]]:
-    options = [
-        (str(number), _plain(option.label, _OPTION_STYLES.get(option.kind, "")))
-        for number, option in enumerate(ack.options, 1)
-    ]
-    return [("Question", Text(visible(ack.prompt, keep="\n"), "bold")), *options]
-
-
-def _command(approval: pb.ApprovalQuestion) -> Text:
-    text, done = Text(), 0
-    for start, end in sorted((finding.span.start, finding.span.end) for finding in approval.findings):
-        if end > done:
-            text.append(visible(approval.command[done:start], keep="\n"))
-            text.append(visible(approval.command[max(start, done) : end], keep="\n"), "bold underline red")
-            done = end
-    return text.append(visible(approval.command[done:], keep="\n"))
-
-
-def _plain(text: str, style: str = "") -> Text:
-    return Text(visible(text), style)
+def outcome(card: Card) -> str:
+    """One line on what has become of a prompt. One that needs more approvers is still pending."""
+    if not card.outcome:
+        return f"{card.id}: {card.approvals}"
+    by = f" Answered by {card.reviewer}." if card.reviewer else ""
+    return f"{card.id}: {card.outcome}{by}"

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from interlock.present.markdown import month_heading
 
-Entry = tuple[str, ...]
+MarkdownEntry = tuple[str, ...]
 """The heading, then the lines of the fields."""
 
+_DOTS_IN_HEADING, _WORDS_IN_HEADING = 3, 8
+"""As in `### TIME · GATE · TIER · APPROVER`."""
 _TELLING = ("- **Chosen:**", "- **Why:**", "- **Cost if wrong:**")
 _FIELDS = ("- **Default:**", *_TELLING, "- **Scope:**", "- **Comment:**")
 
@@ -23,26 +25,32 @@ def add_missing(file: Path, entries: Sequence[tuple[str, bool]]) -> int:
     absent = _absent([_parse(markdown)[0] for markdown, _ in entries], _parse(text))
     new = [entries[index][0] for index in absent if entries[index][1]]
     if new:
-        gap = "" if text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
-        start = gap if text.strip() else f"{month_heading(file.stem)}\n"
+        start = _gap_after(text) if text.strip() else f"{month_heading(file.stem)}\n"
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("a", encoding="utf-8", newline="\n" if text == saved else "\r\n") as output:
             output.write(start + "\n".join(new))
     return len(new)
 
 
-def _parse(text: str) -> list[Entry]:
+def _gap_after(text: str) -> str:
+    """What leaves a blank line between `text` and the next entry."""
+    if text.endswith("\n\n"):
+        return ""
+    return "\n" if text.endswith("\n") else "\n\n"
+
+
+def _parse(text: str) -> list[MarkdownEntry]:
     found: list[list[str]] = []
     for line in map(str.strip, text.splitlines()):
-        if line.startswith("### ") and line.count(" · ") >= 3:
-            # A person may have written after the heading's four words.
-            found.append([" ".join(line.split()[:8])])
+        if line.startswith("### ") and line.count(" · ") >= _DOTS_IN_HEADING:
+            # A person may have written after the heading.
+            found.append([" ".join(line.split()[:_WORDS_IN_HEADING])])
         elif found and line.startswith(("- **", "* **")) and f"-{line[1:]}".startswith(_FIELDS):
             found[-1].append(f"-{line[1:]}")
     return list(map(tuple, found))
 
 
-def _absent(entries: Sequence[Entry], saved: Sequence[Entry]) -> list[int]:
+def _absent(entries: Sequence[MarkdownEntry], saved: Sequence[MarkdownEntry]) -> list[int]:
     """The places of the entries that are in `saved` neither as they are nor edited."""
     unclaimed = Counter(saved)
     by_heading: dict[str, set[int]] = defaultdict(set)

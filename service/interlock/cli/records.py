@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import click
 from click.core import ParameterSource
@@ -13,16 +13,35 @@ from interlock.cli.remote import address_option, as_reviewer
 from interlock.cli.storage import existing_database, storage_options
 
 if TYPE_CHECKING:
-    from interlock_client.v1.review_pb2 import ListDecisionsRequest, ListDecisionsResponse
-    from interlock_client.v1.sessions_pb2 import Session
+    from google.protobuf.message import Message
+
+    from interlock.model.decisions import Decision, LogFilter
+    from interlock.present.pieces import Origin
 
 F = TypeVar("F", bound=Callable[..., object])
+Place = Any
+"""A place in the log, in the form that its source gave. None is the start."""
+
+
+class LogPage(NamedTuple):
+    entries: list["Decision"]
+    next_page: Place
+    """None on the last page."""
+    log_end: Place
+
+
+class SessionStatus(NamedTuple):
+    origin: "Origin"
+    last_active_at: float
+    status: str
+    message: Callable[[], "Message"]
+    """Gives the session as the API does. Only `--json` needs it, and its imports are slow."""
 
 
 class Records(Protocol):
-    def decisions_page(self, request: "ListDecisionsRequest") -> "ListDecisionsResponse": ...
+    def log_page(self, where: "LogFilter", after: Place, size: int, *, newest_first: bool) -> LogPage: ...
 
-    def sessions(self, session_id: str = "") -> Iterator["Session"]: ...
+    def sessions(self, session_id: str = "", search: str = "") -> Iterator[SessionStatus]: ...
 
 
 def source_options(command: F) -> F:
@@ -36,10 +55,24 @@ def open_records(address: str, state_dir: Path, database: str | None) -> Iterato
     source_of = click.get_current_context().get_parameter_source
     flags = {n for n in ("address", "state_dir", "database") if source_of(n) is ParameterSource.COMMANDLINE}
     if "address" in flags or (os.environ.get("INTERLOCK_REVIEWER_TOKEN") and not flags):
+        from interlock.cli.served_records import ServedRecords
+
         with as_reviewer(address) as reviewer:
-            yield reviewer
+            yield ServedRecords(reviewer)
     else:
         from interlock.cli.stored_records import open_stored_records
 
         with open_stored_records(existing_database(state_dir, database)) as records:
             yield records
+
+
+def json_line(message: "Message") -> str:
+    """Pure ASCII, so that it too is safe in a terminal."""
+    import json
+
+    from google.protobuf.json_format import MessageToDict
+
+    fields = MessageToDict(
+        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
+    return json.dumps(fields)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., object])
 
-_PATIENCE = 2
+_RECONNECT_SECONDS = 2
 """Seconds to keep trying a server that has never answered. A person is waiting."""
 
 
@@ -33,24 +33,20 @@ def address_option(command: F) -> F:
 def as_agent(address: str) -> Iterator["Client"]:
     from interlock_client import Client, Settings
 
-    with _reported(), Client(Settings(address=address, reconnect_timeout=_PATIENCE)) as client:
+    with _reported(), Client(Settings(address=address, reconnect_timeout=_RECONNECT_SECONDS)) as client:
         yield client
 
 
 @contextmanager
-def as_reviewer(address: str) -> Iterator["Reviewer"]:
-    """Takes the token from INTERLOCK_REVIEWER_TOKEN or, on a terminal, asks for it."""
+def as_reviewer(address: str, key: str = "") -> Iterator["Reviewer"]:
+    """Without a key, this takes the token from INTERLOCK_REVIEWER_TOKEN or, on a terminal, asks for it."""
     from interlock_client import Reviewer, Settings
 
-    token = os.environ.get("INTERLOCK_REVIEWER_TOKEN", "")
+    token = key or os.environ.get("INTERLOCK_REVIEWER_TOKEN", "")
     if not token and sys.stdin.isatty():
         token = click.prompt("Reviewer token", hide_input=True, err=True)
-    with (
-        _reported(),
-        Reviewer(
-            Settings(address=address, reviewer_token=token.strip(), reconnect_timeout=_PATIENCE)
-        ) as client,
-    ):
+    settings = Settings(address=address, reviewer_token=token.strip(), reconnect_timeout=_RECONNECT_SECONDS)
+    with _reported(), Reviewer(settings) as client:
         yield client
 
 

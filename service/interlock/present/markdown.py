@@ -9,6 +9,7 @@ from interlock.model.decisions import Decision, DecisionKind, Scope
 from interlock.model.fields import MAX_TEXT
 from interlock.model.visible import abridged, visible
 
+# Most text has none of the characters that need care, and this finds that out quickly.
 _SUSPECT = re.compile(r"[^ !-%'-)+-;=-Z^a-}]")
 # An underscore inside a word is not emphasis, and an ampersand matters only where it starts an entity.
 _MARKUP = re.compile(r"[\\`*<\[~]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])")
@@ -18,6 +19,15 @@ _OUTCOMES = {
     DecisionKind.REVOCATION: "approval revoked",
     DecisionKind.CLOSURE: "departure closed",
     DecisionKind.TIMEOUT: "not answered in time",
+    DecisionKind.QUESTION: "question answered",
+    DecisionKind.WITHDRAWAL: "withdrawn",
+    DecisionKind.CLEARANCE: "passed, with nothing at stake",
+    DecisionKind.EXCEPTION: "passed under an exception",
+    DecisionKind.WATCH: "passed in watch mode",
+    DecisionKind.STANDING_USE: "passed under a standing approval",
+    DecisionKind.ENDORSEMENT: "approved by one of several",
+    DecisionKind.POLICY_CHANGE: "policy changed",
+    DecisionKind.UNDO: "snapshot restored",
 }
 
 
@@ -27,7 +37,7 @@ def render(entry: Decision) -> str:
     outcome = f"- **Outcome:** {_OUTCOMES[entry.kind]}\n" if entry.kind in _OUTCOMES else ""
     comment = f"- **Comment:** {_text(entry.comment)}\n" if entry.comment else ""
     return (
-        f"### {timestamp(entry.recorded_at)} · {_text(entry.gate)} · {entry.tier}"
+        f"### {timestamp(entry.recorded_at)} · {_text(entry.gate) or entry.kind} · {entry.tier or 'none'}"
         f" · {entry.approver or 'policy'}\n"
         f"- **Default:** {_text(entry.default)}\n"
         f"- **Chosen:** {_text(entry.chosen)}\n"
@@ -42,8 +52,13 @@ def render_all(entries: Iterable[Decision]) -> str:
 
 
 def timestamp(seconds: float) -> str:
-    """Such as `2027-01-31T09:30:00Z`. Its first seven characters name the entry's monthly file."""
+    """Such as `2027-01-31T09:30:00Z`."""
     return _whole_timestamp(int(seconds))
+
+
+def month_of(entry: Decision) -> str:
+    """Such as `2027-01`, which names the entry's monthly file."""
+    return timestamp(entry.recorded_at)[: len("YYYY-MM")]
 
 
 def month_heading(month: str) -> str:

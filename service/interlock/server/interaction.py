@@ -25,8 +25,8 @@ def choose_backend(settings: Settings) -> Backend:
     if settings.interaction == "auto":
         # One address that other machines can reach is enough to rule out a dialog.
         hosts = ["localhost" if a.path else a.host for a in (*settings.listen, settings.http)]
-        facts = [resolve_interaction(_sample(host, has_dialog_program=bool(program))) for host in hosts]
-        fact = max(facts, key=lambda fact: fact is DecidingFact.NOT_LOOPBACK)
+        facts = [resolve_interaction(_host_facts(host, has_dialog_program=bool(program))) for host in hosts]
+        fact = DecidingFact.NOT_LOOPBACK if DecidingFact.NOT_LOOPBACK in facts else facts[0]
         if fact.interaction is Interaction.BROWSE:
             return Backend(None, fact)
         return Backend(program, fact if program else "no dialog program is on the path")
@@ -39,7 +39,7 @@ def choose_backend(settings: Settings) -> Backend:
     return Backend(program, "--interaction says so")
 
 
-def _sample(bind_host: str, has_dialog_program: bool) -> HostFacts:
+def _host_facts(bind_host: str, has_dialog_program: bool) -> HostFacts:
     return HostFacts(
         bind_host=bind_host,
         platform=sys.platform,

@@ -10,10 +10,10 @@ from unittest.mock import patch
 import pytest
 
 from interlock.model.prompts import AckOption, AckQuestion, Prompt
+from interlock.present.cards import card
 from interlock.server.interaction import choose_backend
 from interlock.server.notify import programs
 from interlock.server.notify.dialogs import content
-from interlock.server.notify.wording import wording
 from interlock.server.settings import Address
 from interlock_client.v1.prompts_pb2 import PROMPT_STATE_DECLINED
 from tests.support import agents, calls
@@ -144,12 +144,12 @@ def test_native_cannot_be_pinned_without_a_program(tmp_path):
 def dialog_for(text, label="Done"):
     question = AckQuestion(text, (AckOption("done", label),))
     prompt = Prompt(id="p-1", session_id="s", question=question, created_at=0, deadline=1)
-    return content(wording(prompt), "http://inbox/card")
+    return content(card(prompt), "http://inbox/")
 
 
 def test_an_agents_lines_cannot_pass_for_labels_or_buttons():
     text, choices = dialog_for(f"{HOSTILE}\nSession", label="Later")
-    assert text.split("\n")[2:] == ["Question", f"  │ {SHOWN}", "  │ Session", "Session", "  │ s"]
+    assert text.split("\n")[4:] == ["Question", f"  │ {SHOWN}", "  │ Session", "Session", "  │ s"]
     assert choices == {"1. Later": "done"}
 
 
@@ -168,18 +168,18 @@ def test_what_does_not_fit_sends_the_human_to_the_inbox(text, label):
     shown, choices = dialog_for(text, label)
     assert choices == {}
     assert "too long to show here" in shown
-    assert "http://inbox/card" in shown
+    assert "http://inbox/#/prompt?id=p-1" in shown
 
 
 @pytest.mark.parametrize("program", [programs.osascript, programs.powershell])
 def test_text_never_reaches_a_scripts_source(program):
     text, choices = dialog_for(HOSTILE, HOSTILE[:20])
-    launch, plain = program(text, list(choices)), program("plain", ["1. Done"])
+    command, plain = program(text, list(choices)), program("plain", ["1. Done"])
     if program is programs.powershell:
-        assert launch.argv == plain.argv
-        assert json.loads(launch.env["INTERLOCK_DIALOG"])["text"] == text
+        assert command.argv == plain.argv
+        assert json.loads(command.env["INTERLOCK_DIALOG"])["text"] == text
     else:
-        assert launch.argv == [*plain.argv[:-3], text, "Later", *choices]
+        assert command.argv == [*plain.argv[:-3], text, "Later", *choices]
     assert not UNSEEN & set(text)
 
 

@@ -5,9 +5,6 @@ import hashlib
 import hmac
 import html
 import json
-import queue
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -18,33 +15,6 @@ from tests.support.server import until
 
 KEY = b"a key of twenty-four byt"
 SECRET = {"INTERLOCK_WEBHOOK_SECRET": f"whsec_{base64.b64encode(KEY).decode()}"}
-
-
-class Receiver(BaseHTTPRequestHandler):
-    """Answers with each of the server's `statuses` in turn (None hangs up), and then with 200."""
-
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        status = self.server.statuses.pop(0) if self.server.statuses else 200
-        self.server.posts.put((self.headers, body))
-        if status:
-            self.send_response(status)
-            self.send_header("Location", "/moved")
-            self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def receiver():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.posts, server.statuses = queue.Queue(), []
-        server.flags = ("--webhook-url", f"http://127.0.0.1:{server.server_port}/secret-path")
-        server.next_id = lambda: server.posts.get(timeout=60)[0]["webhook-id"]
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_a_message_is_signed_links_to_the_card_and_keeps_hostile_text_plain(receiver, start_server):

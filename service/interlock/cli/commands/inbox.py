@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from interlock.cli.storage import existing_database, storage_options, with_store
-from interlock.server.settings import inbox_url_file, parse_public_url
+from interlock.server.noted_addresses import INBOX, read_note
+from interlock.server.settings import parse_public_url
 
 if TYPE_CHECKING:
     from interlock.store.store import Store
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--open", "launch", is_flag=True, help="Open the link in a browser instead of printing it.")
-@click.option("--as", "name", default="", metavar="NAME", help="The reviewer token to sign in as.")
+@click.option("--as", "name", default="", metavar="NAME", help="The reviewer or auditor token to sign in as.")
 @click.option(
     "--public-url",
     type=parse_public_url,
@@ -32,18 +33,16 @@ def command(launch: bool, name: str, public_url: str | None, state_dir: Path, da
     This command opens the database itself. The link stands for INTERLOCK_REVIEWER_TOKEN, or else for
     the oldest live reviewer token.
     """
-    from interlock.app.credentials import Credentials, Role
     from interlock.app.sign_ins import LINK_MINUTES, Link, SignIns
 
     location = existing_database(state_dir, database)
-    try:
-        url = public_url or inbox_url_file(state_dir).read_text(encoding="utf-8").strip()
-    except OSError:
-        raise click.ClickException("the inbox's address is not known here; give --public-url") from None
+    url = public_url or read_note(state_dir, INBOX)
+    if not url:
+        raise click.ClickException("the inbox's address is not known here; give --public-url")
     token = os.environ.get("INTERLOCK_REVIEWER_TOKEN", "").strip()
 
     async def new_link(store: "Store") -> Link:
-        return await SignIns(store, Credentials(store, {Role.REVIEWER: token})).new_link(token, name)
+        return await SignIns.beside_server(store, token).new_link(token, name)
 
     link = with_store(state_dir, location, new_link)
     if not (launch and click.launch(link.at(url)) == 0):

@@ -1,41 +1,78 @@
 """`interlock log`."""
 
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import date, datetime, time, timedelta
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from interlock.cli.records import open_records, source_options
+from interlock.cli.records import json_line, open_records, source_options
 from interlock.cli.storage import existing_database, storage_options, with_store
 
+if TYPE_CHECKING:
+    from interlock.model.decisions import Decision, DecisionKind
 
-def _moment(text: str) -> datetime:
+_LAST_ON_A_TERMINAL = 50
+
+
+def _start(text: str) -> float:
+    """A date or a time with no zone is in this machine's."""
     try:
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError):
         raise ValueError(f"`{text}` is not a time; write 2027-01-31 or 2027-01-31T09:30Z") from None
 
 
+def _end(text: str) -> float:
+    """A date means the whole of that day."""
+    try:
+        next_day = date.fromisoformat(text) + timedelta(days=1)
+        return datetime.combine(next_day, time()).timestamp()
+    except (ValueError, OverflowError):
+        return _start(text)
+
+
+def _kind(text: str) -> "DecisionKind":
+    from interlock.model.decisions import DecisionKind
+    from interlock.present.log_view import KIND_LABELS
+
+    for kind, label in KIND_LABELS.items():
+        if text.lower() in (kind, label.lower()):
+            return kind
+    raise ValueError(f"`{text}` is not a kind; write one of {', '.join(DecisionKind)}")
+
+
 @click.group(invoke_without_command=True)
-@click.option("--session", default="", help="Only this session's entries.")
-@click.option("--gate", default="", help="Only this gate's entries.")
-@click.option("--tier", type=click.Choice(["hard", "soft", "deny"]), help="Only this tier's entries.")
-@click.option("--since", type=_moment, metavar="TIME", help="From this date or time, UTC unless it says.")
-@click.option("--until", type=_moment, metavar="TIME", help="Before this date or time.")
+@click.option("--project", default="", help="Only the project with this path or name.")
+@click.option("--session", default="", help="Only the session whose id is, or starts with, this.")
+@click.option(
+    "--kind",
+    "kinds",
+    type=_kind,
+    multiple=True,
+    metavar="KIND",
+    help="Only this kind, such as approval. May be repeated.",
+)
+@click.option("--search", default="", help="Only where this text is in the call, a reason, a name or an id.")
+@click.option("--gate", default="", help="Only this gate.")
+@click.option("--tier", type=click.Choice(["hard", "soft", "deny"]), help="Only this tier.")
+@click.option("--since", type=_start, metavar="TIME", help="From this date or time, local unless it says.")
+@click.option("--until", type=_end, metavar="TIME", help="To the end of this date, or before this time.")
 @click.option(
     "--last",
     "-n",
     type=click.IntRange(0),
-    show_default="50 on a terminal, otherwise all",
+    show_default=f"{_LAST_ON_A_TERMINAL} on a terminal, otherwise all",
     help="Only the newest so many; 0 for all.",
 )
-@click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
-@click.option("--follow", "-f", is_flag=True, help="Go on to show entries as they are added.")
+@click.option("--full", is_flag=True, help="On a terminal, show long commands whole, and every detail.")
+@click.option("--json", "as_json", is_flag=True, help="One JSON object for each gate of each decision.")
+@click.option("--follow", "-f", is_flag=True, help="Go on to show decisions as they are made.")
 @source_options
 @click.pass_context
 def command(context: click.Context, /, **options: Any) -> None:
@@ -51,41 +88,47 @@ def command(context: click.Context, /, **options: Any) -> None:
 
 
 def _show(
-    session: str,
-    gate: str,
-    tier: str | None,
-    since: datetime | None,
-    until: datetime | None,
     last: int | None,
+    full: bool,
     as_json: bool,
     follow: bool,
-    **source: Any,
+    address: str,
+    state_dir: Path,
+    database: str | None,
+    **filters: Any,
 ) -> None:
-    from rich.console import Console
+    from interlock.cli.log_lines import LogPrinter
+    from interlock.cli.log_pages import LogReader
+    from interlock.model.decisions import LogFilter
+    from interlock.model.gates import Tier
 
-    from interlock.cli import log_view
-    from interlock_client.v1.gates_pb2 import Tier
-    from interlock_client.v1.review_pb2 import ListDecisionsRequest
-
-    query = ListDecisionsRequest(session_id=session, gate=gate)
-    if tier:
-        query.tier = Tier.Value(f"TIER_{tier.upper()}")
-    for bound, moment in ((query.since, since), (query.until, until)):
-        if moment:
-            bound.FromDatetime(moment)
-    console, shown = Console(), 0
-    limit = 50 * (console.is_terminal and not as_json) if last is None else last
-    with open_records(**source) as records:
-        for entries in filter(None, log_view.batches(records, query, limit, follow)):
-            if as_json:
-                click.echo("\n".join(map(log_view.json_line, entries)))
-            else:
-                log_view.show(console, entries, header=not shown)
-            shown += len(entries)
-    if not (shown or as_json):
+    tier = filters.pop("tier")
+    where = LogFilter(session_id=filters.pop("session"), tier=Tier(tier) if tier else None, **filters)
+    is_cut_short = last is None and sys.stdout.isatty() and not as_json
+    limit = _LAST_ON_A_TERMINAL if is_cut_short else last
+    printer = LogPrinter(is_full=full)
+    show = _show_json if as_json else printer.show
+    with open_records(address, state_dir, database) as records:
+        reader = LogReader(records, where)
+        if not limit:
+            show(reader.unread())
+        else:
+            show(reader.last_entries(limit) if as_json else reader.last_decisions(limit))
+        if follow:
+            for entries in reader.follow():
+                show(entries)
+    if not (printer.count or as_json):
         click.echo("No decisions match.", err=True)
-    elif last is None and 0 < limit == shown:
-        click.echo(f"These are the newest {shown}; `--last 0` shows all.", err=True)
+    elif is_cut_short and printer.count == limit:
+        click.echo(f"These are the newest {limit}; `--last 0` shows all.", err=True)
+
+
+def _show_json(entries: Iterable["Decision"]) -> None:
+    from interlock.rpc import messages
+
+    for entry in entries:
+        sys.stdout.write(f"{json_line(messages.decision(entry))}\n")
+    sys.stdout.flush()
 
 
 @command.command()
@@ -97,29 +140,33 @@ def export(folder: Path, sessions: tuple[str, ...], **source: Any) -> None:
 
     DIR is usually docs/decisions. Only what is missing is added, and nothing there is changed.
     """
-    from interlock.cli.log_view import entries_around
-    from interlock.cli.monthly_files import add_missing
-    from interlock_client.v1 import review_pb2 as pb
+    from interlock.cli.log_pages import entries_around
 
-    kinds, total = (pb.DECISION_KIND_DEPARTURE, pb.DECISION_KIND_APPROVAL), 0
     with open_records(**source) as records:
-        kept = (entry for entry in entries_around(records, sessions) if entry.kind in kinds)
-        for month, entries in groupby(kept, lambda entry: entry.recorded_at.ToDatetime().strftime("%Y-%m")):
-            file = folder / f"{month}.md"
-            try:
-                added = add_missing(
-                    file,
-                    [(entry.markdown, not sessions or entry.session_id in sessions) for entry in entries],
-                )
-            except UnicodeDecodeError:
-                raise click.ClickException(f"{file} is not UTF-8; save it as UTF-8") from None
-            except OSError as error:
-                raise click.ClickException(f"{file}: {error.strerror}") from None
-            if added:
-                click.echo(f"{file}: added {added:,} {'entry' if added == 1 else 'entries'}")
-            total += added
+        total = sum(_export_months(folder, entries_around(records, sessions), sessions))
     if not total:
         click.echo("Nothing new to add.")
+
+
+def _export_months(folder: Path, entries: Iterable["Decision"], sessions: tuple[str, ...]) -> Iterator[int]:
+    """Yields how many entries were added to each month's file."""
+    from interlock.cli.monthly_files import add_missing
+    from interlock.model.decisions import DecisionKind
+    from interlock.present import markdown
+
+    kept = (entry for entry in entries if entry.kind in (DecisionKind.DEPARTURE, DecisionKind.APPROVAL))
+    for month, of_month in groupby(kept, markdown.month_of):
+        file = folder / f"{month}.md"
+        texts = [(markdown.render(entry), not sessions or entry.session_id in sessions) for entry in of_month]
+        try:
+            added = add_missing(file, texts)
+        except UnicodeDecodeError:
+            raise click.ClickException(f"{file} is not UTF-8; save it as UTF-8") from None
+        except OSError as error:
+            raise click.ClickException(f"{file}: {error.strerror}") from None
+        if added:
+            click.echo(f"{file}: added {added:,} {'entry' if added == 1 else 'entries'}")
+        yield added
 
 
 @command.command()

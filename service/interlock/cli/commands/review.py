@@ -1,40 +1,58 @@
 """`interlock review`."""
 
 from contextlib import suppress
+from typing import Any
 
 import click
 
-from interlock.cli.remote import address_option, as_reviewer
+from interlock.cli.reviewer_access import access_options, open_reviewer
 
 
 @click.command()
 @click.argument("prompt_id", required=False)
 @click.argument("choice", required=False)
 @click.option("--comment", default="", help="Words for the agent, to go with CHOICE.")
+@click.option(
+    "--scope",
+    type=click.Choice(["once", "session", "project"]),
+    show_default="once",
+    help="How far the approval in CHOICE reaches. The prompt's card says what each would cover.",
+)
 @click.option("--list", "list_only", is_flag=True, help="Show what is pending, and leave.")
 @click.option("--session", default="", help="Only this session's prompts.")
-@address_option
+@access_options
 def command(
-    prompt_id: str | None, choice: str | None, comment: str, list_only: bool, session: str, address: str
+    prompt_id: str | None,
+    choice: str | None,
+    comment: str,
+    scope: str | None,
+    list_only: bool,
+    session: str,
+    **access: Any,
 ) -> None:
     """Answer agents' prompts as they come.
 
     With PROMPT_ID and CHOICE (approve, decline or an option's id), answer that prompt and leave.
-    The token is INTERLOCK_REVIEWER_TOKEN, or is asked for.
+    On the server's machine no token is needed. Elsewhere it is INTERLOCK_REVIEWER_TOKEN, or is asked for.
     """
     from rich.console import Console
 
-    from interlock.cli.cards import card
-    from interlock.cli.review_desk import ReviewDesk, outcome
+    from interlock.cli import cards
+    from interlock.cli.terminal_review import TerminalReview, card_of, send_answer
+    from interlock.model.grants import ApprovalScope
 
     if prompt_id and not choice:
         raise click.UsageError("give a choice too: approve, decline or an option's id")
+    if scope and not choice:
+        raise click.UsageError("--scope goes with a prompt's id and `approve`")
     console = Console()
-    with as_reviewer(address) as reviewer:
+    with open_reviewer(**access) as reviewer:
         if prompt_id and choice:
-            click.echo(outcome(reviewer.answer(prompt_id, choice, comment=comment)))
+            answer = cards.Answer(choice, ApprovalScope(scope) if scope else None)
+            click.echo(cards.outcome(send_answer(reviewer, prompt_id, answer, comment)))
         elif list_only:
-            console.print(*(list(map(card, reviewer.pending(session))) or ["Nothing is pending."]))
+            panels = [cards.panel(card_of(message)) for message in reviewer.pending(session)]
+            console.print(*(panels or ["Nothing is pending."]))
         else:
             with suppress(KeyboardInterrupt):
-                ReviewDesk(reviewer, console, session).run()
+                TerminalReview(reviewer, console, session).run()

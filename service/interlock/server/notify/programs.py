@@ -53,41 +53,41 @@ $form.CancelButton = $form.AcceptButton = $form.ActiveControl = $buttons.Control
 
 
 @dataclass(frozen=True, slots=True)
-class Launch:
+class DialogCommand:
     argv: list[str]
     outputs: list[str]
     """What the program prints for each label."""
     env: dict[str, str] = field(default_factory=dict)
 
 
-Program = Callable[[str, Sequence[str]], Launch]
+Program = Callable[[str, Sequence[str]], DialogCommand]
 
 
-def zenity(text: str, labels: Sequence[str]) -> Launch:
+def zenity(text: str, labels: Sequence[str]) -> DialogCommand:
     buttons = [label.replace("_", "__") for label in labels]  # GTK reads a single one as a shortcut
     argv = ["zenity", "--warning", "--no-markup", "--no-wrap", f"--title={TITLE}", f"--text={text}"]
     argv += [f"--ok-label={LATER}", *(f"--extra-button={label}" for label in buttons)]
-    return Launch(argv, [label.strip() for label in buttons], _UTF8)
+    return DialogCommand(argv, [label.strip() for label in buttons], _UTF8)
 
 
-def kdialog(text: str, labels: Sequence[str]) -> Launch:
+def kdialog(text: str, labels: Sequence[str]) -> DialogCommand:
     # Qt guesses whether text is HTML, and kdialog expands backslashes. Escaped HTML leaves neither a say.
     escaped = html.escape(text).replace("\\", "&#92;")
     argv = ["kdialog", "--title", TITLE, "--default", LATER, "--menu", f'<pre align="left">{escaped}</pre>']
     # Without the bullet, a typed letter would select the item that starts with it.
     items = [word for place, label in enumerate(labels) for word in (str(place), f"• {label}")]
-    return Launch([*argv, "later", LATER, *items], _places(labels), _UTF8)
+    return DialogCommand([*argv, "later", LATER, *items], _places(labels), _UTF8)
 
 
-def osascript(text: str, labels: Sequence[str]) -> Launch:
+def osascript(text: str, labels: Sequence[str]) -> DialogCommand:
     argv = ["osascript", "-l", "JavaScript", "-e", _OSASCRIPT, TITLE, text, LATER, *labels]
-    return Launch(argv, _places(labels))
+    return DialogCommand(argv, _places(labels))
 
 
-def powershell(text: str, labels: Sequence[str]) -> Launch:
+def powershell(text: str, labels: Sequence[str]) -> DialogCommand:
     data = json.dumps({"title": TITLE, "text": text, "labels": [LATER, *labels]})
     argv = ["powershell", "-NoProfile", "-NonInteractive", "-Command", " ".join(_POWERSHELL.split())]
-    return Launch(argv, _places(labels), {"INTERLOCK_DIALOG": data})
+    return DialogCommand(argv, _places(labels), {"INTERLOCK_DIALOG": data})
 
 
 def find(platform: str) -> Program | None:

@@ -14,11 +14,15 @@ export function announce(feed) {
     const count = feed.pending.size > 0 ? `(${String(feed.pending.size)}) ` : "";
     document.title = `${count}Interlock${feed.status === "disconnected" ? " · disconnected" : ""}`;
     if (!prompt) return;
-    shown.get(prompt.id)?.close();
-    shown.delete(prompt.id);
-    if (prompt.state !== "pending" || !isOn() || document.hasFocus()) return;
+    if (prompt.state !== "pending") {
+      shown.get(prompt.id)?.close();
+      shown.delete(prompt.id);
+      return;
+    }
+    if (shown.has(prompt.id) || !isOn() || document.hasFocus()) return;
     // It holds none of the agent's words: some desktops read markup in it, and all show it on a locked screen.
-    const body = prompt.kind === "approval" ? "An agent needs your approval." : "An agent has a question.";
+    const body =
+      prompt.subject.kind === "approval" ? "An agent needs your approval." : "An agent has a question.";
     const notification = notify(body, prompt.id);
     if (notification) shown.set(prompt.id, notification);
   });

@@ -2,7 +2,7 @@
 
 // Storage belongs to one origin, port included. A cookie would also reach the agent's servers on localhost.
 const KEY = `interlock-key:${location.pathname}`;
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 export class ApiError extends Error {
   /**
@@ -19,9 +19,15 @@ export function key() {
   return localStorage.getItem(KEY);
 }
 
-/** @param {{ code: string } | { token: string }} proof */
+/**
+ * A browser has one key. The key that a new one replaces is signed out, even if another tab has just made it.
+ * @param {Record<string, string>} proof A link's code, a token, or what a sign-on provider sent back.
+ */
 export async function signIn(proof) {
-  localStorage.setItem(KEY, (await post("sign-in", proof)).key);
+  const fresh = (await post("sign-in", proof)).key;
+  const replaced = key();
+  localStorage.setItem(KEY, fresh);
+  if (replaced) await send("sign-out", { method: "POST", body: "{}" }, replaced).catch(() => null);
 }
 
 /**
@@ -36,7 +42,7 @@ export function forget(spent) {
 /** Tabs sign in and out together. */
 export function followOtherTabs() {
   addEventListener("storage", (event) => {
-    if (event.key === KEY && !(event.oldValue && event.newValue)) location.reload();
+    if (event.key === KEY) location.reload();
   });
 }
 
@@ -52,7 +58,7 @@ export function get(path, query) {
 /**
  * @template {keyof Writes} Path
  * @param {Path} path
- * @param {Record<string, string>} body
+ * @param {Record<string, string | null>} body
  */
 export function post(path, body) {
   return /** @type {Promise<Writes[Path]>} */ (call(path, { method: "POST", body: JSON.stringify(body) }));
@@ -64,12 +70,11 @@ export function post(path, body) {
  */
 async function call(path, request) {
   const used = key();
-  const headers = { Authorization: `Bearer ${used ?? ""}`, "Content-Type": "application/json" };
   let response;
   /** @type {unknown} */
   let body;
   try {
-    response = await fetch(`api/${path}`, { ...request, headers, signal: AbortSignal.timeout(PATIENCE_MS) });
+    response = await send(path, request, used);
     body = await response.json();
   } catch {
     throw new ApiError("the server did not answer; try again when it is back", 0);
@@ -77,4 +82,14 @@ async function call(path, request) {
   if (response.ok) return body;
   if (response.status === 401 && path !== "sign-in") forget(used);
   throw new ApiError(/** @type {{ error: string }} */ (body).error, response.status);
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} request
+ * @param {string | null} bearer
+ */
+function send(path, request, bearer) {
+  const headers = { Authorization: `Bearer ${bearer ?? ""}`, "Content-Type": "application/json" };
+  return fetch(`api/${path}`, { ...request, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
 }

@@ -1,70 +1,80 @@
-/** @import { Ack, Approval } from "./types.js" */
-import { facts, h, sessionLink } from "./dom.js";
+/** @import { Evidence, GateNote, Prompt, Subject } from "./types.js" */
+import { facts, h } from "./dom.js";
+import { code, codeBlock, prose, remark, sessionLink } from "./text.js";
 
-const MOST_FLAGS = 200;
+const MOST_ITEMS_UNFOLDED = 5;
 
-/** @param {Approval} approval */
-export function command(approval) {
-  const pieces = approval.command.map(({ text, marked }) =>
-    h(marked ? "mark" : "span", {}, ...unbroken(text)),
-  );
-  return h("pre", { class: "command code" }, ...pieces);
-}
-
-/** @param {Approval} approval */
-export function approvalBody(approval) {
-  const lines = approval.evidence.map((line) => h("li", {}, line));
-  return [
-    command(approval),
-    h("ul", { class: "gates" }, ...approval.gates.map(gate)),
-    lines.length > 0 && h("section", { class: "stake" }, h("h3", {}, "At stake"), h("ul", {}, ...lines)),
+/**
+ * All that a card says of what is asked.
+ * @param {Prompt} prompt
+ */
+export function cardBody({ subject, reason, origin }) {
+  const isApproval = subject.kind === "approval";
+  const noReason = isApproval && h("span", { class: "quiet" }, "None given");
+  return h(
+    "div",
+    { class: "body" },
+    subject.question && h("p", { class: "question" }, prose(subject.question)),
+    subject.command.length > 0 && codeBlock(subject.command),
+    subject.tool && toolCall(subject),
+    subject.gates.length > 0 && h("ul", { class: "gates" }, ...subject.gates.map(gate)),
+    subject.evidence.length > 0 && evidencePanel("At stake", subject.evidence),
     facts([
-      ["Agent’s reason", approval.why || h("span", { class: "quiet" }, "None given")],
-      ["Folder", approval.cwd && h("span", { class: "code" }, approval.cwd)],
-      ["Session", sessionLink(approval.session)],
+      ["Agent’s reason", prose(reason) || noReason],
+      ["Folder", code(subject.folder)],
+      ["Session", sessionLink(origin)],
     ]),
-  ];
+  );
 }
 
-/** @param {Ack} ack */
-export function ackBody(ack) {
-  return [h("p", { class: "question" }, ack.question), facts([["Session", sessionLink(ack.session)]])];
+/**
+ * @param {string} title
+ * @param {Evidence[]} groups
+ */
+export function evidencePanel(title, groups) {
+  return h("div", { class: "stake" }, h("h3", {}, title), ...groups.map(evidence));
 }
 
-/** @param {Approval["gates"][number]} gate */
+/** @param {Subject} subject */
+function toolCall(subject) {
+  return h(
+    "div",
+    { class: "tool" },
+    facts(
+      [{ label: "Tool", text: subject.tool }, ...subject.arguments].map(({ label, text }) => [
+        label,
+        code(text) || h("span", { class: "quiet" }, "Empty"),
+      ]),
+    ),
+    subject.diff.length > 0 && codeBlock(subject.diff, "diff"),
+  );
+}
+
+/** @param {GateNote} gate */
 function gate(gate) {
   return h(
     "li",
     {},
-    h(
-      "p",
-      { class: "rule" },
-      h("span", { class: "gate code" }, gate.name),
-      " ",
-      h("strong", {}, gate.default),
+    h("p", {}, h("span", { class: "gate code" }, gate.name), " ", h("strong", {}, gate.default)),
+    ...gate.reasons.map((reason) => h("p", { class: "quiet" }, remark(reason))),
+    ...gate.scriptLines.map(({ label, text }) =>
+      h("p", { class: "script" }, h("span", { class: "quiet" }, remark(label)), code(text)),
     ),
-    ...gate.reasons.map((reason) => h("p", { class: "reason" }, ...withCode(reason))),
-    ...gate.alternatives.map((text) =>
-      h("p", { class: "safer" }, h("b", {}, "Safer"), " ", h("code", {}, text)),
-    ),
+    ...gate.alternatives.map((text) => h("p", { class: "safer" }, h("b", {}, "Safer"), " ", code(text))),
+    ...gate.layers.map((layer) => h("p", { class: "quiet" }, "Tier set by ", code(layer))),
   );
 }
 
-/**
- * Sets the words in backticks as code, unless a quoted backtick could make that ambiguous.
- * @param {string} text
- */
-function withCode(text) {
-  const parts = text.split("`");
-  return parts.length === 3 ? parts.map((part, place) => (place === 1 ? h("code", {}, part) : part)) : [text];
-}
-
-/**
- * Keeps each flag on one line. Broken after its dashes, `--hard` would read as two words.
- * @param {string} text
- */
-function unbroken(text) {
-  const parts = text.split(/(?<=^|\s)(-[\w-]{1,24})/);
-  if (parts.length > 2 * MOST_FLAGS) return [text];
-  return parts.map((part, place) => (place % 2 ? h("span", { class: "flag" }, part) : part));
+/** @param {Evidence} group */
+function evidence({ heading, items, isFailure }) {
+  const list = (/** @type {string[]} */ texts) =>
+    h("ul", {}, ...texts.map((text) => h("li", {}, code(text))));
+  const rest = items.slice(MOST_ITEMS_UNFOLDED);
+  return h(
+    "div",
+    {},
+    heading && h("p", { class: isFailure ? "failure" : "" }, remark(heading)),
+    items.length > 0 && list(items.slice(0, MOST_ITEMS_UNFOLDED)),
+    rest.length > 0 && h("details", {}, h("summary", {}, `and ${String(rest.length)} more`), list(rest)),
+  );
 }

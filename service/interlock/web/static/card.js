@@ -1,132 +1,199 @@
 /** @import { Feed } from "./feed.js" */
-/** @import { Option, Prompt } from "./types.js" */
+/** @import { Prompt } from "./types.js" */
 import { ApiError, post } from "./api.js";
-import { ackBody, approvalBody } from "./card-body.js";
-import { h } from "./dom.js";
+import { cardBody } from "./card-body.js";
+import { Controls, dropDraft } from "./card-controls.js";
+import { button, h, setText } from "./dom.js";
 import { countdown, sentence } from "./format.js";
-import { onDeliberatePress, steadily } from "./steady.js";
+import { holdWithin, replaceInPlace } from "./steady.js";
+import { originLine, pieces } from "./text.js";
 
-/** @type {Option[]} */
-const APPROVAL_OPTIONS = [
-  { id: "decline", label: "Decline", kind: "secondary" },
-  { id: "approve", label: "Approve once", kind: "primary" },
-];
 const URGENT_SECONDS = 60;
+const CONFLICT = 409;
+const ENDINGS = {
+  approved: "Approved",
+  declined: "Declined",
+  answered: "Answered",
+  timed_out: "Timed out",
+  cancelled: "Withdrawn",
+  ended: "Ended",
+};
 
+/** One prompt. Its height changes only when the user folds or unfolds some part of it. */
 export class Card {
-  /** Whether the answer was given on this card. */
-  isOurs = false;
   #feed;
+  /** The prompt as the feed last gave it. */
+  #latest;
+  /** The prompt as the body shows it. It lags behind if showing a change would move a button. */
+  #shown;
+  /** @type {HTMLElement | null} It is null while the card is folded. */
+  #body = null;
+  /** @type {Controls | null} */
+  #controls = null;
+  /** The choice that was last sent from here. */
   #sent = "";
+  #isSending = false;
+  #problem = "";
   #clock = h("span", { class: "clock", role: "timer" });
-  #problem = h("p", { class: "problem", role: "alert" });
+  #note = h("span", {});
   #outcome = h("p", { class: "outcome", role: "status" });
-  #controls;
-  #comment = h("input", {
-    "aria-label": "Comment for the agent",
-    placeholder: "Comment for the agent (optional)",
-    maxlength: "16384",
-    autocomplete: "off",
-  });
+  #showChange = button("Show the change", "link", this.unfold.bind(this));
+  #fold;
+  #header;
 
   /**
    * @param {Prompt} prompt
    * @param {Feed} feed
+   * @param {boolean} isUnfolded
    */
-  constructor(prompt, feed) {
-    this.prompt = prompt;
+  constructor(prompt, feed, isUnfolded) {
     this.#feed = feed;
-    const isApproval = prompt.kind === "approval";
-    const buttons = (isApproval ? APPROVAL_OPTIONS : prompt.options).map(({ id, label, kind }, place) => {
-      const shortcut = isApproval ? id.charAt(0) : String(place + 1);
-      const button = h("button", { type: "button", class: kind, "data-key": shortcut }, label);
-      return onDeliberatePress(button, () => this.#answer(id));
-    });
-    this.#controls = h("fieldset", {}, this.#comment, h("div", { class: "choices" }, ...buttons));
-    const title = isApproval ? "Approval needed" : "Question";
-    this.element = h(
-      "article",
-      { class: `card ${prompt.kind}`, id: prompt.id, tabindex: "-1", "aria-label": title },
-      h("header", {}, h("h2", {}, title), this.#clock),
-      this.#body(),
-      h("footer", {}, this.#controls, this.#outcome),
-    );
-    if (prompt.state !== "pending") this.end(prompt);
+    this.#latest = this.#shown = prompt;
+    const title = h("span", { class: "title" }, prompt.subject.title);
+    this.#fold = h("button", { type: "button", class: "fold", "aria-expanded": "false" }, title);
+    this.#fold.addEventListener("click", this.#toggle.bind(this));
+    const headline = h("p", { class: `headline ${prompt.subject.kind === "ack" ? "prose" : "code"}` });
+    headline.append(...pieces(prompt.subject.headline));
+    this.#header = h("header", {}, h("h2", {}, this.#fold), this.#clock, originLine(prompt.origin), headline);
+    const attributes = { class: `card ${prompt.subject.kind} folded`, id: prompt.id, tabindex: "-1" };
+    this.element = h("article", { ...attributes, "aria-label": prompt.subject.title }, this.#header);
+    if (isUnfolded) this.#draw();
+    if (prompt.state !== "pending") this.#end(prompt, true);
+    this.tick();
   }
 
-  /**
-   * Shows a reason that the agent gave after the card appeared.
-   * @param {Prompt} prompt
-   */
-  amend(prompt) {
-    if (this.prompt.state !== "pending") return;
-    this.prompt = prompt;
-    this.#problem.parentElement?.replaceWith(this.#body());
+  get isPending() {
+    return this.#latest.state === "pending";
   }
 
-  /** Brings the countdown and the controls up to date. */
-  refresh() {
-    const isPending = this.prompt.state === "pending";
-    const left = this.prompt.deadline - this.#feed.now;
-    this.#clock.textContent = isPending ? countdown(left) : "";
-    this.#clock.classList.toggle("urgent", left < URGENT_SECONDS);
-    const isOffline = this.#feed.status !== "live";
-    for (const button of this.#controls.querySelectorAll("button")) {
-      button.disabled = !isPending || isOffline || this.#sent !== "";
-    }
-  }
-
-  /**
-   * Shows the outcome in place of the controls. The card keeps its size, so nothing below it moves.
-   * @param {Prompt} prompt
-   */
-  end(prompt) {
-    if (this.element.dataset["ended"]) return;
-    this.prompt = prompt;
-    this.isOurs =
-      this.#sent !== "" && this.#sent === prompt.choice && prompt.reviewer === this.#feed.reviewer;
-    if (this.#controls.contains(document.activeElement)) this.element.focus({ preventScroll: true });
-    this.#controls.inert = true;
-    this.element.dataset["ended"] = prompt.state;
-    const [result, detail] = outcome(prompt, this.isOurs);
-    this.#outcome.replaceChildren(h("strong", {}, result), " ", detail);
-    this.refresh();
-  }
-
-  #body() {
-    const parts = this.prompt.kind === "approval" ? approvalBody(this.prompt) : ackBody(this.prompt);
-    return h("div", { class: "body" }, ...parts, this.#problem);
-  }
-
-  /** @param {string} choice */
-  async #answer(choice) {
-    this.#sent = choice;
+  /** Shows the whole of the prompt as it now stands. */
+  unfold() {
+    this.#draw();
     this.element.focus({ preventScroll: true });
-    this.refresh();
-    try {
-      const answered = await post("answer", { id: this.prompt.id, choice, comment: this.#comment.value });
-      this.#feed.note(answered);
-      this.end(answered);
-    } catch (error) {
-      this.#sent = "";
-      if (error instanceof ApiError && error.status === 409) this.end(await this.#feed.lookUp(this.prompt));
-      else steadily(() => (this.#problem.textContent = sentence(error)));
+    holdWithin(document);
+    this.tick();
+  }
+
+  /** Brings the card up to date with the feed and the clock. */
+  tick() {
+    if (!this.isPending) return;
+    const latest = this.#feed.find(this.#latest.id) ?? this.#latest;
+    if (latest.state !== "pending") {
+      this.#end(latest, this.#latest.agentIsWaiting);
+      return;
     }
-    this.refresh();
+    if (latest !== this.#latest) this.#amend(latest);
+    const left = latest.deadline - this.#feed.now;
+    setText(this.#clock, countdown(left));
+    this.#clock.classList.toggle("urgent", left < URGENT_SECONDS);
+    if (!this.#body) return;
+    const isBehind = this.#shown !== latest;
+    const mayAnswer = this.#feed.status === "live" && !this.#isSending && !isBehind;
+    this.#controls?.enable(mayAnswer, latest.whyNotApprove === "");
+    this.#showChange.hidden = !isBehind;
+    setText(this.#note, isBehind ? "This request has changed." : this.#problem || standing(latest));
+    this.#note.classList.toggle("warning", isBehind || this.#problem !== "" || !latest.agentIsWaiting);
+  }
+
+  #toggle() {
+    if (!this.#body) {
+      this.unfold();
+      return;
+    }
+    this.#body = this.#controls = null;
+    this.element.replaceChildren(this.#header);
+    this.element.classList.add("folded");
+    this.#fold.ariaExpanded = "false";
+    this.#fold.focus({ preventScroll: true });
+    holdWithin(document);
+  }
+
+  #draw() {
+    this.#shown = this.#latest;
+    this.#body = cardBody(this.#shown);
+    const hasControls = this.isPending && this.#feed.mayAnswer;
+    this.#controls = hasControls ? new Controls(this.#shown, this.#answer.bind(this)) : null;
+    const note = h(
+      "p",
+      { class: "note" },
+      h("span", { "aria-live": "polite" }, this.#note, this.#showChange),
+    );
+    const asking = h("div", { class: "asking" }, note, this.#controls?.element);
+    this.element.replaceChildren(this.#header, this.#body, h("footer", {}, asking, this.#outcome));
+    this.element.classList.remove("folded");
+    this.#fold.ariaExpanded = "true";
+  }
+
+  /**
+   * A late reason is shown at once if it fits. Any other change waits for the user, who must not miss it.
+   * @param {Prompt} latest
+   */
+  #amend(latest) {
+    this.#problem = "";
+    this.#latest = latest;
+    if (!this.#body || JSON.stringify(latest.subject) !== JSON.stringify(this.#shown.subject)) return;
+    if (latest.reason !== this.#shown.reason) {
+      const body = cardBody(latest);
+      if (!replaceInPlace(this.#body, body)) return;
+      this.#body = body;
+    }
+    this.#shown = latest;
+  }
+
+  /**
+   * Lays the outcome over the controls, which keep their room.
+   * @param {Prompt} prompt
+   * @param {boolean} agentWasWaiting
+   */
+  #end(prompt, agentWasWaiting) {
+    if (prompt.state === "pending") return;
+    this.#latest = prompt;
+    dropDraft(prompt.id);
+    if (this.element.querySelector("footer :focus")) this.element.focus({ preventScroll: true });
+    this.#controls?.enable(false, false);
+    this.element.dataset["ended"] = prompt.state;
+    this.#clock.textContent = ENDINGS[prompt.state];
+    this.#clock.classList.remove("urgent");
+    const isOurs = this.#sent === prompt.choice && prompt.reviewer === this.#feed.viewer;
+    const notes = [
+      prompt.reviewer && !isOurs && `Answered elsewhere, by ${prompt.reviewer}.`,
+      prompt.reviewer && !agentWasWaiting && "The agent had stopped waiting. Tell it to try again.",
+    ];
+    const words = h("span", {}, h("strong", {}, prompt.outcome), " ", notes.filter(Boolean).join(" "));
+    this.#outcome.replaceChildren(words);
+  }
+
+  /** @param {{ choice: string, comment: string, scope: string | null }} answer */
+  async #answer(answer) {
+    this.#sent = answer.choice;
+    this.#isSending = true;
+    this.#problem = "";
+    this.element.focus({ preventScroll: true });
+    this.tick();
+    try {
+      this.#feed.note(await post("answer", { id: this.#latest.id, ...answer }));
+    } catch (error) {
+      // Without a reply, the answer may still have been taken. The feed will say.
+      const isUnsure = error instanceof ApiError && error.status === 0;
+      if (!isUnsure) this.#sent = "";
+      this.#problem = isUnsure
+        ? "The server did not reply. Your answer may not have reached it."
+        : sentence(error);
+      if (error instanceof ApiError && error.status === CONFLICT) await this.#feed.lookUp(this.#latest);
+    }
+    this.#isSending = false;
+    this.tick();
   }
 }
 
 /**
+ * Where a pending prompt stands.
  * @param {Prompt} prompt
- * @param {boolean} isOurs
- * @returns {[string, string]}
  */
-function outcome(prompt, isOurs) {
-  if (prompt.state === "timed_out") return ["Timed out.", "Nobody answered, and the agent was told so."];
-  if (prompt.state === "cancelled") return ["Withdrawn.", "The agent no longer asks."];
-  if (prompt.state === "ended") return ["No longer pending.", "It ended while this page was away."];
-  const option = prompt.kind === "ack" ? prompt.options.find(({ id }) => id === prompt.choice) : null;
-  const verb = prompt.state === "approved" ? "Approved once" : "Declined";
-  const result = option ? `Chose “${option.label}”` : verb;
-  return isOurs ? [`${result}.`, ""] : ["Answered elsewhere.", `${result}, by ${prompt.reviewer}.`];
+function standing(prompt) {
+  const stopped =
+    !prompt.agentIsWaiting && "The agent is not waiting now. It must try again to get your answer.";
+  return (
+    [prompt.approvals, prompt.whyNotApprove, stopped].filter(Boolean).join(" ") || "The agent is waiting."
+  );
 }

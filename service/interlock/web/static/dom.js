@@ -15,6 +15,15 @@ export function h(tag, attributes, ...children) {
 }
 
 /**
+ * Changes an element's text only if it differs, so that a screen reader does not repeat it.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
  * @param {string} label
  * @param {string} kind
  * @param {(event: MouseEvent) => unknown} act
@@ -53,13 +62,8 @@ export function heading(title, beside = null) {
 
 /**
  * @param {string} page
- * @param {Record<string, string> | URLSearchParams} query
+ * @param {Record<string, string>} query
  */
 export function route(page, query) {
   return `#/${page}?${new URLSearchParams(query).toString()}`;
-}
-
-/** @param {import("./types.js").SessionName} session */
-export function sessionLink(session) {
-  return h("a", { href: route("session", { id: session.id }), class: "code" }, session.label);
 }

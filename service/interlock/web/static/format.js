@@ -1,13 +1,16 @@
-const MOMENT = new Intl.DateTimeFormat("en", {
-  dateStyle: "medium",
-  timeStyle: "short",
-  hourCycle: "h23",
-  timeZone: "UTC",
-});
+import { h } from "./dom.js";
 
-/** @param {number} seconds */
+const MOMENT = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
+
+export const TIME_ZONE = MOMENT.resolvedOptions().timeZone;
+
+/**
+ * A time in the browser's zone, with UTC as its tooltip.
+ * @param {number} seconds
+ */
 export function moment(seconds) {
-  return `${MOMENT.format(seconds * 1000)} UTC`;
+  const date = new Date(seconds * 1000);
+  return h("time", { datetime: date.toISOString(), title: date.toUTCString() }, MOMENT.format(date));
 }
 
 /** @param {number} seconds */

@@ -1,102 +1,128 @@
-/** @import { Decision } from "./types.js" */
-import { get } from "./api.js";
+/** @import { Decision, Page } from "./types.js" */
+import { ApiError, get } from "./api.js";
 import { chart } from "./chart.js";
-import { emptyState, facts, h, heading, route, sessionLink } from "./dom.js";
-import { moment } from "./format.js";
-import { pagedList } from "./paging.js";
+import { emptyState, facts, h, heading, route } from "./dom.js";
+import { FilterForm } from "./filters.js";
+import { moment, sentence, TIME_ZONE } from "./format.js";
+import { keepingPlace, PagedList } from "./paging.js";
+import { code, codeBlock, detailRows, originLine, pieces, prose, sessionLink } from "./text.js";
 
-const KINDS = {
-  approval: "Approved",
-  decline: "Declined",
-  denial: "Denied",
-  departure: "Departure",
-  timeout: "Timed out",
-  revocation: "Revoked",
-  closure: "Closed",
-};
-
-/** @param {Record<string, string>} filter */
-export async function historyPage(filter) {
-  const [{ stops, gates }, list] = await Promise.all([
-    get("stops", filter),
-    pagedList(async (page) => {
-      const { entries, next } = await get("history", { ...filter, page });
-      return { rows: entries.map(row), next };
-    }),
-  ]);
-  const isFiltered = Object.keys(filter).length > 0;
-  const nothing = isFiltered
-    ? emptyState("No decisions match", "Try a wider range of dates, or fewer filters.")
-    : emptyState("No decisions yet", "Each approval, decline and departure will be kept here.");
-  return [
-    heading("History", isFiltered && h("a", { href: "#/history" }, "Clear filters")),
-    form(filter, gates),
-    stops.length > 0 && chart(stops, filter, (gate) => route("history", { ...filter, gate })),
-    list ?? nothing,
-  ];
-}
+const BAD_REQUEST = 400;
+const TIERS = { hard: "hard", soft: "soft", deny: "deny" };
+const DATE = { type: "date", max: "9999-12-31" };
 
 /**
  * @param {Record<string, string>} filter
- * @param {string[]} gates
+ * @returns {Promise<Page>}
  */
-function form(filter, gates) {
-  const input = (/** @type {string} */ name, /** @type {Record<string, string>} */ attributes) =>
-    h("input", { name, value: filter[name] ?? "", autocomplete: "off", ...attributes });
-  const tiers = ["hard", "soft", "deny"].map((tier) => h("option", {}, tier));
-  const tier = h("select", { name: "tier" }, h("option", { value: "" }, "Any"), ...tiers);
-  tier.value = filter["tier"] ?? "";
-  const fields = {
-    Session: input("session", { placeholder: "Any" }),
-    Gate: input("gate", { placeholder: "Any", list: "gates" }),
-    Tier: tier,
-    "From (UTC)": input("from", { type: "date", max: "9999-12-31" }),
-    To: input("to", { type: "date", max: "9999-12-31" }),
-  };
-  const element = h(
-    "form",
-    { class: "filters", role: "search" },
-    ...Object.entries(fields).map(([label, field]) => h("label", {}, label, field)),
-    h("button", { class: "secondary" }, "Filter"),
-    h("datalist", { id: "gates" }, ...gates.map((value) => h("option", { value }))),
-  );
-  element.addEventListener("submit", (event) => {
-    event.preventDefault();
-    const filled = Object.values(fields).filter((field) => field.value.trim());
-    location.hash = route(
-      "history",
-      Object.fromEntries(filled.map((field) => [field.name, field.value.trim()])),
-    );
-  });
-  return element;
+export async function historyPage(filter) {
+  const isFiltered = Object.keys(filter).length > 0;
+  const top = [
+    heading("History", isFiltered && h("a", { href: "#/history" }, "Clear filters")),
+    ...(await form(filter)),
+  ];
+  const nothing = isFiltered
+    ? emptyState("No decisions match", "Try a wider range of dates, or fewer filters.")
+    : emptyState("No decisions yet", "Each approval, decline, answer and departure will be kept here.");
+  const list = new PagedList((page) => get("history", { ...serverQuery(filter), page }), row, nothing);
+  const figure = h("div", {});
+  let drawn = "";
+
+  async function reload() {
+    const [{ counts }] = await Promise.all([get("counts", serverQuery(filter)), list.reload()]);
+    if (counts.length === 0 || JSON.stringify(counts) === drawn) return;
+    drawn = JSON.stringify(counts);
+    keepingPlace(() => {
+      figure.replaceChildren(chart(counts, filter, (gate) => route("history", { ...filter, gate })));
+    });
+  }
+
+  try {
+    await reload();
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === BAD_REQUEST)) throw error;
+    return { content: [...top, emptyState("A filter is not valid", sentence(error))] };
+  }
+  return { content: [...top, figure, list.element], reload };
 }
 
-/** @param {Decision} entry */
-function row(entry) {
+/**
+ * The filter with its days as times. They are the browser's days, and the last one is included.
+ * @param {Record<string, string>} filter
+ */
+function serverQuery({ from, to, ...rest }) {
+  return {
+    ...rest,
+    since: from ? midnight("from", from, 0) : "",
+    until: to ? midnight("to", to, 1) : "",
+    zone: TIME_ZONE,
+  };
+}
+
+/**
+ * @param {string} name
+ * @param {string} day
+ * @param {number} daysLater
+ */
+function midnight(name, day, daysLater) {
+  const date = new Date(`${day}T00:00`);
+  // A browser would read 30 February as a day in March.
+  if (!/^\d{4}-\d\d-\d\d$/.test(day) || date.getDate() !== Number(day.slice(-2))) {
+    throw new ApiError(`the filter \`${name}\` is not a date; clear it`, BAD_REQUEST);
+  }
+  date.setDate(date.getDate() + daysLater);
+  date.setHours(0);
+  return String(date.getTime() / 1000);
+}
+
+/** @param {Record<string, string>} filter */
+async function form(filter) {
+  const { gates, kinds } = await get("filters", {});
+  const fields = new FilterForm(filter);
+  const main = [
+    fields.input("Search", "search", { type: "search", placeholder: "Command, reason, name or id" }),
+    fields.input("Project", "project"),
+    fields.select("Kind", "kind", kinds),
+  ];
+  const rest = [
+    fields.input("Session", "session"),
+    fields.input("Gate", "gate", { placeholder: "Any", list: "gates" }),
+    fields.select("Tier", "tier", TIERS),
+    fields.input("From", "from", DATE),
+    fields.input("To", "to", DATE),
+  ];
+  const suggestions = h("datalist", { id: "gates" }, ...gates.map((value) => h("option", { value })));
+  return [fields.draw("history", main, rest), suggestions];
+}
+
+/** @param {Decision} decision */
+function row(decision) {
+  const { origin } = decision;
+  const notes = [decision.gates.join(", "), decision.fate].filter(Boolean).join(" · ");
+  const isFromAgent = origin.sessionId !== "";
+  const whole = decision.isCode
+    ? codeBlock(decision.call)
+    : prose(decision.call.map(({ text }) => text).join(""));
   return h(
     "details",
     { class: "entry" },
     h(
       "summary",
       {},
-      h("span", { class: `tag ${entry.kind}` }, KINDS[entry.kind]),
-      h(
-        "span",
-        { class: entry.kind === "departure" || entry.kind === "closure" ? "what" : "what code" },
-        entry.chosen,
-      ),
-      h("time", {}, moment(entry.recordedAt)),
-      h("span", { class: "where" }, `${entry.gate} · ${entry.session.label}`),
+      h("span", { class: `tag ${decision.kind}` }, decision.label),
+      h("span", { class: decision.isCode ? "what code" : "what prose" }, ...pieces(decision.headline)),
+      moment(decision.recordedAt),
+      h("span", { class: "where" }, isFromAgent && originLine(origin), isFromAgent && notes && "· ", notes),
     ),
-    facts([
-      ["Default", `${entry.default} (${entry.tier})`],
-      ["Why", entry.why],
-      ["Cost if wrong", entry.costIfWrong],
-      ["Scope", entry.scope],
-      ["Revisit when", entry.revisitWhen],
-      ["Decided by", entry.actor || "the policy"],
-      ["Comment", entry.comment],
-      ["Session", sessionLink(entry.session)],
-    ]),
+    h(
+      "div",
+      { class: "body" },
+      whole,
+      facts([
+        ...detailRows(decision.details),
+        ["Project", code(origin.project)],
+        ["Session", sessionLink(origin)],
+      ]),
+    ),
   );
 }

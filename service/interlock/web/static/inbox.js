@@ -1,122 +1,118 @@
 /** @import { Feed } from "./feed.js" */
-/** @import { Prompt } from "./types.js" */
+/** @import { Page, Prompt } from "./types.js" */
 import { notificationSwitch } from "./alerts.js";
 import { get } from "./api.js";
 import { Card } from "./card.js";
-import { emptyState, h, heading } from "./dom.js";
-import { counted } from "./format.js";
+import { button, emptyState, h, heading } from "./dom.js";
 import { keyHints } from "./keys.js";
-import { steadily } from "./steady.js";
+import { grouped, Queue } from "./queue.js";
+import { holdWithin, SteadyList } from "./steady.js";
 
-const MOST_CARDS = 50;
-const LINGER_MS = { ours: 2_000, others: 8_000 };
+/** Once nothing has been pending for this long, no tap can still be meant for an old card, and they go. */
+const SWEEP_AFTER_MS = 60_000;
 
-/** The cards, oldest first. They outlive a visit to another page, and so do the comments typed in them. */
-export class Inbox {
-  /** @type {Map<string, Card>} */
-  #cards = new Map();
-  /** @type {Card | null} The one that a link asked for. It stays when it has ended. */
-  #linked = null;
-  #feed;
-  #list = h("div", { class: "cards" });
-  #after = h("div", {});
-  #isScheduled = false;
+/**
+ * @param {Feed} feed
+ * @param {Record<string, string>} filter It may name a project or a session.
+ * @returns {Page}
+ */
+export function inboxPage(feed, filter) {
+  const isWanted = (/** @type {Prompt} */ { origin }) =>
+    (filter["project"] ?? origin.project) === origin.project &&
+    (filter["session"] ?? origin.sessionId) === origin.sessionId;
+  const picker = filterPicker(feed, filter);
+  const clear = button("Clear answered", "secondary", layOut);
+  clear.dataset["key"] = "x";
+  const toolbar = h("div", { class: "toolbar" }, picker.element, clear);
+  const nothing = emptyState("Nothing is waiting for you", "When an agent needs an answer, it appears here.");
+  const noMatch = emptyState("Nothing here is waiting", h("a", { href: "#/" }, "See the whole inbox"));
+  const offline = emptyState("The server is out of reach", "Prompts will appear as soon as it is back.");
+  const hints = keyHints(feed.mayAnswer);
+  let list = new SteadyList();
+  let queue = new Queue(feed, list, isWanted);
+  let lastBusyAt = Date.now();
 
-  /** @param {Feed} feed */
-  constructor(feed) {
-    this.#feed = feed;
-    feed.listeners.push(this.#onChange.bind(this));
-    setInterval(this.#refresh.bind(this), 500);
+  function layOut() {
+    const old = list;
+    list = new SteadyList();
+    queue = new Queue(feed, list, isWanted);
+    old.element.replaceWith(list.element);
+    holdWithin(document);
+    tick();
   }
 
-  page() {
-    this.#linked = null;
-    this.#render();
-    return [heading("Inbox", notificationSwitch()), this.#list, this.#after];
+  function tick() {
+    queue.tick();
+    picker.update();
+    if (list.isEmpty || queue.pendingCount > 0) lastBusyAt = Date.now();
+    else if (Date.now() - lastBusyAt > SWEEP_AFTER_MS) layOut();
+    const isLive = feed.status === "live";
+    clear.disabled = queue.endedCount === 0;
+    hints.hidden = list.isEmpty;
+    nothing.hidden = !(list.isEmpty && isLive && feed.pending.size === 0);
+    noMatch.hidden = !(list.isEmpty && isLive && feed.pending.size > 0);
+    offline.hidden = !(list.isEmpty && !isLive);
   }
 
-  /** @param {string} id */
-  async cardPage(id) {
-    this.#linked = new Card(await get("prompt", { id }), this.#feed);
-    this.#linked.refresh();
-    void this.#confirmLinked();
-    return [heading("Prompt", h("a", { href: "#/" }, "Whole inbox")), this.#linked.element];
-  }
+  const title = heading("Inbox", notificationSwitch());
+  return { content: [title, toolbar, list.element, hints, nothing, noMatch, offline], tick };
+}
 
-  /** It may have ended while it was being fetched, or before the feed connected. */
-  async #confirmLinked() {
-    const card = this.#linked;
-    if (card?.prompt.state !== "pending" || this.#feed.pending.has(card.prompt.id)) return;
-    const latest = await get("prompt", { id: card.prompt.id }).catch(() => card.prompt);
-    if (latest.state !== "pending") card.end(latest);
-  }
+/**
+ * The one card that a link asks for.
+ * @param {Feed} feed
+ * @param {string} id
+ * @returns {Promise<Page>}
+ */
+export async function promptPage(feed, id) {
+  const prompt = await get("prompt", { id });
+  if (!feed.find(id)) feed.note(prompt);
+  const card = new Card(feed.find(id) ?? prompt, feed, true);
+  const title = heading("Prompt", h("a", { href: "#/" }, "Whole inbox"));
+  return { content: [title, card.element], tick: card.tick.bind(card) };
+}
 
-  /** @param {Prompt} [changed] */
-  #onChange(changed) {
-    if (changed && changed.state !== "pending") {
-      if (this.#linked?.prompt.id === changed.id) this.#linked.end(changed);
-      const card = this.#cards.get(changed.id);
-      if (card) this.#retire(card, changed);
-    } else if (changed) {
-      for (const card of [this.#cards.get(changed.id), this.#linked]) {
-        if (card?.prompt.id === changed.id) steadily(card.amend.bind(card, changed));
-      }
-    } else void this.#confirmLinked();
-    if (this.#isScheduled) return;
-    this.#isScheduled = true;
-    setTimeout(() => {
-      this.#isScheduled = false;
-      steadily(this.#render.bind(this));
-    });
-  }
+/**
+ * A menu of the projects and sessions that have prompts. Each value is the query of an address.
+ * @param {Feed} feed
+ * @param {Record<string, string>} filter
+ */
+function filterPicker(feed, filter) {
+  const element = h("select", { "aria-label": "Show prompts from" });
+  const current = new URLSearchParams(filter).toString();
+  let drawnAt = -1;
+  element.addEventListener("change", () => (location.hash = `#/inbox?${element.value}`));
 
   /**
-   * @param {Card} card
-   * @param {Prompt} prompt
+   * @param {string} label
+   * @param {Record<string, string>} query
+   * @param {number} count
    */
-  #retire(card, prompt) {
-    steadily(() => {
-      card.end(prompt);
-    });
-    const remove = () => {
-      this.#cards.delete(prompt.id);
-      card.element.remove();
-      this.#render();
-    };
-    setTimeout(steadily, card.isOurs ? LINGER_MS.ours : LINGER_MS.others, remove);
+  function option(label, query, count) {
+    return h("option", { value: new URLSearchParams(query).toString() }, `${label} (${String(count)})`);
   }
 
-  #render() {
-    let open = [...this.#cards.values()].filter((card) => card.prompt.state === "pending").length;
-    for (const prompt of this.#feed.pending.values()) {
-      if (open >= MOST_CARDS) break;
-      if (this.#cards.has(prompt.id)) continue;
-      const card = new Card(prompt, this.#feed);
-      this.#cards.set(prompt.id, card);
-      this.#list.append(card.element);
-      open += 1;
-    }
-    this.#after.replaceChildren(this.#ending(this.#feed.pending.size - open));
-    this.#refresh();
-  }
-
-  /** @param {number} unshown */
-  #ending(unshown) {
-    if (unshown > 0)
-      return h("p", { class: "hints" }, `${counted(unshown, "more prompt")} will follow these.`);
-    if (this.#cards.size > 0) return keyHints();
-    if (this.#feed.status === "connecting") return "";
-    if (this.#feed.status === "disconnected") {
-      return emptyState("The server is out of reach", "Prompts will appear here as soon as it is back.");
-    }
-    return emptyState(
-      "Nothing is waiting for you",
-      "When an agent needs an approval or an answer, it appears here.",
+  function update() {
+    if (drawnAt === feed.changes || document.activeElement === element) return;
+    drawnAt = feed.changes;
+    const prompts = [...feed.pending.values()];
+    const projects = [...grouped(prompts, ({ origin }) => origin.project)].map(([project, some]) =>
+      option(project || "No project", { project }, some.length),
     );
+    const sessions = [...grouped(prompts, ({ origin }) => origin.sessionId)].map(([session, some]) => {
+      const { agent, projectName, session: label } = some[0]?.origin ?? {};
+      return option([agent, projectName, label].filter(Boolean).join(" · "), { session }, some.length);
+    });
+    element.replaceChildren(option("All prompts", {}, prompts.length));
+    if (prompts.length > 0) {
+      element.append(h("optgroup", { label: "Projects" }, ...projects));
+      element.append(h("optgroup", { label: "Sessions" }, ...sessions));
+    }
+    if (![...element.options].some(({ value }) => value === current)) {
+      element.append(option("This filter", filter, 0));
+    }
+    element.value = current;
   }
 
-  #refresh() {
-    for (const card of this.#cards.values()) card.refresh();
-    this.#linked?.refresh();
-  }
+  return { element, update };
 }

@@ -1,114 +1,122 @@
-/** @import { Approval, Child, Decision, Session } from "./types.js" */
-import { get, post } from "./api.js";
-import { command } from "./card-body.js";
-import { button, emptyState, facts, h, heading, route } from "./dom.js";
-import { counted, moment, sentence } from "./format.js";
-import { pagedList } from "./paging.js";
+/** @import { Feed } from "./feed.js" */
+/** @import { Page, Session } from "./types.js" */
+import { get } from "./api.js";
+import { emptyState, facts, h, heading, route, setText } from "./dom.js";
+import { FilterForm } from "./filters.js";
+import { counted, moment } from "./format.js";
+import { Grants } from "./grants.js";
+import { PagedList } from "./paging.js";
+import { grouped, Queue } from "./queue.js";
+import { SteadyList } from "./steady.js";
+import { code, detailRows, originLine } from "./text.js";
 
-export async function sessionsPage() {
-  const list = await pagedList(async (page) => {
-    const { sessions, next } = await get("sessions", { page });
-    return { rows: sessions.map(row), next };
-  });
-  return [
-    heading("Sessions"),
-    list ?? emptyState("No sessions yet", "One opens when an agent is first stopped, or reports its phase."),
-  ];
+/**
+ * @param {Feed} feed
+ * @param {Record<string, string>} filter
+ * @returns {Promise<Page>}
+ */
+export async function sessionsPage(feed, filter) {
+  const search = filter["search"] ?? "";
+  const nothing = search
+    ? emptyState("No sessions match", h("a", { href: "#/sessions" }, "See all sessions"))
+    : emptyState("No sessions yet", "One opens when an agent is first stopped, or reports its phase.");
+  const list = new PagedList((page) => get("sessions", { search, page }), row, nothing);
+  await list.reload();
+  const fields = new FilterForm(filter);
+  const field = fields.input("Search", "search", { type: "search", placeholder: "Agent, project or id" });
+
+  function tick() {
+    const waiting = grouped([...feed.pending.values()], ({ origin }) => origin.sessionId);
+    for (const badge of list.element.querySelectorAll(".waiting")) {
+      const count = waiting.get(badge.getAttribute("data-session") ?? "")?.length ?? 0;
+      setText(badge, count > 0 ? `${String(count)} waiting` : "");
+    }
+  }
+
+  const content = [heading("Sessions"), fields.draw("sessions", [field]), list.element];
+  return { content, tick, reload: list.reload.bind(list) };
 }
 
-/** @param {string} id */
-export async function sessionPage(id) {
-  const [session] = id ? (await get("sessions", { session: id })).sessions : [];
-  if (!session) return [emptyState("No such session", h("a", { href: "#/sessions" }, "See all sessions"))];
-  return [
-    heading(session.label, h("a", { href: route("history", { session: id }) }, "History")),
-    facts(
-      [
-        ["Phase", session.phase],
-        ["Slice", session.slice || "none"],
-        ["Sizing", session.sizing ?? "none"],
-        ["Jev", session.jev],
-        ["Last push", session.lastPushAt === null ? "never" : moment(session.lastPushAt)],
-      ],
-      "panel figures",
-    ),
-    section("Unused approvals", session.approvals.map(approval)),
-    section("Open departures", session.departures.map(departure)),
-  ];
+/**
+ * @param {Feed} feed
+ * @param {string} id
+ * @returns {Promise<Page>}
+ */
+export async function sessionPage(feed, id) {
+  const session = await get("session", { id });
+  const list = new SteadyList();
+  const queue = new Queue(
+    feed,
+    list,
+    ({ origin }) => origin.sessionId === session.id,
+    "Waiting for an answer",
+  );
+  const grants = new Grants(feed, list, session.grants, "In force");
+  const nothing = emptyState("Nothing is open", "Its prompts, approvals and departures will appear here.");
+  let figures = summary(session);
+
+  function tick() {
+    queue.tick();
+    nothing.hidden = !list.isEmpty;
+  }
+
+  async function reload() {
+    const latest = await get("session", { id: session.id });
+    const fresh = summary(latest);
+    if (!fresh.isEqualNode(figures)) {
+      // A summary that has grown would push the buttons down, so it keeps its height and scrolls.
+      if (!list.isEmpty) fresh.style.height = `${String(figures.getBoundingClientRect().height)}px`;
+      figures.replaceWith(fresh);
+      figures = fresh;
+    }
+    grants.update(latest.grants);
+  }
+
+  const title = heading(
+    "Session",
+    h("a", { href: route("history", { session: session.id }) }, "Its history"),
+  );
+  return { content: [title, figures, list.element, nothing], tick, reload };
+}
+
+/** @param {Session} session */
+function summary(session) {
+  const { origin } = session;
+  return facts(
+    [
+      ["Agent", origin.agent],
+      ["Project", code(origin.project)],
+      ["Requester", origin.requester],
+      ["Id", code(origin.session)],
+      ["Last active", moment(session.lastActiveAt)],
+      ...detailRows(session.details),
+      ["Last push", session.lastPushAt !== null && moment(session.lastPushAt)],
+    ],
+    "panel figures",
+  );
 }
 
 /** @param {Session} session */
 function row(session) {
+  const count = (/** @type {string} */ kind, /** @type {string} */ noun) => {
+    const { length } = session.grants.filter((grant) => grant.kind === kind);
+    return length > 0 && counted(length, noun);
+  };
   const notes = [
-    session.slice && `slice ${session.slice}`,
-    session.departures.length > 0 && counted(session.departures.length, "open departure"),
-    session.approvals.length > 0 && counted(session.approvals.length, "unused approval"),
-  ];
+    ...session.details.map(({ label, text }) => `${label} ${text}`),
+    count("departure", "open departure"),
+    count("approval", "usable approval"),
+  ].filter(Boolean);
   return h(
     "a",
-    { class: "session", href: route("session", { id: session.id }) },
-    h("span", { class: "tag" }, session.phase),
-    h("span", { class: "what code" }, session.label),
-    h("time", {}, moment(session.openedAt)),
-    h("span", { class: "where" }, notes.filter(Boolean).join(" · ") || "Nothing open"),
+    { class: "row", href: route("session", { id: session.id }) },
+    h(
+      "span",
+      { class: "what" },
+      h("span", { class: "tag waiting", "data-session": session.id }),
+      originLine(session.origin),
+    ),
+    moment(session.lastActiveAt),
+    h("span", { class: "where" }, code(session.origin.session), ["", ...notes].join(" · ")),
   );
-}
-
-/**
- * @param {string} title
- * @param {HTMLElement[]} items
- */
-function section(title, items) {
-  const rows = items.length > 0 ? items : [h("p", { class: "item quiet" }, "None")];
-  return h("section", { class: "group" }, h("h2", {}, title), h("div", { class: "panel rows" }, ...rows));
-}
-
-/** @param {Approval} approval */
-function approval(approval) {
-  const details = facts([
-    ["Approved by", approval.reviewer],
-    ["Folder", approval.cwd && h("span", { class: "code" }, approval.cwd)],
-    ["Lapses", moment(approval.expiresAt ?? 0)],
-  ]);
-  return item([command(approval), details], "Revoke", "Revoked", () =>
-    post("revoke-approval", { id: approval.id }),
-  );
-}
-
-/** @param {Decision} entry */
-function departure(entry) {
-  const title = h("p", {}, h("span", { class: "gate code" }, entry.gate), " ", h("strong", {}, entry.chosen));
-  const details = facts([
-    ["Default", entry.default],
-    ["Why", entry.why],
-    ["Cost if wrong", entry.costIfWrong],
-    ["Scope", entry.scope],
-    ["Revisit when", entry.revisitWhen],
-  ]);
-  return item([title, details], "Close", "Closed", () => post("close-departure", { id: entry.subjectId }));
-}
-
-/**
- * Something open, with the button that ends it. It stays in place afterwards.
- * @param {Child[]} content
- * @param {string} verb
- * @param {string} done
- * @param {() => Promise<null>} end
- */
-function item(content, verb, done, end) {
-  const problem = h("p", { class: "problem", role: "alert" });
-  const action = button(verb, "secondary", async () => {
-    action.disabled = true;
-    try {
-      await end();
-      action.textContent = done;
-      problem.textContent = "";
-      element.classList.add("done");
-    } catch (error) {
-      problem.textContent = sentence(error);
-      action.disabled = false;
-    }
-  });
-  const element = h("div", { class: "item" }, h("div", { class: "body" }, ...content, problem), action);
-  return element;
 }

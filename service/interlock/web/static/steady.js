@@ -1,8 +1,54 @@
-// A button that has only just arrived under the pointer, or under the focus, was not what the user aimed at.
+// INVARIANT: a button that answers, revokes or restores moves only when the user asks for it.
+// So what has ended keeps its place and its size, and what is new goes at the end. Even then, a button that
+// has only just arrived under the pointer or the focus was not what the user aimed at, and it waits a moment.
+
+import { h } from "./dom.js";
 
 const HOLD_MS = 600;
 /** @type {WeakMap<Element, number>} */
 const timers = new WeakMap();
+
+/** A list whose items stay where they are. */
+export class SteadyList {
+  element = h("div", { class: "steady" });
+  #needsDivider = false;
+
+  get isEmpty() {
+    return this.element.childElementCount === 0;
+  }
+
+  /**
+   * Adds items under a heading, as the page is first laid out.
+   * @param {string} title
+   * @param {HTMLElement[]} items
+   */
+  addGroup(title, items) {
+    if (items.length === 0) return;
+    this.element.append(h("h2", { class: "group" }, title), ...items);
+    this.#needsDivider = true;
+  }
+
+  /** @param {HTMLElement} item */
+  add(item) {
+    if (this.#needsDivider) this.element.append(h("h2", { class: "group" }, "New"));
+    this.#needsDivider = false;
+    this.element.append(item);
+    holdWithin(item);
+  }
+}
+
+/**
+ * Replaces an element unless that would move what is below it, and says whether it did.
+ * @param {HTMLElement} old
+ * @param {HTMLElement} fresh
+ */
+export function replaceInPlace(old, fresh) {
+  const { height } = old.getBoundingClientRect();
+  old.replaceWith(fresh);
+  if (fresh.getBoundingClientRect().height === height) return true;
+  fresh.replaceWith(old);
+  return false;
+}
 
 /**
  * Keeps a group of buttons from acting for a moment.
@@ -17,14 +63,9 @@ export function hold(group) {
   timers.set(group, setTimeout(set, HOLD_MS, null));
 }
 
-/**
- * Makes a change to the page, and holds each group of buttons that it adds or moves.
- * @param {() => void} change
- */
-export function steadily(change) {
-  const before = places();
-  change();
-  for (const [group, top] of places()) if (before.get(group) !== top) hold(group);
+/** @param {ParentNode} part */
+export function holdWithin(part) {
+  part.querySelectorAll(".choices").forEach(hold);
 }
 
 /**
@@ -43,12 +84,10 @@ export function onDeliberatePress(button, act) {
   return button;
 }
 
-function places() {
-  const groups = [...document.querySelectorAll(".choices")];
-  return new Map(groups.map((group) => [group, group.getBoundingClientRect().top]));
+function holdAll() {
+  holdWithin(document);
 }
 
-// The click that brings the window forward is not an answer either.
-addEventListener("focus", () => {
-  document.querySelectorAll(".choices").forEach(hold);
-});
+// The click that brings the window forward is no answer, nor is the second click on something that unfolds.
+addEventListener("focus", holdAll);
+addEventListener("toggle", holdAll, { capture: true });

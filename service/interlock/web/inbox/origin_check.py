@@ -5,14 +5,14 @@ their own. Its key lives in the origin's storage and travels in a header, so no 
 """
 
 from collections.abc import Collection
+from http import HTTPStatus
 from ipaddress import ip_address
 
-import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from interlock.model.errors import InterlockError, Reason
+from interlock.web.errors import as_refusal, status_of
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -27,51 +27,39 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
-_STATUSES = {
-    Reason.BAD_CREDENTIAL: 401,
-    Reason.WRONG_ROLE: 403,
-    Reason.NOT_FOUND: 404,
-    Reason.ALREADY_ENDED: 409,
-    Reason.LIMIT_REACHED: 429,
-    Reason.INTERNAL: 500,
-    Reason.STORE_UNAVAILABLE: 503,
-    Reason.SHUTTING_DOWN: 503,
-}
-
-log = structlog.get_logger()
 
 
-class Doorkeeper:
+class OriginCheck:
     def __init__(self, urls: Collection[str]) -> None:
         self._names = {"localhost", *(URL(url).raw_host for url in urls)}
         self._origins = {str(URL(url).origin()) for url in urls}
 
-    def guard(self, handler: Handler) -> Handler:
-        async def guarded(request: web.Request) -> web.StreamResponse:
+    def around(self, handler: Handler) -> Handler:
+        async def checked(request: web.Request) -> web.StreamResponse:
             try:
                 response = self._refusal(request) or await handler(request)
             except web.HTTPException as error:
                 response = _error(error.status, error.reason)
-            except InterlockError as error:
-                response = _error(_STATUSES.get(error.reason, 400), str(error))
-            except Exception:
-                log.exception("inbox request failed", path=request.path)
-                response = _error(500, "the service met a fault; its log has the cause")
+            except Exception as error:
+                refusal = as_refusal(error, request.path)
+                response = _error(status_of(refusal), str(refusal))
             if not response.prepared:
                 response.headers.update(_HEADERS)
             return response
 
-        return guarded
+        return checked
 
     def _refusal(self, request: web.Request) -> web.Response | None:
         if not self._is_our_host(request.host):
-            return _error(421, "the inbox is not served under this name; start the server with --public-url")
+            message = "the inbox is not served under this name; start the server with --public-url"
+            return _error(HTTPStatus.MISDIRECTED_REQUEST, message)
         origin = request.headers.get("Origin")
         if origin is None:
             if request.method != "GET":
-                return _error(403, "this request needs an Origin header")
+                return _error(HTTPStatus.FORBIDDEN, "this request needs an Origin header")
         elif origin != f"{request.scheme}://{request.host}" and origin not in self._origins:
-            return _error(403, "this request came from another site; behind a proxy, set --public-url")
+            message = "this request came from another site; behind a proxy, set --public-url"
+            return _error(HTTPStatus.FORBIDDEN, message)
         return None
 
     def _is_our_host(self, host: str) -> bool:
