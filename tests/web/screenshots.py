@@ -23,7 +23,7 @@ class Camera:
         self.page.emulate_media(color_scheme=scheme)
         self.page.goto("about:blank")
         self.page.goto(f"http://{self._server.http}/{route}")
-        self.page.get_by_role("heading", level=1).wait_for()
+        self.page.locator(".status[data-status=live]" if route else "h1").wait_for()
         if click:
             self.page.get_by_text(click).first.click()
         self.page.wait_for_timeout(1_000)

@@ -37,7 +37,9 @@ def get(connection: Connection, digest: str) -> SignIn | None:
     row = connection.execute(select(sign_ins).where(sign_ins.c.digest == digest)).mappings().first()
     if row is None:
         return None
-    return msgspec.convert({**row, "groups": msgspec.json.decode(row["groups"] or "[]")}, SignIn)
+    content = {name: row[name] for name in SignIn.__struct_fields__}
+    content["groups"] = msgspec.json.decode(row["groups"] or "[]")
+    return msgspec.convert(content, SignIn)
 
 
 def remove(tx: Transaction, digest: str) -> bool:
