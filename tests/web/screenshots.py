@@ -45,11 +45,11 @@ def main(output):
             camera.take("sessions", "#/sessions", PHONE)
             camera.take("session", f"#/session?id={scenes.SESSION}", (960, 1_400))
             camera.take("standing", "#/standing", PHONE, "dark")
-            camera.take("snapshot", "#/snapshots", click="rm retry.py")
             waits += scenes.crowd(server)
             camera.take("crowd", "#/")
             camera.take("inbox-phone", "#/", PHONE, "dark")
             camera.take("scopes", f"#/prompt?id={waits[2].id}", (390, 1_100), click="Approve for longer")
+            camera.take("snapshot", "#/snapshots", click="rm retry.py")
 
 
 if __name__ == "__main__":

@@ -93,5 +93,9 @@ def outcome(card: Card) -> str:
     """One line on what has become of a prompt. One that needs more approvers is still pending."""
     if not card.outcome:
         return f"{card.id}: {card.approvals}"
-    by = f" Answered by {card.reviewer}." if card.reviewer else ""
-    return f"{card.id}: {card.outcome}{by}"
+    by = f" by {card.reviewer}" if card.reviewer else ""
+    return f"{card.id}: {card.state.replace('_', ' ')}{by}{_reach(card)}"
+
+
+def _reach(card: Card) -> str:
+    return f", for this {card.scope}" if card.scope in (ApprovalScope.SESSION, ApprovalScope.PROJECT) else ""

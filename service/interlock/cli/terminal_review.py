@@ -89,7 +89,7 @@ class TerminalReview:
         if message.state != pb.PROMPT_STATE_PENDING:
             self._waiting.pop(latest.id, None)
             if is_shown:
-                self._pause(cards.outcome(latest) if latest.outcome else f"{latest.id} has ended.")
+                self._pause(f"{cards.outcome(latest)}." if latest.outcome else f"{latest.id} has ended.")
         elif latest.id not in self._answered:
             earlier, self._waiting[latest.id] = self._waiting.get(latest.id), latest
             if is_shown and earlier:

@@ -97,6 +97,8 @@ class Card(View, frozen=True, kw_only=True):
     """Why the person who is looking cannot approve."""
     outcome: str
     """How the prompt ended."""
+    scope: ApprovalScope | None
+    """How far the approval reaches, once it is given."""
     choice: str
     reviewer: str
 
@@ -125,6 +127,7 @@ def card(prompt: Prompt, why_not_approve: str = "") -> Card:
         approvals=_approvals(prompt),
         why_not_approve=_sentence(visible(why_not_approve)),
         outcome=_outcome(prompt, subject),
+        scope=_scope(prompt),
         choice=prompt.choice,
         reviewer=visible(prompt.reviewer),
     )
@@ -226,11 +229,14 @@ def _approvals(prompt: Prompt) -> str:
     return f"{words}; none so far." if needed > 1 else f"{words}."
 
 
+def _scope(prompt: Prompt) -> ApprovalScope | None:
+    return ApprovalScope(prompt.grant.scope) if prompt.grant else None
+
+
 def _outcome(prompt: Prompt, subject: Subject) -> str:
     match prompt.state:
         case PromptState.APPROVED:
-            scope = ApprovalScope(prompt.grant.scope) if prompt.grant else ApprovalScope.ONCE
-            return f"Approved {_REACH[scope]}."
+            return f"Approved {_REACH[_scope(prompt) or ApprovalScope.ONCE]}."
         case PromptState.DECLINED:
             return "Declined."
         case PromptState.ANSWERED:

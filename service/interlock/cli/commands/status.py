@@ -54,9 +54,11 @@ def _text(session: SessionStatus) -> str:
 
     origin = session.origin
     known = {"agent": origin.agent, "project": origin.project, "requester": origin.requester}
-    lines = [
+    lines = session.status.split("\n")
+    # Who and where go with the session's other facts, before the counts of what is open.
+    counts_at = next((at for at, line in enumerate(lines) if line.startswith("unused approvals:")), 0)
+    lines[counts_at:counts_at] = [
         *(f"{name}: {value}" for name, value in known.items() if value),
         f"last active: {local_time(session.last_active_at)}",
-        *session.status.split("\n"),
     ]
     return "\n  ".join([f"session {origin.session}", *lines])
