@@ -87,7 +87,8 @@ def crowd(server):
 def days_work(server, shop):
     """Some decisions and grants, and then an approval and a question that are pending."""
     where = {"cwd": str(shop), "agent": "claude"}
-    calls.update(server, SESSION, phase="PHASE_IMPLEMENTING", sizing="SIZING_CHANGE", active_slice="backoff")
+    change = {"phase": "PHASE_IMPLEMENTING", "sizing": "SIZING_CHANGE", "active_slice": "backoff"}
+    calls.update(server, SESSION, agent="claude", project=str(shop), **change)
     billing = {"cwd": "/src/billing", "agent": "codex"}
     agents.run(server, "search-index", "psql -c 'DROP TABLE invoices'", **billing).answer(
         "decline", "Rename it."

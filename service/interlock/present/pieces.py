@@ -10,7 +10,7 @@ from interlock.model.text import Span
 from interlock.model.visible import visible, visible_code
 
 _HEADLINE_CHARACTERS = 160
-_CHARACTERS_BEFORE_MARK = 16
+_CHARACTERS_BEFORE_MARK = 20
 """How much of a headline may come before its marked words, which must be in view on a phone."""
 
 
@@ -94,7 +94,8 @@ def headline(call: Sequence[Piece]) -> list[Piece]:
     first_mark = next((place for place, piece in enumerate(call) if piece.style is Style.MARKED), 0)
     lead = joined(call[:first_mark]).rpartition("\n")[2].lstrip()
     if len(lead) > _CHARACTERS_BEFORE_MARK:
-        lead = "…" + lead[-_CHARACTERS_BEFORE_MARK:]
+        ending = lead[-_CHARACTERS_BEFORE_MARK:]
+        lead = "… " + (ending.partition(" ")[2] or ending)
     line, room = [Piece(lead)], _HEADLINE_CHARACTERS
     for piece in call[first_mark:]:
         text, line_break, _ = piece.text.partition("\n")

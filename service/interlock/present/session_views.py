@@ -1,5 +1,7 @@
 """Sessions, and the approvals and departures that are in force, as a reviewer sees them."""
 
+from collections.abc import Sequence
+
 from interlock.model.decisions import Decision
 from interlock.model.grants import StandingApproval
 from interlock.model.prompts import ApprovalQuestion, Prompt
@@ -17,7 +19,10 @@ class GrantView(View, frozen=True, kw_only=True):
     """`approval` or `departure`."""
     title: str
     origin: Origin
-    call: list[Piece]
+    call: Sequence[Piece] = ()
+    """The one call that an approval for one use is for."""
+    covers: str = ""
+    """What a standing approval covers, in words."""
     details: list[Detail]
     expires_at: float | None
 
@@ -62,7 +67,6 @@ def session_summary(view: SessionView, standing: list[StandingApproval]) -> Sess
 
 def standing_approval(approval: StandingApproval) -> GrantView:
     texts = {
-        "Covers": visible(approval.covers),
         "Approved by": visible(approval.reviewer),
         "Used": counted(approval.uses, "time"),
     }
@@ -71,7 +75,7 @@ def standing_approval(approval: StandingApproval) -> GrantView:
         kind="approval",
         title=f"Standing approval for the {approval.scope}",
         origin=origin(session_id=approval.session_id, project=approval.project, requester=approval.requester),
-        call=[],
+        covers=visible(approval.covers),
         details=details(texts),
         expires_at=approval.expires_at,
     )
@@ -97,7 +101,6 @@ def _departure(entry: Decision) -> GrantView:
         kind="departure",
         title="Open departure",
         origin=shown.origin,
-        call=[],
         details=[
             Detail("Gate", visible(entry.gate)),
             Detail("Chosen", visible_prose(entry.chosen)),

@@ -30,6 +30,7 @@ def command(revoked: str | None, project: str, **access: Any) -> None:
     for approval in approvals:
         shown = standing_approval(approval)
         click.echo(f"{shown.id}: {shown.title}, until {local_time(approval.expires_at)}")
+        click.echo(f"  Covers: {shown.covers}")
         for detail in shown.details:
             click.echo(f"  {detail.label}: {detail.text}")
     if not approvals:

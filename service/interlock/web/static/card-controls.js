@@ -1,6 +1,7 @@
 /** @import { Choice, Offer, Prompt } from "./types.js" */
 import { h } from "./dom.js";
 import { hold, onDeliberatePress } from "./steady.js";
+import { remark } from "./text.js";
 
 const APPROVE = "approve";
 const MOST_COMMENT_CHARACTERS = 16_384;
@@ -48,7 +49,7 @@ export class Controls {
 
   /** @param {Prompt} prompt */
   #scopes(prompt) {
-    const covers = "Only this exact call, one time.";
+    const covers = "only this exact call, one time";
     const once = { scope: "once", label: this.#buttons.get(APPROVE)?.textContent ?? "", covers };
     const options = [once, ...prompt.subject.offers].map((offer) => {
       const radio = h("input", { type: "radio", name: `scope-${prompt.id}`, autocomplete: "off" });
@@ -56,7 +57,7 @@ export class Controls {
       radio.addEventListener("change", () => {
         this.#pick(offer);
       });
-      return h("label", {}, radio, h("b", {}, offer.label), h("span", {}, offer.covers));
+      return h("label", {}, radio, h("b", {}, offer.label), h("span", {}, "Covers ", remark(offer.covers), "."));
     });
     const group = h("div", { role: "radiogroup", "aria-label": "How far the approval reaches" }, ...options);
     const details = h("details", { class: "scopes" }, h("summary", {}, "Approve for longer…"), group);

@@ -103,7 +103,7 @@ function row(session) {
     return length > 0 && counted(length, noun);
   };
   const notes = [
-    ...session.details.map(({ label, text }) => `${label} ${text}`),
+    ...session.details.map(({ label, text }) => `${label}: ${text}`),
     count("departure", "open departure"),
     count("approval", "usable approval"),
   ].filter(Boolean);

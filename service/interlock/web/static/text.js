@@ -67,7 +67,7 @@ export function detailRows(details) {
  */
 export function originLine(origin) {
   const parts = [
-    h("b", { title: "Agent" }, origin.agent || "An agent"),
+    origin.agent ? h("b", { title: "Agent" }, origin.agent) : "An agent",
     origin.projectName && h("span", { title: origin.project }, "in ", h("b", {}, origin.projectName)),
     origin.branch && h("span", { title: "Branch" }, "on ", code(origin.branch)),
     origin.requester && h("span", { title: "Requester" }, "for ", h("bdi", {}, origin.requester)),

@@ -118,6 +118,7 @@ export interface Grant {
   kind: "approval" | "departure";
   title: string;
   call: Piece[];
+  covers: string;
   details: Detail[];
   origin: Origin;
   expiresAt: number | null;
