@@ -20,12 +20,16 @@ TEAM_POLICY = """
 gate = "shop.prices"
 writes = ["/src/shop/prices.py"]
 reason = "this file sets what customers pay"
+matches = ["rm /src/shop/prices.py"]
+ignores = ["cat /src/shop/prices.py"]
 
 [[rules]]
 gate = "shop.refund"
 tool = "refund"
 when = "input.amount > 100"
 reason = "the refund is large"
+matches = [{ amount = 500 }]
+ignores = [{ amount = 5 }]
 """
 _COMMANDS = {
     "git.force-push": calls.FORCE_PUSH,

@@ -15,6 +15,11 @@ from tests.web.scenes import TEAM_POLICY, crowd, repository
 from tests.web.test_inbox_access import send
 
 
+def stop_the_clock(page):
+    """It first jumps ahead, though not so far that the page would take the server for frozen."""
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1.5)
+
+
 def test_a_reviewer_signs_in_approves_answers_and_outlasts_a_restart(page, start_server):
     server = start_server(reviewer_token=None)
     link, urls = printed_link(server), []
@@ -108,7 +113,7 @@ def test_a_card_that_the_user_brings_under_the_pointer_waits_a_moment(page, serv
     approve = card_of(page, first).get_by_role("button", name="Approve once")
     expect(approve).to_be_enabled()
     box = approve.bounding_box()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
+    stop_the_clock(page)
     first.answer("decline")
     until(lambda: page.clock.run_for(500) or card_of(page, first).get_attribute("data-ended"))
     press(page, "Clear answered")
@@ -127,7 +132,7 @@ def test_the_keyboard_answers_only_on_purpose(page, server, session_id):
     page.clock.install()
     sign_in(page, server)
     expect(card_of(page, meant).get_by_role("button", name="Decline")).to_be_enabled()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
+    stop_the_clock(page)
     page.keyboard.type("\na y java\n a word, a typo")
     page.clock.run_for(1_000)
     page.keyboard.type("\n ja")

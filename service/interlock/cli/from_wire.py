@@ -1,4 +1,4 @@
-"""The API's messages as the model's values, so that the terminal shows a server's answers as the inbox does."""
+"""The API's messages as the model's values, so that the terminal can show them as the inbox does."""
 
 from enum import StrEnum
 from typing import TypeVar
@@ -28,8 +28,8 @@ from interlock_client.v1 import gates_pb2, prompts_pb2, review_pb2, sessions_pb2
 E = TypeVar("E", bound=StrEnum)
 
 _DECISION_TEXTS = (
-    "session_id gate default chosen why cost_if_wrong actor slice tool_call_id revisit_when comment subject_id"
-    " policy_revision project cwd agent requester tool answer hash"
+    "session_id gate default chosen why cost_if_wrong actor slice tool_call_id revisit_when comment "
+    "subject_id policy_revision project cwd agent requester tool answer hash"
 ).split()
 
 

@@ -1,4 +1,4 @@
-"""For commands that act as a reviewer. Beside the server, its database is proof enough, as for `interlock inbox`."""
+"""For commands that act as a reviewer. Beside the server, access to its database is proof enough."""
 
 import os
 from collections.abc import Callable, Iterator

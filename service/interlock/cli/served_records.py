@@ -40,6 +40,9 @@ class ServedRecords:
 
 def _status(session: Session) -> SessionStatus:
     who = origin(
-        session_id=session.session_id, project=session.project, agent=session.agent, requester=session.requester
+        session_id=session.session_id,
+        project=session.project,
+        agent=session.agent,
+        requester=session.requester,
     )
     return SessionStatus(who, from_wire.seconds(session.last_active_at), session.status, lambda: session)
