@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.paths import is_within, resolve
 from interlock.model.text import UNKNOWN, Arg, arg, pattern_of, with_pattern
@@ -20,8 +22,7 @@ ASSIGNMENT = "="
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 
 
-@dataclass(slots=True)
-class WrittenFile:
+class WrittenFile(Struct):
     """A file that the command has written."""
 
     chunks: list[str]
@@ -37,8 +38,7 @@ Files = dict[str, WrittenFile]
 """By path."""
 
 
-@dataclass(frozen=True, slots=True)
-class Site:
+class Site(Struct, frozen=True):
     """Where a program runs."""
 
     project: str

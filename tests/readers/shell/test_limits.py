@@ -134,6 +134,19 @@ def test_what_a_cap_cuts_off_is_unknown_and_not_absent(command):
     assert "fs.recursive-delete" in gates(command)
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        'list=; for f in *.o; do list="$list $f"; done; rm -rf $list',
+        'list=(); while read f; do x && list+=("build/$f/x"); done; rm -rf "${list[@]}"',
+        "for d in $(ls); do cd $d; rm -rf dist; cd ..; done",
+        'for d in */; do cd "$d" && rm -rf dist && cd ..; done',
+    ],
+)
+def test_a_loop_that_only_repeats_itself_leaves_nothing_unknown(command):
+    assert not gates(command)
+
+
 def test_a_loop_that_uses_up_its_arguments_is_followed_exactly():
     script = 'set -- a b c d e f; while [ $# -gt 0 ]; do run "./$1"; shift; done'
     assert [run.argv[1] for run in predict(script).runs if run.program == "run"] == [

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from interlock.model.text import UNKNOWN, Arg, has_glob
 from interlock.readers.shell.evaluate.context import Context, Jump
 from interlock.readers.shell.evaluate.jumps import arrive, catching, run_if_reached
-from interlock.readers.shell.evaluate.merging import size_of, summary
+from interlock.readers.shell.evaluate.merging import size_of, summary, words_of
 from interlock.readers.shell.evaluate.outcome import NEVER, Outcome, Steps
 from interlock.readers.shell.evaluate.substitutions import expand_fields
 from interlock.readers.shell.parse import syntax
@@ -53,9 +53,9 @@ class _Turns:
         after = {key: layer.values[key] for key in carried}
         self._scope.values.update(layer.values | self._widened)
         self._states.add(_state(before))
-        if _state(after) in self._states:
+        changed = [key for key in carried if _has_changed(before[key], after[key])]
+        if not changed or _state(after) in self._states:
             return False
-        changed = [key for key in carried if set(before[key]) != set(after[key])]
         has_shrunk = [self._record(key, before[key], after[key]) for key in changed]
         self._idle_turns += 0 if any(has_shrunk) else 1
         if self._idle_turns >= MAX_TURNS:
@@ -71,6 +71,18 @@ class _Turns:
         smallest, largest = _sizes(after)
         self._least_sizes[key] = min(smallest, least[0]), min(largest, least[1])
         return self._least_sizes[key] != least
+
+
+def _has_changed(before: Choices, after: Choices) -> bool:
+    """A list that has only grown by words that it had, as with `LIST="$LIST $file"`, shows nothing new."""
+    new = set(after).difference(before)
+    if not new:
+        return len(set(after)) < len(set(before))
+    longest = max(before, key=size_of)
+    start, words = " ".join(longest or ()), words_of(longest)
+    newest = max(new, key=size_of)
+    has_grown = size_of(newest) > size_of(longest) and " ".join(newest or ()).startswith(start)
+    return not has_grown or any(not words_of(value) <= words for value in new)
 
 
 def _state(values: dict[Key, Choices]) -> frozenset[tuple[Key, frozenset[Value]]]:
@@ -110,19 +122,36 @@ def _for_turns(loop: syntax.For, values: list[Arg], context: Context) -> Outcome
     after: Steps | None = context.after
     for at in range(0, len(values), len(loop.names)):
         group = values[at : at + len(loop.names)]
-        stands_for_many = any(UNKNOWN in value or has_glob(value) for value in group)
-        turns = _Turns(context.scope)
-        for _ in range(2 if stands_for_many else 1):  # A second turn shows what the first leaves for it.
-            layer = turns.start()
-            for place, name in enumerate(loop.names):
-                layer.set(name, *group[place : place + 1])
-            outcome = _turn(loop.body, replace(context, scope=layer), after)
+        if any(UNKNOWN in value or has_glob(value) for value in group):
+            printed += _repeated_turns(loop, group, context, after)
+        else:
+            outcome = _for_turn(loop, group, context, after)
             printed.append(outcome.printed)
-            if not turns.finish(layer):
-                break
-        if not stands_for_many:
             after = outcome.afterwards
     return Outcome("".join(printed), after, after)
+
+
+def _repeated_turns(loop: syntax.For, group: list[Arg], context: Context, after: Steps | None) -> list[str]:
+    """A glob or an unknown word stands for any number of turns, each of which sees what the last has left."""
+    turns = _Turns(context.scope)
+    printed: dict[str, None] = {}
+    is_new = True
+    while is_new:
+        layer = turns.start()
+        printed[_for_turn(loop, group, replace(context, scope=layer), after).printed] = None
+        is_new = turns.finish(layer) and not _has_come_back(context.scope.choices("PWD"))
+    return [*printed]
+
+
+def _has_come_back(folders: Choices) -> bool:
+    """After `cd "$name"` and `cd ..` the next turn starts where this one did, though the path cannot show it."""
+    return any(folder and folder[0].endswith("/..") for folder in folders)
+
+
+def _for_turn(loop: syntax.For, group: list[Arg], context: Context, after: Steps | None) -> Outcome:
+    for place, name in enumerate(loop.names):
+        context.scope.set(name, *group[place : place + 1])
+    return _turn(loop.body, context, after)
 
 
 def _turn(body: syntax.Node, context: Context, after: Steps | None) -> Outcome:

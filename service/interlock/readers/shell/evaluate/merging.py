@@ -47,7 +47,7 @@ def thinned(key: Key, values: Choices) -> Choices:
     """The shortest values, which show words alone, and the longest, which show them together."""
     if not isinstance(key, str) or is_folder(key):
         return values
-    by_size = sorted(((value, _words(value)) for value in values), key=lambda pair: size_of(pair[0]))
+    by_size = sorted(((value, words_of(value)) for value in values), key=lambda pair: size_of(pair[0]))
     kept = [by_size[0], *_covering(by_size, _SHORTEST_KEPT), *_covering(by_size[::-1], _LONGEST_KEPT)]
     shown = {word for _, words in kept for word in words}
     lost = [value for value, words in by_size if not words <= shown]
@@ -78,7 +78,7 @@ def is_folder(key: Key) -> bool:
     return key in ("PWD", "OLDPWD") or key[0] is Kind.PUSHED_FOLDER
 
 
-def _words(value: Value) -> frozenset[str]:
+def words_of(value: Value) -> frozenset[str]:
     return frozenset(" ".join(value or ()).split())
 
 

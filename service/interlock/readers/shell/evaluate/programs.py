@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
@@ -52,6 +52,7 @@ class Launcher:
         return self._context.next_step()
 
 
+@lru_cache(maxsize=1024)
 def is_modelled(program: str) -> bool:
     """Whether the reader knows how `program` starts others."""
     return program in SHELLS or program in OTHER_SHELLS or is_launcher(program)
@@ -80,7 +81,10 @@ def run_program(argv: list[Arg], context: Context) -> Outcome:
 def _program_of(word: Arg) -> str:
     if word == ">>":
         return ">"
-    name = word.lower().removesuffix(".exe").rpartition("/")[2]
+    name = word.lower().removesuffix(".exe")
+    if "/" not in name:
+        return name
+    name = name.rpartition("/")[2]
     return UNKNOWN if word.startswith("/") and has_glob(name) and " " not in word else name
 
 
@@ -128,7 +132,7 @@ def _follow(launch: Launch, context: Context) -> Outcome:
     if launch.is_remote or launch.mounts is not None:
         mounts = context.site.mounts if launch.mounts is None else launch.mounts
         is_remote = launch.is_remote or context.site.is_remote
-        inner = replace(inner, site=dataclasses.replace(context.site, is_remote=is_remote, mounts=mounts))
+        inner = replace(inner, site=replace(context.site, is_remote=is_remote, mounts=mounts))
     with budget:
         if launch.script:
             return scripts.from_disk(launch.script, partial(run_program, launch.argv), inner)

@@ -1,6 +1,8 @@
 """Reading a command, as bash, as zsh or as both."""
 
 import re
+from collections.abc import Mapping
+from functools import lru_cache
 
 from interlock.model.paths import home_of, project_of
 from interlock.model.requests import Command, Dialect, Request
@@ -15,7 +17,7 @@ from interlock.readers.shell.evaluate.programs import Launcher, is_modelled
 from interlock.readers.shell.evaluate.shells import SHELLS, USUAL_VARIABLES
 from interlock.readers.shell.parse.scanner import KEYWORDS
 from interlock.readers.shell.parse.script import Script, parse_text
-from interlock.readers.shell.scope import Scope
+from interlock.readers.shell.scope import Choices, Key, Scope
 
 __all__ = ["SHELLS", "SHELL_WORDS", "follower", "is_modelled", "read"]
 
@@ -69,16 +71,13 @@ class _Reader:
 
     def start(self, text: str, dialect: Dialect | None) -> Context:
         request = self._request
-        project = project_of(request.project or request.cwd)
-        home = request.home or home_of(project)
-        environment = Scope()
-        environment.values = USUAL_VARIABLES.copy()
-        environment.set("PWD", _as_value(project_of(request.cwd or request.project)))
-        environment.set("HOME", _as_value(home))
+        site, variables = _surroundings(request.cwd, request.project, request.home)
+        scope = Scope()
+        scope.values = {**variables}
         if dialect is Dialect.ZSH:
-            environment.set("SHELL", "zsh")
+            scope.set("SHELL", "zsh")
         reading = Reading(text, self._inspector, self._budget, interpreter.run, step_count=self._step_count)
-        return Context(reading, environment, Site(project, home), dialect, traps=[])
+        return Context(reading, scope, site, dialect, traps=[])
 
     def _read_as_either(self, text: str, as_bash: Script) -> list[Arg]:
         """Each reading that parses counts. The one as zsh is made only if it could differ."""
@@ -107,6 +106,15 @@ class _Reader:
         scripts.run_traps(context)
         self._step_count = reading.step_count
         return reading
+
+
+@lru_cache(maxsize=256)
+def _surroundings(cwd: str, project: str, home: str) -> tuple[Site, Mapping[Key, Choices]]:
+    """Where a request's command runs, and the variables that it starts with."""
+    root = project_of(project or cwd)
+    site = Site(root, home.rstrip("/") or home or home_of(root))
+    folders: dict[Key, str] = {"PWD": project_of(cwd or project), "HOME": site.home}
+    return site, USUAL_VARIABLES | {name: ((_as_value(folder),),) for name, folder in folders.items()}
 
 
 def _as_value(folder: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -32,9 +33,8 @@ def expanding(context: Context) -> Iterator[Expander]:
 
 
 def expand_fields(words: list[Word], context: Context) -> list[Arg]:
-    plain = [word for word in words if not isinstance(word, Template)]
-    if len(plain) == len(words):
-        return plain
+    if Template not in map(type, words):
+        return cast("list[Arg]", words.copy())
     with expanding(context) as expander:
         return expander.fields(words)
 

@@ -43,22 +43,23 @@ _TEST_OPERATOR = re.compile(r"&&|\|\||[()<>]")
 def read_command(cursor: Cursor, may_assign: bool = True) -> Command:
     cursor.budget.step()
     command = Command([], [], [], cursor.line_at(cursor.at) if cursor.line_at else None)
-    text, words = cursor.text, command.words
+    text, origin, words = cursor.text, cursor.origin, command.words
     match_next = (_NEXT_IN_ZSH if cursor.is_zsh else _NEXT_IN_BASH).match
     while found := match_next(text, cursor.at):
-        kind, cursor.at = found.lastgroup or "", found.end()
+        kind = found.lastgroup or ""
+        start, cursor.at = found.span(kind)
         if kind == "plain" and (words or "=" not in found[kind]):
-            word = Arg(found[kind])
-            word.span = cursor.span(found.start(kind), cursor.at)
+            word = Arg(found[kind])  # This is `arg` and `cursor.span`, written out for the commonest case.
+            word.span = (origin + start, origin + cursor.at) if isinstance(origin, int) else origin
             words.append(word)
         elif kind == "end":
             break
         elif kind == "string":
-            words.append(literal_arg(found[kind][1:-1], cursor.span(found.start(kind), cursor.at)))
+            words.append(literal_arg(found[kind][1:-1], cursor.span(start, cursor.at)))
         elif kind == "redirect":
             command.redirects.append(_read_redirect(cursor, found["descriptor"] or "", found["operator"]))
         elif kind != "errors":  # Where errors go changes nothing that is followed.
-            cursor.at = found.start(kind)
+            cursor.at = start
             if not _read_word_or_assignment(cursor, command, may_assign):
                 break
     return command

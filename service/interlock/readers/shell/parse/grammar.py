@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import tree_sitter
-import tree_sitter_bash
 from msgspec.structs import replace
 
 from interlock.readers.limits import Budget
@@ -30,16 +30,9 @@ Item = Node | str
 """A child of a parsed construct: a lowered node, or a keyword or operator."""
 
 _JOINERS = frozenset({"|", "&&", "||", ";", "&", "\n"})
-_LANGUAGE = tree_sitter.Language(tree_sitter_bash.language())
-_BASHLEX_LOCK = threading.Lock()  # Its parsers share their tables' state.
-
-
-class _Parsers(threading.local):
-    def __init__(self) -> None:
-        self.tree_sitter = tree_sitter.Parser(_LANGUAGE)
-
-
-_PARSERS = _Parsers()
+_PREFIXES = (Negated, Background)
+_PARSER_LOCK = threading.Lock()
+"""Neither parser may be used by two threads at once."""
 
 
 class _RejectedError(Exception):
@@ -87,8 +80,16 @@ def _flat_list(tokens: list[str], leaves: list[Node]) -> Node | None:
     return _sequence(items)
 
 
+@cache
+def _tree_sitter_parser() -> tree_sitter.Parser:
+    import tree_sitter_bash  # Few commands have a structure that needs it.
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+
+
 def _tree_sitter(outline: str, leaves: Iterator[Node]) -> list[Item]:
-    root = _PARSERS.tree_sitter.parse(outline.encode()).root_node
+    with _PARSER_LOCK:
+        root = _tree_sitter_parser().parse(outline.encode()).root_node
     if root.has_error:
         raise _RejectedError
     return _tree_sitter_items(root, leaves)
@@ -114,10 +115,10 @@ def _tree_sitter_items(parent: tree_sitter.Node, leaves: Iterator[Node]) -> list
 
 
 def _bashlex(outline: str, leaves: Iterator[Node]) -> list[Item]:
-    import bashlex  # It takes 95 ms to import, and few commands need it.
+    import bashlex  # It is slow to import, and still fewer commands need it.
 
     try:
-        with _BASHLEX_LOCK:
+        with _PARSER_LOCK:
             # As one group, because it copies the rest of the text for each top-level line.
             trees = bashlex.parse(f"{{ {outline}\n}}")
     except (bashlex.errors.ParsingError, NotImplementedError) as error:
@@ -178,10 +179,10 @@ def _pipeline(items: list[Item]) -> Node:
     first = stages[0]
     if len(stages) == 1:
         return first
-    if isinstance(first, Negated | Background) and first.body is NOTHING:
+    if isinstance(first, _PREFIXES) and first.body is NOTHING:
         rest: list[Item] = [*stages[1:]]
-        if isinstance(rest[0], Negated | Background):  # Several prefixes leave the status unknown.
-            rest = [stage for stage in rest if not isinstance(stage, Negated | Background)]
+        if isinstance(rest[0], _PREFIXES):  # Several prefixes leave the status unknown.
+            rest = [stage for stage in rest if not isinstance(stage, _PREFIXES)]
             return Sequence([_pipeline(rest or [NOTHING]), NOTHING])
         return replace(first, body=_pipeline(rest))
     return Pipeline(stages)

@@ -201,8 +201,12 @@ def _read_braced(cursor: Cursor, quoted: bool) -> Part:
     if not cursor.is_zsh:
         is_bad_substitution = not parameter.name or (bool(parameter.operand) and not operator)
         cursor.is_malformed |= is_bad_substitution
-        cursor.zsh_may_differ |= parameter.operator == ":"
+        cursor.zsh_may_differ |= parameter.operator == ":" and not _is_offset(parameter.operand)
     return parameter
+
+
+def _is_offset(operand: list[Part]) -> bool:
+    return bool(operand) and isinstance(operand[0], Text) and operand[0].value[:1].isdigit()
 
 
 def _read_braced_head(cursor: Cursor, quoted: bool) -> Parameter:
