@@ -10,12 +10,6 @@ from interlock.model.paths import is_within, resolve
 from interlock.model.text import UNKNOWN, Arg, arg, pattern_of, with_pattern
 from interlock.readers.shell.scope import Scope
 
-ELSEWHERE = "runs elsewhere"
-"""Set in the environment of what runs on another host or in a container. No script can name it."""
-
-MOUNTS = "has mounts"
-"""Set likewise in a new container: lines of a folder in it, then that folder on the host."""
-
 ASSIGNMENT = "="
 """The program of a `Run` that stands for an assignment. Its `argv` is the name and the value."""
 

@@ -144,7 +144,7 @@ def _repeated_turns(loop: syntax.For, group: list[Arg], context: Context, after:
 
 
 def _has_come_back(folders: Choices) -> bool:
-    """After `cd "$name"` and `cd ..` the next turn starts where this one did, though the path cannot show it."""
+    """After `cd "$name"` and `cd ..` the next turn starts where this one did, whatever the path says."""
     return any(folder and folder[0].endswith("/..") for folder in folders)
 
 

@@ -1,6 +1,5 @@
 """Reporting a program, and following it into the programs that it starts."""
 
-import dataclasses
 import re
 from collections.abc import Iterable
 from functools import lru_cache, partial
@@ -11,10 +10,10 @@ from interlock.model.effects import Step
 from interlock.model.paths import basename
 from interlock.model.text import UNKNOWN, Arg, arg, has_glob, is_unknown
 from interlock.readers.inspector import Inspector
-from interlock.readers.invocation import ELSEWHERE, MOUNTS, Invocation, Launch
-from interlock.readers.launches import is_launcher, launches
+from interlock.readers.invocation import Invocation, Launch
 from interlock.readers.limits import Budget
 from interlock.readers.other_shells import OTHER_SHELLS
+from interlock.readers.programs.launching import is_launcher, launches
 from interlock.readers.programs.outputs import WRITES_FILES, output
 from interlock.readers.shell.evaluate import scripts
 from interlock.readers.shell.evaluate.context import Context
@@ -124,11 +123,6 @@ def _follow(launch: Launch, context: Context) -> Outcome:
     inner = replace(context, scope=_scope_of(launch, context))
     if launch.stdin is not None or not launch.inherits_stdin:
         inner = replace(inner, stdin=launch.stdin, stdin_file=None)
-    if ELSEWHERE in launch.env:
-        lines = launch.env.get(MOUNTS)
-        parts = (lines or "").split("\n")
-        given = None if lines is None else dict(zip(parts[::2], parts[1::2], strict=False))
-        launch = dataclasses.replace(launch, is_remote=True, mounts=given)
     if launch.is_remote or launch.mounts is not None:
         mounts = context.site.mounts if launch.mounts is None else launch.mounts
         is_remote = launch.is_remote or context.site.is_remote

@@ -1,6 +1,5 @@
 """Reading a command, as bash, as zsh or as both."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -122,15 +121,3 @@ def _as_value(folder: str) -> str:
 
 
 EVALUATORS = frozenset({"eval", "source", "trap", "alias"})
-
-
-def may_read_again(command: str) -> bool:
-    """Whether `command` names anything that could run quoted text, a file or its input as code."""
-    from interlock.readers.programs import inline
-    from interlock.readers.programs.fanout import FANOUTS
-    from interlock.readers.programs.wrappers import WRAPPERS
-
-    names = {*SHELLS, *EVALUATORS, *FANOUTS, "make", "gmake", ".", "rebase", "foreach", "difftool", "core"}
-    names |= {name.split()[0] for name, wrapper in WRAPPERS.items() if wrapper.runs_text}
-    words = re.findall(r"[\w!-]+|(?<!\S)\.(?!\S)", re.sub(r"""['"\\]""", "", command.lower()))
-    return not names.isdisjoint(words) or any(map(inline.language_of, words))

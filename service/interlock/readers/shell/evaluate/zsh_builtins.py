@@ -1,4 +1,4 @@
-"""The builtins and usual functions that zsh has and bash has not."""
+"""The builtins that zsh has and bash has not."""
 
 from collections.abc import Callable
 
@@ -7,11 +7,9 @@ from interlock.readers.programs.options import Options
 from interlock.readers.shell.evaluate import builtins, scripts
 from interlock.readers.shell.evaluate.context import Context
 from interlock.readers.shell.evaluate.outcome import Outcome
-from interlock.readers.shell.evaluate.programs import run_program
 from interlock.readers.shell.scope import Kind
 
 _PRINT = Options("f= u= v= C= x= X=")
-_ZARGS = Options("I= i|replace? n|max-args= L= l|max-lines? P|max-procs= s|max-chars= e|eof?")
 _OPTIONS_OF_SH = ("shwordsplit", "ksharrays")
 
 
@@ -58,25 +56,6 @@ def _emulate(argv: list[Arg], context: Context) -> Outcome:
             context.scope.values[key] = before[key]
 
 
-def _zargs(argv: list[Arg], context: Context) -> Outcome:
-    """`zargs -- ITEMS -- COMMAND` is `xargs` with its items among its arguments."""
-    parsed = _ZARGS.parse(argv[1:], stops=True)
-    words = parsed.operands
-    end = next((at for at, word in enumerate(words) if word == "--"), len(words))
-    items, command = words[:end], words[end + 1 :]
-    if not command:
-        return context.undecided(" ".join(items) + "\n")
-    placeholder = parsed.last("-I", "--replace") or ("{}" if parsed.first("--replace") else "")
-    commands = [command + items]
-    if placeholder:
-        commands = [[arg(word.replace(placeholder, item), word.span) for word in command] for item in items]
-    printed = []
-    for each in commands:
-        context.reading.budget.step()
-        printed.append(run_program(each, context).printed)
-    return context.undecided("".join(printed))
-
-
 def _unfunction(argv: list[Arg], context: Context) -> Outcome:
     for name in argv[1:]:
         context.scope.set((Kind.FUNCTION, str(name)))
@@ -89,5 +68,4 @@ BUILTINS: dict[str, Callable[[list[Arg], Context], Outcome]] = {
     "setopt": _setopt,
     "unsetopt": _setopt,
     "unfunction": _unfunction,
-    "zargs": _zargs,
 }
