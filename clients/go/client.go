@@ -20,12 +20,13 @@ import (
 	"interlock.example/client/interlockv1"
 )
 
-// Client has every method of the generated PolicyServiceClient, but its three waits return their
+// Client has every method of the generated PolicyServiceClient, but its four waits return their
 // result in place of a stream. It is safe for concurrent use.
 type Client struct {
 	service
 	conn     *grpc.ClientConn
 	settings Settings
+	batcher  batcher
 	reached  atomic.Bool
 	closed   atomic.Bool
 }
@@ -42,6 +43,7 @@ func New(settings Settings) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{settings: settings}
+	c.batcher.send = c.sendBatch
 	// Go's own proxy rule already leaves loopback addresses alone.
 	c.conn, err = grpc.NewClient(settings.Address,
 		grpc.WithTransportCredentials(credentials),
@@ -77,15 +79,22 @@ type WaitOption struct{ onPending func(promptID string) }
 func OnPending(notify func(promptID string)) WaitOption { return WaitOption{notify} }
 
 // AuthorizeCommand guards a command, waiting for a human if it needs one. Run the command only if
-// the result's GetAllowed is true, which it never is after an error.
+// the result's GetAllowed is true, which it never is after an error. A refusal is not an error.
 func (c *Client) AuthorizeCommand(
 	ctx context.Context, request *interlockv1.AuthorizeCommandRequest, options ...WaitOption,
 ) (*interlockv1.AuthorizeCommandResponse, error) {
 	return wait(ctx, c, request, options, c.service.AuthorizeCommand)
 }
 
-// RequestApproval asks a human ahead of time to approve one command. AuthorizeCommand then spends
-// the approval.
+// AuthorizeTool guards a tool call, as AuthorizeCommand guards a command.
+func (c *Client) AuthorizeTool(
+	ctx context.Context, request *interlockv1.AuthorizeToolRequest, options ...WaitOption,
+) (*interlockv1.AuthorizeToolResponse, error) {
+	return wait(ctx, c, request, options, c.service.AuthorizeTool)
+}
+
+// RequestApproval asks a human ahead of time to approve one command or tool call. Authorizing it
+// then spends the approval.
 func (c *Client) RequestApproval(
 	ctx context.Context, request *interlockv1.RequestApprovalRequest, options ...WaitOption,
 ) (*interlockv1.RequestApprovalResponse, error) {

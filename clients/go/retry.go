@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -26,11 +27,11 @@ const (
 	defaultWait  = 15 * time.Minute
 )
 
-// retry runs attempt until it succeeds or may not be tried again. An attempt calls heard on each
+// retry runs attempt until it succeeds or may not be tried again. An attempt calls noteReply on each
 // message. Once attached, a wait is retried until timeout has passed. With no timeout the deadline
 // is the policy's, so the usual one is counted from the latest message.
 func (c *Client) retry(
-	ctx context.Context, timeout time.Duration, attempt func(ctx context.Context, heard func()) error,
+	ctx context.Context, timeout time.Duration, attempt func(ctx context.Context, noteReply func()) error,
 ) error {
 	started, lifetime, pause := time.Now(), time.Duration(0), firstPause
 	for {
@@ -76,11 +77,11 @@ func (c *Client) timeLeft(failure *Error, started time.Time, lifetime time.Durat
 	if !isCut(failure) {
 		return 0, failure
 	}
-	patience := firstContact
+	allowed := firstContact
 	if c.reached.Load() {
-		patience = lifetime + c.settings.ReconnectTimeout
+		allowed = lifetime + c.settings.ReconnectTimeout
 	}
-	if remaining := patience - time.Since(started); remaining > 0 {
+	if remaining := allowed - time.Since(started); remaining > 0 {
 		return remaining, nil
 	}
 	if failure.Reason != "" {
@@ -101,19 +102,25 @@ func isCut(failure *Error) bool {
 	return false
 }
 
+// noRetry marks a call that is made once, as it stands.
+type noRetry struct{ grpc.EmptyCallOption }
+
 // unary intercepts every call that has one reply.
 func (c *Client) unary(
 	ctx context.Context, method string, request, reply any,
 	conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption,
 ) error {
+	if slices.Contains(options, grpc.CallOption(noRetry{})) {
+		return invoke(ctx, method, request, reply, conn, options...)
+	}
 	request, err := prepare(request.(proto.Message))
 	if err != nil {
 		return err
 	}
-	return c.retry(ctx, 0, func(ctx context.Context, heard func()) error {
+	return c.retry(ctx, 0, func(ctx context.Context, noteReply func()) error {
 		err := invoke(ctx, method, request, reply, conn, options...)
 		if err == nil {
-			heard()
+			noteReply()
 		}
 		return err
 	})
@@ -141,7 +148,7 @@ func wait[Request waitRequest, Reply any, Progress progress[Reply]](
 	}
 	var final *Reply
 	var announced string
-	err = c.retry(ctx, request.GetTimeout().AsDuration(), func(ctx context.Context, heard func()) error {
+	err = c.retry(ctx, request.GetTimeout().AsDuration(), func(ctx context.Context, noteReply func()) error {
 		stream, err := open(ctx, request)
 		if err != nil {
 			return err
@@ -153,7 +160,7 @@ func wait[Request waitRequest, Reply any, Progress progress[Reply]](
 			} else if err != nil {
 				return err
 			}
-			heard()
+			noteReply()
 			if Progress(reply).GetState() != interlockv1.PromptState_PROMPT_STATE_PENDING {
 				final = reply
 				return nil

@@ -1,23 +1,23 @@
 import { randomUUID } from "node:crypto";
+import { Batcher } from "./batches.js";
 import { badInput } from "./errors.js";
 import * as hosts from "./generated/interlock/v1/hosts.js";
 import * as policy from "./generated/interlock/v1/policy.js";
 import { PromptState } from "./generated/interlock/v1/prompts.js";
 import { type Departure, Session } from "./generated/interlock/v1/sessions.js";
+import {
+  checkArguments,
+  duration,
+  has,
+  type Request,
+  type WaitRequest,
+  withCommand,
+  withInput,
+} from "./requests.js";
 import { resolve, type Settings } from "./settings.js";
 import { type CallOptions, Transport, type WaitOptions } from "./transport.js";
 
 const rpc = policy.PolicyServiceService;
-
-/** A request message in which only the fields `Needed` must be set. */
-export type Request<Message, Needed extends keyof Message = never> = policy.DeepPartial<Message> & {
-  [Key in Needed]: NonNullable<policy.DeepPartial<Message[Key]>>;
-};
-
-/** The request of a wait. `timeoutMs` is how long its prompt stays open. */
-export type WaitRequest<Message, Needed extends keyof Message> = Omit<Request<Message, Needed>, "timeout"> & {
-  timeoutMs?: number;
-};
 
 /** How a question for the user ended. */
 export interface Ack {
@@ -28,27 +28,21 @@ export interface Ack {
   promptId: string;
 }
 
-function duration(ms: number | undefined) {
-  return ms === undefined
-    ? undefined
-    : { seconds: Math.trunc(ms / 1000), nanos: Math.trunc((ms % 1000) * 1e6) };
-}
-
-/** Plain JavaScript can leave the command out, which would then be judged as an empty one. */
-function withCommand<Req extends { command: string }>(request: Req): Req {
-  if (typeof request.command !== "string") throw badInput("`command` must be a string");
-  return request;
-}
-
 /**
  * What an agent asks before it acts. A call gives its result or rejects with `InterlockError`.
  * Request and tool call ids are made when they are left out.
+ *
+ * JavaScript takes every object for true, a refusal and a promise included. Test a result's `allowed`, or use
+ * `guarded`, which runs a function only when it may.
  */
 export class Client {
   readonly #transport: Transport;
+  readonly #batcher: Batcher;
 
   constructor(settings: Partial<Settings> = {}) {
+    if (has(settings, "onPending")) throw badInput("`onPending` belongs in the second argument of each wait");
     this.#transport = new Transport(resolve(settings));
+    this.#batcher = new Batcher(this.#transport);
   }
 
   /** Closes the connection. Calls in progress fail, and their prompts stay pending. */
@@ -58,8 +52,15 @@ export class Client {
 
   /** Says what a command needs before it may run. No state is read or written. */
   async classify(request: Request<policy.ClassifyCommandRequest, "command">, options?: CallOptions) {
+    checkArguments(request, options);
     const message = policy.ClassifyCommandRequest.fromPartial(withCommand(request));
-    return this.#transport.unary(rpc.classifyCommand, message, options);
+    return this.#batcher.command(message, options?.signal);
+  }
+
+  /** Says what a tool call needs before it may run. No state is read or written. */
+  async classifyTool(request: Request<policy.ClassifyToolRequest, "tool" | "input">, options?: CallOptions) {
+    checkArguments(request, options);
+    return this.#batcher.tool(policy.ClassifyToolRequest.fromPartial(withInput(request)), options?.signal);
   }
 
   /** Classifies many commands in one call, in order. */
@@ -73,6 +74,7 @@ export class Client {
     request: WaitRequest<policy.AuthorizeCommandRequest, "sessionId" | "command">,
     options?: WaitOptions,
   ) {
+    checkArguments(request, options);
     const message = policy.AuthorizeCommandRequest.fromPartial({
       ...withCommand(request),
       toolCallId: request.toolCallId || randomUUID(),
@@ -81,12 +83,29 @@ export class Client {
     return this.#transport.wait(rpc.authorizeCommand, message, request.timeoutMs, options);
   }
 
-  /** Asks a human ahead of time to approve one command. `authorize` then spends the approval. */
-  async requestApproval(
-    request: WaitRequest<policy.RequestApprovalRequest, "sessionId" | "gate" | "command" | "why">,
+  /** Guards a tool call, as `authorize` guards a command. Make it only if `allowed` is true. */
+  async authorizeTool(
+    request: WaitRequest<policy.AuthorizeToolRequest, "sessionId" | "tool" | "input">,
     options?: WaitOptions,
   ) {
-    const message = policy.RequestApprovalRequest.fromPartial(identified(request));
+    checkArguments(request, options);
+    const message = policy.AuthorizeToolRequest.fromPartial({
+      ...withInput(request),
+      toolCallId: request.toolCallId || randomUUID(),
+      timeout: duration(request.timeoutMs),
+    });
+    return this.#transport.wait(rpc.authorizeTool, message, request.timeoutMs, options);
+  }
+
+  /** Asks a human ahead of time to approve one command or tool call. Authorizing it spends the approval. */
+  async requestApproval(
+    request: WaitRequest<policy.RequestApprovalRequest, "sessionId" | "gate" | "why">,
+    options?: WaitOptions,
+  ) {
+    checkArguments(request, options);
+    const message = policy.RequestApprovalRequest.fromPartial(
+      identified(request.tool ? withInput(request) : request),
+    );
     return this.#transport.wait(rpc.requestApproval, message, request.timeoutMs, options);
   }
 
@@ -95,6 +114,7 @@ export class Client {
     request: WaitRequest<policy.AwaitUserAckRequest, "sessionId" | "prompt" | "options">,
     options?: WaitOptions,
   ): Promise<Ack> {
+    checkArguments(request, options);
     const message = policy.AwaitUserAckRequest.fromPartial(identified(request));
     const reply = await this.#transport.wait(rpc.awaitUserAck, message, request.timeoutMs, options);
     return {
@@ -107,6 +127,7 @@ export class Client {
 
   /** Withdraws a pending prompt, and gives the state in which it ended. */
   async cancelPrompt(request: Request<policy.CancelPromptRequest, "promptId">, options?: CallOptions) {
+    checkArguments(request, options);
     const message = policy.CancelPromptRequest.fromPartial(request);
     return (await this.#transport.unary(rpc.cancelPrompt, message, options)).state;
   }
@@ -119,6 +140,7 @@ export class Client {
     >,
     options?: CallOptions,
   ) {
+    checkArguments(request, options);
     const message = policy.RecordDepartureRequest.fromPartial(identified(request));
     return this.#transport.unary(rpc.recordDeparture, message, options);
   }
@@ -128,6 +150,7 @@ export class Client {
     request: Request<policy.UseDepartureRequest, "sessionId" | "gate">,
     options?: CallOptions,
   ): Promise<Departure | undefined> {
+    checkArguments(request, options);
     const toolCallId = request.toolCallId || randomUUID();
     const message = policy.UseDepartureRequest.fromPartial({ ...request, toolCallId });
     return (await this.#transport.unary(rpc.useDeparture, message, options)).departure;
@@ -135,6 +158,7 @@ export class Client {
 
   /** Reads a session. One that was never written reads as idle. */
   async getSession(request: policy.GetSessionRequest, options?: CallOptions): Promise<Session> {
+    checkArguments(request, options);
     const message = policy.GetSessionRequest.fromPartial(request);
     return Session.create((await this.#transport.unary(rpc.getSession, message, options)).session);
   }
@@ -144,6 +168,7 @@ export class Client {
     request: Request<policy.UpdateSessionRequest, "sessionId">,
     options?: CallOptions,
   ): Promise<Session> {
+    checkArguments(request, options);
     const message = policy.UpdateSessionRequest.fromPartial(request);
     return Session.create((await this.#transport.unary(rpc.updateSession, message, options)).session);
   }
@@ -155,17 +180,20 @@ export class Client {
 
   /** Chooses between a sync and an async resume. */
   async resolveResumeMode(request: Request<hosts.ResolveResumeModeRequest, "sender">, options?: CallOptions) {
+    checkArguments(request, options);
     const message = hosts.ResolveResumeModeRequest.fromPartial(request);
     return this.#transport.unary(rpc.resolveResumeMode, message, options);
   }
 
   /** Builds the arguments that run one step in Pi. */
   async buildRunArgs(request: Request<hosts.BuildRunArgsRequest, "spec">, options?: CallOptions) {
+    checkArguments(request, options);
     return this.#transport.unary(rpc.buildRunArgs, hosts.BuildRunArgsRequest.fromPartial(request), options);
   }
 
   /** Chooses between a native dialog and a browser page. */
   async resolveInteraction(request: Request<hosts.ResolveInteractionRequest>, options?: CallOptions) {
+    checkArguments(request, options);
     const message = hosts.ResolveInteractionRequest.fromPartial(request);
     return this.#transport.unary(rpc.resolveInteraction, message, options);
   }

@@ -1,9 +1,10 @@
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { type ServiceError, status } from "@grpc/grpc-js";
+import type { AuthorizeToolResponse } from "./generated/interlock/v1/policy.js";
 
 /** A call gave no result. This never means allowed. */
 export class InterlockError extends Error {
-  override readonly name = "InterlockError";
+  override readonly name: string = "InterlockError";
 
   /**
    * @param reason A name from `ErrorReason` without its prefix, such as `UNKNOWN_GATE`.
@@ -15,6 +16,15 @@ export class InterlockError extends Error {
     message: string,
   ) {
     super(message);
+  }
+}
+
+/** A guarded function did not run, because Interlock did not allow it. The message is for the model. */
+export class RefusedError extends InterlockError {
+  override readonly name = "RefusedError";
+
+  constructor(readonly decision: AuthorizeToolResponse) {
+    super(status.PERMISSION_DENIED, "", decision.reason);
   }
 }
 

@@ -33,7 +33,7 @@ export interface Progress {
 export class Transport {
   readonly #settings: Settings;
   readonly #channel: grpc.Client;
-  readonly #calls = new Set<AbortController>();
+  readonly #inProgress = new Set<AbortController>();
   #closed = false;
   #reached = false;
 
@@ -44,12 +44,34 @@ export class Transport {
 
   close(): void {
     this.#closed = true;
-    for (const call of this.#calls) call.abort();
+    for (const stop of this.#inProgress) stop.abort();
     this.#channel.close();
   }
 
   unary<Req, Reply>(method: grpc.MethodDefinition<Req, Reply>, request: Req, options: CallOptions = {}) {
     return this.#retry(method, request, () => true, undefined, options.signal);
+  }
+
+  /** One attempt at a unary call, which gives undefined if it fails in any way. */
+  once<Req, Reply>(method: grpc.MethodDefinition<Req, Reply>, request: Req, timeoutMs: number) {
+    return new Promise<Reply | undefined>((resolve) => {
+      const { path, requestSerialize, responseDeserialize } = method;
+      const deadline = Date.now() + Math.min(timeoutMs, this.#settings.heartbeatTimeoutMs);
+      const headers = metadata(this.#settings);
+      const finish = (error: Error | null, reply?: Reply) => {
+        this.#reached ||= !error;
+        resolve(reply);
+      };
+      this.#channel.makeUnaryRequest(
+        path,
+        requestSerialize,
+        responseDeserialize,
+        request,
+        headers,
+        { deadline },
+        finish,
+      );
+    }).catch(() => undefined);
   }
 
   wait<Req, Reply extends Progress>(
@@ -61,7 +83,10 @@ export class Transport {
     let announced = "";
     const isFinal = ({ state, promptId }: Progress) => {
       if (state !== PromptState.PENDING) return true;
-      if (promptId !== announced) onPending?.((announced = promptId));
+      if (promptId !== announced) {
+        announced = promptId;
+        onPending?.(promptId);
+      }
       return false;
     };
     return this.#retry(method, request, isFinal, timeoutMs, signal);
@@ -82,7 +107,7 @@ export class Transport {
     const abort = stop.abort.bind(stop);
     if (this.#closed || signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
-    this.#calls.add(stop);
+    this.#inProgress.add(stop);
     let started = performance.now();
     let lifetime = 0;
     let pause = FIRST_PAUSE_MS;
@@ -107,7 +132,7 @@ export class Transport {
       throw new InterlockError(CANCELLED, "", this.#closed ? "the client is closed" : "the call was aborted");
     } finally {
       signal?.removeEventListener("abort", abort);
-      this.#calls.delete(stop);
+      this.#inProgress.delete(stop);
     }
   }
 
@@ -117,8 +142,8 @@ export class Transport {
     if (!(error instanceof InterlockError)) throw error;
     this.#reached ||= error.reason !== "";
     if (error.code !== UNAVAILABLE && (error.reason || !PROXY_CUTS.includes(error.code))) throw error;
-    const patience = this.#reached ? lifetime + this.#settings.reconnectTimeoutMs : FIRST_CONTACT_MS;
-    const remaining = started + patience - performance.now();
+    const allowedMs = this.#reached ? lifetime + this.#settings.reconnectTimeoutMs : FIRST_CONTACT_MS;
+    const remaining = started + allowedMs - performance.now();
     if (remaining > 0) return remaining;
     if (error.reason) throw error;
     throw brokenStream(

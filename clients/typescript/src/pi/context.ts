@@ -24,7 +24,7 @@ export function registerContext(pi: ExtensionAPI, service: Service): void {
       ctx.ui.setStatus(STATUS_KEY, session.statusLine);
       return session;
     } catch {
-      ctx.ui.setStatus(STATUS_KEY, "interlock: unavailable, so commands are blocked (see /interlock-status)");
+      ctx.ui.setStatus(STATUS_KEY, "interlock: unavailable, so tools are blocked (see /interlock-status)");
       return undefined;
     }
   }
@@ -58,7 +58,10 @@ export function registerContext(pi: ExtensionAPI, service: Service): void {
 
   pi.on("tool_result", async (event, ctx) => {
     const tail = await changedTail(ctx);
-    return tail ? { content: [...event.content, { type: "text", text: `\n${tail}` }] } : undefined;
+    if (!tail) return undefined;
+    // Pi drops a result's structured form when an extension replaces its content and does not hand that back.
+    const { structuredContent } = event as { structuredContent?: unknown };
+    return { content: [...event.content, { type: "text", text: `\n${tail}` }], structuredContent };
   });
 
   pi.registerCommand("interlock-status", {
@@ -97,8 +100,8 @@ function describe(gates: Gate[]): string {
     gates.filter((gate) => gate.tier === tier).map((gate) => `- ${gate.id}: ${gate.default}`);
   return [
     "\n\n# Interlock",
-    "Interlock checks each shell command. Never work around a refusal.",
-    "Hard gates need the user's approval, once for each command:",
+    "Interlock checks each tool call. Never work around a refusal.",
+    "Hard gates need the user's approval, once for each call:",
     ...list(Tier.HARD),
     "Before acting against a soft gate, call interlock_record_departure:",
     ...list(Tier.SOFT),

@@ -1,4 +1,4 @@
-/** The Pi extension: a guard on shell commands, tools for the model, status and the decision log. */
+/** The Pi extension: a guard on every tool, tools for the model, status and the decision log. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { registerContext } from "./context.js";

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Client } from "../client.js";
 import type { WaitOptions } from "../transport.js";
@@ -6,6 +7,21 @@ const WAITING_KEY = "interlock-waiting";
 
 export const sessionId = (ctx: ExtensionContext) => ctx.sessionManager.getSessionId();
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+/** Who asks. Pi never leaves the folder in which it was started, so that is the project. */
+export const asker = (ctx: ExtensionContext) => ({
+  sessionId: sessionId(ctx),
+  agent: "pi",
+  project: ctx.cwd,
+});
+
+/** What every request about a command or tool call carries. */
+export const circumstances = (ctx: ExtensionContext) => ({
+  ...asker(ctx),
+  cwd: ctx.cwd,
+  home: homedir(),
+  waitForReviewer: ctx.hasUI,
+});
 
 /** Tells the person at the terminal. With no interface, stdout is Pi's result, so this uses stderr. */
 export function tell(ctx: ExtensionContext, text: string, level: "info" | "warning" = "warning"): void {

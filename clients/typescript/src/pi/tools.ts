@@ -1,11 +1,12 @@
 /** The model's tools. A thrown error reaches the model as the tool's failure. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { Dialect } from "../generated/interlock/v1/gates.js";
 import { OptionKind } from "../generated/interlock/v1/prompts.js";
 import { Scope } from "../generated/interlock/v1/sessions.js";
 import type { DecisionLog } from "./decision-log.js";
 import { uniqueCallId } from "./guard.js";
-import { type Service, sessionId } from "./service.js";
+import { asker, circumstances, type Service } from "./service.js";
 
 const SCOPES = { once: Scope.ONCE, slice: Scope.SLICE, session: Scope.SESSION };
 const KINDS = { primary: OptionKind.PRIMARY, secondary: OptionKind.SECONDARY, cancel: OptionKind.CANCEL };
@@ -49,7 +50,7 @@ export function registerTools(pi: ExtensionAPI, service: Service, log: DecisionL
         why,
         costIfWrong,
         revisitWhen,
-        sessionId: sessionId(ctx),
+        ...asker(ctx),
         toolCallId: uniqueCallId(toolCallId),
         scope: SCOPES[scope],
       };
@@ -76,14 +77,7 @@ export function registerTools(pi: ExtensionAPI, service: Service, log: DecisionL
       },
     } as const,
     async execute(_toolCallId, { gate, command, why }, signal, _onUpdate, ctx) {
-      const request = {
-        gate,
-        command,
-        why,
-        sessionId: sessionId(ctx),
-        cwd: ctx.cwd,
-        waitForReviewer: ctx.hasUI,
-      };
+      const request = { ...circumstances(ctx), gate, command, why, dialect: Dialect.BASH };
       const reply = await service.wait(ctx, signal, (options) =>
         service.client.requestApproval(request, options),
       );
@@ -124,7 +118,7 @@ export function registerTools(pi: ExtensionAPI, service: Service, log: DecisionL
     } as const,
     async execute(_toolCallId, params, signal, _onUpdate, ctx) {
       const request = {
-        sessionId: sessionId(ctx),
+        ...asker(ctx),
         prompt: params.prompt,
         options: params.options.map((option) => ({ ...option, kind: KINDS[option.kind ?? "secondary"] })),
       };
