@@ -46,6 +46,47 @@ an approval is used once:
     comment: use a new branch
   - finish: {allowed: null, state: PROMPT_STATE_DECLINED, comment: use a new branch}
 
+the project, the home folder and the dialect reach the verdict:
+  - call: ClassifyCommand
+    request: {command: rm -rf ../build, cwd: /project/web}
+    expect: {verdict: VERDICT_NEEDS_APPROVAL}
+  - call: ClassifyCommand
+    request: {command: rm -rf ../build, cwd: /project/web, project: /project}
+    expect: {verdict: VERDICT_ALLOW}
+  - call: ClassifyCommand
+    request: {command: rm -rf ~/app/build, cwd: /data/me/app, home: /data/me}
+    expect: {verdict: VERDICT_ALLOW}
+  - call: ClassifyCommand
+    request: {command: 'Remove-Item -Recurse -Force C:\', dialect: DIALECT_POWERSHELL, agent: test, description: tidy}
+    expect: {verdict: VERDICT_NEEDS_APPROVAL}
+
+a tool call is guarded like a command:
+  - call: ClassifyTool
+    request: {tool: Read, input: {file_path: /project/README.md}}
+    expect: {verdict: VERDICT_ALLOW}
+  - call: AuthorizeTool
+    request: {sessionId: $session, tool: Write, input: {file_path: /project/interlock.toml, content: ""}, cwd: /project}
+    expect: {allowed: null, verdict: VERDICT_DENY}
+  - start: AuthorizeTool
+    request: &drop
+      sessionId: $session
+      tool: mcp__db__execute
+      input: {sql: DROP TABLE users, options: {retries: 2, tags: [a, null, true]}}
+      waitForReviewer: true
+  - answer: approve
+  - finish: {allowed: true}
+  - start: RequestApproval
+    request: {<<: *drop, gate: tool.destructive, why: the table is unused}
+  - answer: approve
+  - finish: {usable: true}
+  - call: AuthorizeTool
+    request: *drop
+    expect: {allowed: true}
+  - start: AuthorizeTool
+    request: *drop
+  - answer: decline
+  - finish: {allowed: null, state: PROMPT_STATE_DECLINED}
+
 an approval is asked for ahead of time:
   - start: RequestApproval
     request: {<<: *push, gate: git.force-push, why: the branch was rebased}

@@ -46,7 +46,9 @@ def _typescript(folder):
         *folder.glob("*.tgz"),
         cwd=folder,
     )
+    (folder / "node_modules/ai").symlink_to(source / "node_modules/ai")  # The locked version.
     shutil.copy(DRIVERS / "driver.mjs", folder)
+    shutil.copy(DRIVERS / "ai_sdk.mjs", folder)
     shutil.copy(source / "examples/guard.mjs", folder)
 
 

@@ -1,14 +1,30 @@
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 
-from interlock_client import Client, Reviewer, Settings
+from interlock_client import Client, Guard, Reviewer, Settings
 from tests.clients.builds import Builds
 from tests.clients.driver import CLIENTS, Driver
 from tests.clients.pi import Pi
 from tests.clients.scripted_server import ScriptedServer
-from tests.support.server import clean_environment
+from tests.support.server import Server, clean_environment
+
+REFUND_POLICY = """
+[gates."shop.refund"]
+tier = "hard"
+default = "a person approves large refunds"
+
+[[rules]]
+gate = "shop.refund"
+tool = "refund"
+when = "input.amount > 100"
+reason = "it refunds more than 100"
+alternative = "refund at most 100"
+matches = [{ tool = "refund", input = { amount = 5000 } }]
+ignores = [{ tool = "refund", input = { amount = 5 } }]
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +80,40 @@ def reviewer(shared_server):
         Settings(address=shared_server.address, reviewer_token=shared_server.reviewer_token)
     ) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def refunds(tmp_path_factory):
+    """A server that holds a refund of more than 100."""
+    with Server(tmp_path_factory.mktemp("refunds"), policy=REFUND_POLICY) as server:
+        yield server
+
+
+@pytest.fixture
+def refund_reviewer(refunds):
+    with Reviewer(Settings(address=refunds.address, reviewer_token=refunds.reviewer_token)) as client:
+        yield client
+
+
+@pytest.fixture
+def declining(refunds, refund_reviewer, session_id):
+    """A guard whose every prompt is declined."""
+    return Guard(
+        session_id=session_id,
+        settings=Settings(address=refunds.address),
+        wait_for_reviewer=True,
+        on_pending=lambda prompt_id: refund_reviewer.answer(prompt_id, "decline", comment="too much"),
+    )
+
+
+@pytest.fixture
+def approving(declining, refund_reviewer):
+    return replace(declining, on_pending=lambda prompt_id: refund_reviewer.answer(prompt_id, "approve"))
+
+
+@pytest.fixture
+def unreachable(nowhere):
+    return Guard(settings=Settings(address=nowhere))
 
 
 @pytest.fixture

@@ -9,6 +9,12 @@ CLIENTS = ["python-sync", "python-async", "typescript", "go"]
 CODES = {code.value[0]: code.name for code in grpc.StatusCode}
 
 
+def _outcome(event):
+    if "error" in event:
+        return {"error": event["error"] | {"code": CODES[event["error"]["code"]]}}
+    return event["result"]
+
+
 class Driver:
     def __init__(self, argv, env):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -36,13 +42,16 @@ class Driver:
         """The started call's result, or its error as `{"error": ...}`."""
         while "pending" in (event := self._read()):
             pass
-        if "error" in event:
-            return {"error": event["error"] | {"code": CODES[event["error"]["code"]]}}
-        return event["result"]
+        return _outcome(event)
 
     def call(self, rpc, **request):
         self.start(rpc, **request)
         return self.finish()
+
+    def together(self, calls):
+        """Make several calls at the same time. Each is the name of an RPC and its request."""
+        self._send(together=[{"rpc": rpc, "request": request} for rpc, request in calls])
+        return [_outcome(event) for event in self.finish()]
 
     def __enter__(self):
         return self

@@ -11,6 +11,8 @@ const METHODS = {
   ClassifyCommand: ["classify"],
   ClassifyCommands: ["classifyMany", "responses"],
   AuthorizeCommand: ["authorize"],
+  ClassifyTool: ["classifyTool"],
+  AuthorizeTool: ["authorizeTool"],
   RequestApproval: ["requestApproval"],
   AwaitUserAck: ["awaitUserAck"],
   CancelPrompt: ["cancelPrompt", "state"],
@@ -36,6 +38,13 @@ async function call(client, { rpc, request: { timeout, ...fields } }) {
   return messages[`${rpc}Response`].toJSON(field ? { [field]: result } : result);
 }
 
+const described = ({ code, reason, message }) => ({ code, reason, message });
+const outcome = (client, step) =>
+  call(client, step).then(
+    (result) => ({ result }),
+    (error) => ({ error: described(error) }),
+  );
+
 let client;
 for await (const line of createInterface({ input: process.stdin })) {
   const step = JSON.parse(line);
@@ -46,11 +55,13 @@ for await (const line of createInterface({ input: process.stdin })) {
       Object.assign(process.env, env);
       client = new Client({ reconnectTimeoutMs: reconnect * 1000, heartbeatTimeoutMs: heartbeat * 1000 });
       emit("result", null);
+    } else if (step.together) {
+      emit("result", await Promise.all(step.together.map((each) => outcome(client, each))));
     } else {
       emit("result", await call(client, step));
     }
   } catch (error) {
     if (!(error instanceof InterlockError)) throw error;
-    emit("error", { code: error.code, reason: error.reason, message: error.message });
+    emit("error", described(error));
   }
 }

@@ -5,6 +5,7 @@ import inspect
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.message import Message
@@ -18,6 +19,8 @@ METHODS = {
     "ClassifyCommand": ("classify", None),
     "ClassifyCommands": ("classify_many", "responses"),
     "AuthorizeCommand": ("authorize", None),
+    "ClassifyTool": ("classify_tool", None),
+    "AuthorizeTool": ("authorize_tool", None),
     "RequestApproval": ("request_approval", None),
     "AwaitUserAck": ("await_user_ack", None),
     "CancelPrompt": ("cancel_prompt", "state"),
@@ -44,6 +47,8 @@ def arguments(rpc, fields):
     if rpc == "ResolveInteraction":
         return {"facts": request}
     given = {field.name: value for field, value in request.ListFields()}
+    if "input" in given:
+        given["input"] = fields["input"]
     if "timeout" in given:
         given["timeout"] = request.timeout.ToTimedelta().total_seconds()
     if hasattr(request, "timeout"):
@@ -68,6 +73,27 @@ async def finish(result):
     return await result if inspect.isawaitable(result) else result
 
 
+def described(error):
+    return {"code": error.code.value[0], "reason": error.reason, "message": error.message}
+
+
+async def together(client, steps):
+    """Each step's result or error. The sync client gets a thread for each."""
+
+    async def outcome(step):
+        method = getattr(client, METHODS[step["rpc"]][0])
+        given = arguments(step["rpc"], step["request"])
+        try:
+            if isinstance(client, Client):
+                return {"result": plain(await asyncio.wrap_future(threads.submit(method, **given)))}
+            return {"result": plain(await method(**given))}
+        except InterlockError as error:
+            return {"error": described(error)}
+
+    with ThreadPoolExecutor(len(steps)) as threads:
+        return await asyncio.gather(*map(outcome, steps))
+
+
 async def main(kind):
     client = None
     for line in sys.stdin:
@@ -81,6 +107,8 @@ async def main(kind):
                     Settings(reconnect_timeout=connect["reconnect"], heartbeat_timeout=connect["heartbeat"])
                 )
                 emit("result", None)
+            elif "together" in step:
+                emit("result", await together(client, step["together"]))
             else:
                 method, field = METHODS[step["rpc"]]
                 result = plain(
@@ -88,7 +116,7 @@ async def main(kind):
                 )
                 emit("result", {field: result} if field else result)
         except InterlockError as error:
-            emit("error", {"code": error.code.value[0], "reason": error.reason, "message": error.message})
+            emit("error", described(error))
 
 
 asyncio.run(main({"sync": Client, "async": AsyncClient}[sys.argv[1]]))

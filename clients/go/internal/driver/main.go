@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"reflect"
+	"sync"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -19,6 +20,8 @@ import (
 type step struct {
 	RPC     string
 	Request json.RawMessage
+	// Together holds steps to make at the same time.
+	Together []step
 	// Connect replaces the client with one made from these variables and timeouts.
 	Connect *struct {
 		Env                  map[string]string
@@ -43,7 +46,9 @@ func main() {
 		}
 		var result any
 		var err error
-		if next.Connect == nil {
+		if next.Together != nil {
+			result = together(client, next.Together)
+		} else if next.Connect == nil {
 			result, err = call(client, next)
 		} else {
 			if client != nil {
@@ -57,14 +62,30 @@ func main() {
 				HeartbeatTimeout: time.Duration(next.Connect.Heartbeat * float64(time.Second)),
 			})
 		}
-		if failure, ok := errors.AsType[*interlock.Error](err); ok {
-			emit("error", object{"code": failure.Code, "reason": failure.Reason, "message": failure.Message})
-		} else if err != nil {
-			log.Fatal(err)
-		} else {
-			emit("result", result)
-		}
+		emit(outcome(result, err))
 	}
+}
+
+func outcome(result any, err error) (key string, value any) {
+	if failure, ok := errors.AsType[*interlock.Error](err); ok {
+		return "error", object{"code": failure.Code, "reason": failure.Reason, "message": failure.Message}
+	} else if err != nil {
+		log.Fatal(err)
+	}
+	return "result", result
+}
+
+func together(client *interlock.Client, steps []step) []object {
+	outcomes := make([]object, len(steps))
+	var calls sync.WaitGroup
+	for place, each := range steps {
+		calls.Go(func() {
+			key, value := outcome(call(client, each))
+			outcomes[place] = object{key: value}
+		})
+	}
+	calls.Wait()
+	return outcomes
 }
 
 // call invokes the client's method that is named after the RPC.
