@@ -22,8 +22,8 @@ tool = "refund"
 when = "input.amount > 100"
 reason = "it refunds more than 100"
 alternative = "refund at most 100"
-matches = [{ tool = "refund", input = { amount = 5000 } }]
-ignores = [{ tool = "refund", input = { amount = 5 } }]
+matches = [{ amount = 5000 }]
+ignores = [{ amount = 5 }]
 """
 
 

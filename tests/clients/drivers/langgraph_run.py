@@ -30,7 +30,7 @@ class ScriptedModel(BaseChatModel):
     def bind_tools(self, tools, **_):
         return self
 
-    def _generate(self, messages, **_):
+    def _generate(self, messages, *_, **__):
         calls = [
             {"name": "refund", "args": {"amount": amount}, "id": f"call_{amount}"} for amount in (5000, 5)
         ]
