@@ -98,6 +98,15 @@ def test_refs_are_not_restored_into_an_enclosing_repository(repository):
     assert repository.run("git for-each-ref") == ""
 
 
+def test_a_restored_index_does_not_revert_later_commits(repository):
+    repository.run("echo staged > kept; git add kept")
+    repository.save("kept", saves_index=True)
+    repository.run("git checkout -q HEAD -- kept; echo later | tee one new; git rm -qr src; git add .")
+    repository.run("git commit -qm later")
+    repository.undo()
+    assert repository.run("git status -s") == "M  kept\n"
+
+
 def test_a_stash_made_since_stays_on_top(repository):
     repository.run(STASHES)
     repository.save(refs=("refs/stash",))

@@ -54,6 +54,8 @@ class SavedRepository(msgspec.Struct, frozen=True, kw_only=True):
     """Stashes that an undo brought back, and that undoing it drops again."""
     index: dict[str, Entry] = {}
     """The index and the files that it is split into, by their names in `git_folder`."""
+    index_base: str = ""
+    """The commit that was checked out when the index was saved."""
     packs: tuple[Content, ...] = ()
     """The objects that nothing else would keep alive."""
     moves_files: bool = False

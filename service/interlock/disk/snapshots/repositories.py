@@ -4,6 +4,7 @@ Nothing is written into the repository: the objects are copied out as packs.
 """
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from interlock.disk.snapshots.records import SnapshotError
 from interlock.model.stakes import RepositoryStake
 
 _SAVE_SECONDS = 60
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # No search for deltas, which is most of the time, and no fetching of what a partial clone lacks.
 _PACK = ("pack-objects", "--stdout", "--revs", "--quiet", "--window=0", "--missing=allow-any")
 
@@ -81,7 +83,9 @@ def save_repository(stake: RepositoryStake, draft: Draft) -> SavedRepository:
     work_tree = os.path.realpath(stake.work_tree)
     git = Git(work_tree, Deadline(_SAVE_SECONDS))
     with naming_repository(work_tree):
-        git_folder = git_folder_of(git)
+        git_folder = os.path.join(work_tree, ".git")
+        if os.path.islink(git_folder) or not os.path.isdir(git_folder):
+            git_folder = git_folder_of(git)
         now = Refs(git)
         head = now.head if "HEAD" in stake.refs else ""
         names = {head if name == "HEAD" else name for name in stake.refs}
@@ -107,6 +111,7 @@ def save_repository(stake: RepositoryStake, draft: Draft) -> SavedRepository:
         head=head,
         stashes=stashes,
         index=_read_index(git_folder, draft) if stake.saves_index else {},
+        index_base=now.head_commit if stake.saves_index else "",
         packs=tuple(packs),
         moves_files=stake.moves_files,
     )
@@ -114,8 +119,8 @@ def save_repository(stake: RepositoryStake, draft: Draft) -> SavedRepository:
 
 def _resolved(git: Git, revisions: tuple[str, ...]) -> list[str]:
     """The ids of those revisions that exist."""
-    if not revisions:
-        return []
+    if all(map(_OBJECT_ID.fullmatch, revisions)):
+        return list(revisions)
     answers = lines(git.run("cat-file", "--batch-check=%(objectname)", stdin=as_input(revisions)))
     return [answer for answer in answers if " " not in answer]
 

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -10,8 +9,7 @@ from msgspec.structs import replace
 
 from interlock.disk.git import Deadline, Git, GitError
 from interlock.disk.snapshots.draft import Draft, read_content
-from interlock.disk.snapshots.files import Survey, read_entries
-from interlock.disk.snapshots.manifest import ABSENT, STASH, Content, Entry, Kind, SavedRepository, Stash
+from interlock.disk.snapshots.manifest import STASH, Content, Entry, SavedRepository, Stash
 from interlock.disk.snapshots.records import Limits, SnapshotError
 from interlock.disk.snapshots.repositories import (
     Refs,
@@ -21,12 +19,17 @@ from interlock.disk.snapshots.repositories import (
     naming_repository,
     save_repository,
 )
+from interlock.disk.snapshots.tracked_files import (
+    FileChange,
+    as_entries,
+    changes_between,
+    index_info,
+    tree_of,
+)
 from interlock.model.stakes import RepositoryStake
 
 _RESTORE_SECONDS = 600
 _REFLOG_MESSAGE = "interlock undo"
-_NO_MODE = b"000000"
-_SUBMODULE_MODE = b"160000"
 
 
 def is_there(saved: SavedRepository) -> bool:
@@ -51,7 +54,7 @@ class Rewind:
         self._head_commit = (
             (now.objects | saved.refs).get(self._head, "") if is_branch(self._head) else self._head
         )
-        self._index_changes = bytearray()
+        self._index_changes: list[FileChange] = []
 
     @property
     def changed_refs(self) -> list[str]:
@@ -96,23 +99,9 @@ class Rewind:
         """The files that differ between HEAD now and HEAD as it was, as git would check them out."""
         if not self.moves_files:
             return {}
-        removed = set()
-        checked_out = bytearray()
         with naming_repository(self.saved.work_tree):
-            trees = [commit or self._empty_tree() for commit in (self._now.head_commit, self._head_commit)]
-            fields = self._git.run("diff-tree", "-r", "-z", "--no-renames", *trees).split(b"\0")
-            for change, name in zip(fields[0::2], fields[1::2], strict=False):
-                old_mode, mode, _, blob, _ = change.removeprefix(b":").split()
-                index_line = b"%s %s\t%s\0" % (mode, blob, name)
-                self._index_changes += index_line
-                if _SUBMODULE_MODE in (old_mode, mode):
-                    continue
-                if mode == _NO_MODE:
-                    removed.add(_inside(self.saved.work_tree, os.fsdecode(name)))
-                else:
-                    checked_out += index_line
-            entries = dict.fromkeys(_with_emptied_folders(removed), ABSENT)
-            return entries | self._check_out(bytes(checked_out), draft, limits, scratch_folder)
+            self._index_changes = list(changes_between(self._git, self._now.head_commit, self._head_commit))
+            return as_entries(self._git, self._index_changes, draft, limits, scratch_folder)
 
     def save_what_it_replaces(self, draft: Draft) -> SavedRepository:
         """It leaves out what the restored refs will keep alive."""
@@ -129,8 +118,8 @@ class Rewind:
         """The last step, since until it is done a second attempt can still work out which files to move."""
         git = self._git
         with naming_repository(self.saved.work_tree):
-            if self._index_changes and not self.saved.index:
-                git.run("update-index", "-z", "--index-info", stdin=bytes(self._index_changes))
+            if index_changes := self._committed_since() if self.saved.index else self._index_changes:
+                git.run("update-index", "-z", "--index-info", stdin=index_info(index_changes))
             updates = [
                 f"update {name} {tip}" if tip else f"delete {name}" for name, tip in self._refs.items()
             ]
@@ -169,6 +158,7 @@ class Rewind:
     def _is_whole(self) -> bool:
         tips = {
             self._head_commit,
+            self.saved.index_base,
             *self._refs.values(),
             *(stash.commit for stash in self.saved.stashes or ()),
         }
@@ -179,53 +169,15 @@ class Rewind:
             return False
         return True
 
-    def _empty_tree(self) -> str:
-        return self._git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
-
-    def _check_out(
-        self, index_lines: bytes, draft: Draft, limits: Limits, scratch_folder: str
-    ) -> dict[str, Entry]:
-        """Git writes the files into a folder apart, from which they are restored like any others."""
-        with tempfile.TemporaryDirectory(dir=scratch_folder) as folder:
-            top = os.path.join(folder, "files")
-            own_index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-            self._git.run(
-                "update-index", "--no-split-index", "-z", "--index-info", stdin=index_lines, env=own_index
-            )
-            self._git.run("checkout-index", "--all", f"--prefix={top}/", env=own_index)
-            survey = Survey(limits)
-            survey.add_tree(top)
-            entries = read_entries(survey, draft)
-        del entries[top]
-        owner = os.stat(self.saved.work_tree)
-        return {
-            _inside(self.saved.work_tree, path.removeprefix(f"{top}/")): (
-                Entry(Kind.PARENT)
-                if entry.kind is Kind.FOLDER
-                else replace(entry, owner=(owner.st_uid, owner.st_gid))
-            )
-            for path, entry in entries.items()
-        }
-
-
-def _with_emptied_folders(files: set[str]) -> set[str]:
-    """Git removes a folder together with the last file in it."""
-    removed = set(files)
-    folders = {os.path.dirname(path) for path in files}
-    while folders:
-        emptied = {
-            folder
-            for folder in folders
-            if os.path.isdir(folder)
-            and not os.path.islink(folder)
-            and all(os.path.join(folder, name) in removed for name in os.listdir(folder))
-        }
-        removed |= emptied
-        folders = {os.path.dirname(folder) for folder in emptied}
-    return removed
-
-
-def _inside(work_tree: str, name: str) -> str:
-    if {"", ".", "..", ".git"} & set(name.lower().split("/")):
-        raise SnapshotError(f"a commit in {work_tree} has the path {name!r}, which git does not allow")
-    return os.path.join(work_tree, name)
+    def _committed_since(self) -> list[FileChange]:
+        """What the restored index lacks of later commits. Without it, the next commit would revert them."""
+        base = self.saved.index_base
+        if base == self._head_commit:
+            return []
+        staged = self._git.run("diff-index", "--cached", "--name-only", "-z", tree_of(self._git, base))
+        staged_names = set(staged.split(b"\0"))
+        return [
+            each
+            for each in changes_between(self._git, base, self._head_commit)
+            if each.name not in staged_names
+        ]
