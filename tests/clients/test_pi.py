@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 from interlock_client.v1.prompts_pb2 import PROMPT_STATE_CANCELLED, PROMPT_STATE_PENDING
+from interlock_client.v1.review_pb2 import DECISION_KIND_DEPARTURE
 from interlock_client.v1.sessions_pb2 import PHASE_IDLE, PHASE_PLANNING
 from tests.clients.pi import MODEL, bash, text_of
 
 PUSH = "git push --force origin HEAD:main"
-SOFT_AMEND = '[gates."git.history-rewrite"]\ntier = "soft"\n'
+SOFT_AMEND = '[disk]\nclear = false\n[gates."git.history-rewrite"]\ntier = "soft"\n'
 DEPARTURE = {
     "gate": "tests.weaken",
     "chosen": "skip the flaky test",
@@ -82,6 +83,7 @@ def test_a_force_push_is_held_runs_once_approved_and_is_refused_the_second_time(
     first = next(asked)
     assert (first.approval.command, first.approval.cwd) == (PUSH, str(project))
     assert git("log", "--format=%s", "origin/main") == "published"
+    assert (first.agent, first.project) == ("pi", str(project))
     reviewer.answer(first.id, "approve")
     second = next(asked)
     git("commit", "--quiet", "--allow-empty", "--amend", "--message=rewritten again")
@@ -95,6 +97,47 @@ def test_a_force_push_is_held_runs_once_approved_and_is_refused_the_second_time(
     assert "once was enough" in refused
     assert git("-C", "../remote.git", "log", "--format=%s") == "rewritten"
     assert decision_log(project).count("git.force-push · hard · user") == 1
+
+
+def test_the_file_tools_are_guarded_and_an_overwrite_can_be_undone(pi, argv, project, git, start_server):
+    server = start_server()
+    (project / "notes.md").write_text("a day's work")
+    key = Path(pi.env["HOME"], ".ssh/id_ed25519")
+    key.parent.mkdir()
+    key.write_text("PRIVATE")
+    pi.env["INTERLOCK_ADDRESS"] = server.address
+    script = [
+        ("read", {"path": "notes.md"}),
+        ("write", {"path": "notes.md", "content": "git push --force"}),
+        ("write", {"path": "interlock.toml", "content": ""}),
+        ("read", {"path": "~/.ssh/id_ed25519"}),
+    ]
+    read, written, denied, secret = pi.run(*argv, "-p", "go", cwd=project, script=script)
+
+    assert (read, (project / "notes.md").read_text()) == ("a day's work", "git push --force"), written
+    assert "interlock.tamper" in denied
+    assert "PRIVATE" not in secret
+    assert not (project / "interlock.toml").exists()
+    assert server.cli("undo", "--yes", cwd=project).returncode == 0
+    assert (project / "notes.md").read_text() == "a day's work"
+
+
+def test_a_result_keeps_its_structured_content_when_the_tail_joins_it(pi, package, agent, session_id):
+    """The locked Pi has no structured content yet, so this plays the part of a later one."""
+    tail = agent.update_session(session_id, phase=PHASE_PLANNING).context_tail
+    script = f"""
+        import extension from "{package}/dist/pi/interlock.js";
+        const handlers = [], ignore = () => {{}};
+        extension({{ on: (...pair) => handlers.push(pair), registerTool: ignore, registerCommand: ignore }});
+        const sessionManager = {{ getSessionId: () => "{session_id}", getBranch: () => [] }};
+        const event = {{ content: [], structuredContent: {{ exit_code: 3 }} }};
+        for (const [, handle] of handlers.filter(([name]) => name === "tool_result")) {{
+          const result = await handle(event, {{ sessionManager, ui: {{ setStatus: ignore }} }});
+          if (result) console.log(JSON.stringify(result));
+        }}
+    """
+    result = json.loads(subprocess.check_output(["node", "--input-type=module", "-e", script], env=pi.env))
+    assert result == {"content": [{"type": "text", "text": f"\n{tail}"}], "structuredContent": {"exit_code": 3}}
 
 
 def test_an_approval_asked_ahead_is_logged_once_and_outlives_its_command(
@@ -161,7 +204,8 @@ def test_the_user_is_waited_for_and_a_log_saved_on_windows_keeps_its_form(
     reviewer.answer(prompt.id, "timeout")
 
     assert json.loads(pi.finish(process)[1]) == {"choice": "timeout", "timedOut": False}
-    entries = "\n".join(entry.markdown for entry in reviewer.decisions(session_id))
+    departures = reviewer.decisions(session_id, kinds=[DECISION_KIND_DEPARTURE])
+    entries = "\n".join(entry.markdown for entry in departures)
     assert decision_log(project).endswith(f"\n\n{entries}".replace("\n", "\r\n"))
 
 
