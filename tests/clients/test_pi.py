@@ -137,7 +137,10 @@ def test_a_result_keeps_its_structured_content_when_the_tail_joins_it(pi, packag
         }}
     """
     result = json.loads(subprocess.check_output(["node", "--input-type=module", "-e", script], env=pi.env))
-    assert result == {"content": [{"type": "text", "text": f"\n{tail}"}], "structuredContent": {"exit_code": 3}}
+    assert result == {
+        "content": [{"type": "text", "text": f"\n{tail}"}],
+        "structuredContent": {"exit_code": 3},
+    }
 
 
 def test_an_approval_asked_ahead_is_logged_once_and_outlives_its_command(
