@@ -4,7 +4,7 @@ from interlock_client._agent import AsyncClient, Client
 from interlock_client._errors import InterlockError, RefusedError
 from interlock_client._guard import Guard, guarded
 from interlock_client._reviewer import Reviewer
-from interlock_client._rpcs import Ack
+from interlock_client._rpcs import Ack, Circumstances
 from interlock_client._settings import Settings
 from interlock_client.v1.prompts_pb2 import AckOption
 
@@ -12,6 +12,7 @@ __all__ = [
     "Ack",
     "AckOption",
     "AsyncClient",
+    "Circumstances",
     "Client",
     "Guard",
     "InterlockError",
