@@ -103,10 +103,11 @@ def test_spans_join_the_callers_trace_and_hold_none_of_its_text(start_server, co
         for span in scope.spans
     }
     codes = {
-        name: next(each.value.string_value for each in span.attributes if each.key.endswith("status_code"))
+        name: next(each.value.string_value for each in span.attributes if each.key == "rpc.status_code")
         for name, span in spans.items()
     }
     assert codes == {"ClassifyCommand": "OK", "AnswerPrompt": "NOT_FOUND", "AwaitUserAck": "CANCELLED"}
+    assert [name for name, span in spans.items() if span.status.code] == [], "a refusal is no error"
     joined = spans["ClassifyCommand"]
     assert (joined.trace_id.hex(), joined.parent_span_id.hex()) == (TRACE, PARENT)
     assert "private-name" not in str(collector.batches)

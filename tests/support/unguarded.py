@@ -28,8 +28,8 @@ def without(guard):
 
 def write_lock():
     transaction._LOCK_HEAD = select(head)
-    engines._Sqlite.transaction = lambda self: self.reader.connect()
-    engines._Postgres.lock_schema = lambda self, connection: None
+    engines.Sqlite.transaction = lambda self: self.reader.connect()
+    engines.Postgres.lock_schema = lambda self, connection: None
 
 
 def commit_before_reply():
@@ -44,7 +44,7 @@ def commit_before_reply():
             connection.commit()
             held["due"] = time.monotonic() + 1
 
-    engines._Sqlite.transaction = engines._Postgres.transaction = lazily
+    engines.Sqlite.transaction = engines.Postgres.transaction = lazily
 
 
 def single_ending():

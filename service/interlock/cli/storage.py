@@ -1,6 +1,7 @@
 """For commands that open the database themselves, with no server."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -55,13 +56,34 @@ def with_store(state_dir: Path, database: str | None, work: Callable[["Store"], 
         raise click.ClickException(str(error)) from None
 
 
+@contextmanager
+def database_errors() -> Iterator[None]:
+    """Turn any failure of a database that is used directly into the command's error."""
+    from sqlalchemy.exc import DBAPIError
+
+    from interlock.store.engines import DatabaseError
+
+    try:
+        yield
+    except (DatabaseError, OSError) as error:
+        raise click.ClickException(str(error)) from None
+    except DBAPIError as error:
+        raise click.ClickException(f"the database failed: {error.orig}") from None
+
+
 def existing_database(state_dir: Path, database: str | None) -> str:
     """Opening a mistyped path would make a new database, whose empty log looks like good news."""
     if file := missing_file(state_dir, database):
         raise click.ClickException(
             f"there is no database at {file}; run `interlock serve` first, or name one with --database"
         )
-    return database_location(database, state_dir)
+    location = database_location(database, state_dir)
+    if "://" not in (path := location.removeprefix("sqlite:///")):
+        from interlock.store.engines.sqlite import problem_with_copy
+
+        if problem := problem_with_copy(Path(path).expanduser().resolve()):
+            raise click.ClickException(problem)
+    return location
 
 
 def missing_file(state_dir: Path, database: str | None) -> str | None:

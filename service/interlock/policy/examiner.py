@@ -136,9 +136,6 @@ class _Examiner:
         else:
             self.examination.acts.append(Act(None, findings=[finding]))
 
-    def ignores(self, words: object, cwd: str) -> bool:
-        return False
-
     def ignores_files(self, code: str, cwd: str) -> bool:
         return False
 

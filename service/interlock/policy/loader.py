@@ -26,8 +26,6 @@ def load_policy(
 
     `protected` are the absolute paths of this service's own files and folders, which no agent may change.
     """
-    if isinstance(text, tuple):
-        return build(Source(text, tuple(protected)), None)
     files: dict[str, SourceFile] = {}
     _collect(SourceFile(path, text), read, files, includers=())
     source = Source(tuple(files.values()), tuple(protected))

@@ -32,8 +32,6 @@ class RuleSet:
         self.need = cache(self._need)
         self._tables = tables
 
-    screen = property(lambda self: type("", (), {"is_ordinary": staticmethod(lambda *_: False)}))
-
     def table(self, program: str) -> Options:
         return self._tables.get(program, _NO_TABLE)
 

@@ -7,7 +7,6 @@ from interlock.model.effects import FileEffect, Run
 from interlock.model.facts import Answer, Question
 from interlock.model.text import Span
 from interlock.readers.invocation import Invocation, Launch
-from interlock.readers.shell.parse.syntax import Word
 
 
 class Inspector(Protocol):
@@ -32,9 +31,6 @@ class Inspector(Protocol):
 
     def raise_gate(self, gate: str, span: Span, reason: str, alternative: str, act: str = "") -> None:
         """Take note of an act that no program stands for, such as SQL that a tool would execute."""
-
-    def ignores(self, words: list[Word], cwd: str) -> bool:
-        """Whether a program, named by the first word, is of no interest whatever its words expand to."""
 
     def ignores_files(self, code: str, cwd: str) -> bool:
         """Whether no file that `code` names is of interest."""

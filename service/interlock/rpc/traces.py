@@ -12,7 +12,16 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from interlock.rpc.routing import Context, Handler, Wrap
 
-_EXPORT_PATIENCE = 2
+_EXPORT_TIMEOUT_SECONDS = 2
+_SERVER_FAULTS = (
+    StatusCode.UNKNOWN,
+    StatusCode.DEADLINE_EXCEEDED,
+    StatusCode.UNIMPLEMENTED,
+    StatusCode.INTERNAL,
+    StatusCode.UNAVAILABLE,
+    StatusCode.DATA_LOSS,
+)
+"""The codes that OpenTelemetry's conventions count as a server's errors. Any other is a mere refusal."""
 
 
 @contextmanager
@@ -20,7 +29,7 @@ def exporting_to(url: str) -> Iterator[Wrap]:
     """Gives a wrapper for handlers. The last spans are sent on the way out."""
     resource = Resource.create({"service.name": "interlock"}).merge(OTELResourceDetector().detect())
     provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(url, timeout=_EXPORT_PATIENCE)))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(url, timeout=_EXPORT_TIMEOUT_SECONDS)))
     tracer = provider.get_tracer("interlock")
 
     def wrap(method: str, handler: Handler) -> Handler:
@@ -36,10 +45,12 @@ def exporting_to(url: str) -> Iterator[Wrap]:
                 return reply
             except Exception:
                 code = context.code() or StatusCode.UNKNOWN
-                span.set_status(trace.StatusCode.ERROR)
                 raise
             finally:
-                span.set_attribute("rpc.response.status_code", code.name)
+                span.set_attribute("rpc.status_code", code.name)
+                if code in _SERVER_FAULTS:
+                    span.set_status(trace.StatusCode.ERROR)
+                    span.set_attribute("error.type", code.name)
                 span.end()
 
         return traced

@@ -62,7 +62,7 @@ class PolicySource:
                 has_rested = await self._rests_for(_CAUTIOUS_REST_SECONDS)
                 if not has_rested or self._stamps() != self._read_at:
                     return
-        service.policy = new
+        await service.adopt_policy(new)
         log.info("policy reloaded", revision=new.revision)
 
     def _read(self) -> Policy:

@@ -21,10 +21,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_CALLS_PER_COMMIT = 256
-_CROWD, _FULL_ENOUGH = 4, 24
+_CROWD = 4
+"""A commit for this many calls shows that more are likely on their way."""
+_FULL_ENOUGH = 24
+"""With this many calls waiting, a commit gains little by waiting for more."""
 _GATHER_SECONDS = 0.004
 """After a commit for a crowd, the next waits this long for more calls. A lone caller never waits."""
 _READERS = 4
+_READ_ONLY_TRANSACTION = "25006"
+"""Postgres's SQLSTATE for a write where none is allowed."""
 _SILENCE_SECONDS = 2 * engines.TIMEOUT_SECONDS + 2
 """A database that has not answered by now counts as down. It is longer than any wait for a lock."""
 
@@ -57,7 +62,7 @@ class Store:
     @asynccontextmanager
     async def open(cls, location: str) -> AsyncIterator[Self]:
         """Connect and migrate, or raise `DatabaseError`."""
-        store = cls(await asyncio.to_thread(_migrated, location))
+        store = cls(await asyncio.to_thread(migrated, location))
         try:
             yield store
         finally:
@@ -170,8 +175,11 @@ class Store:
             except _SpoiledError as spoiled:
                 steps = [step for step in steps if step is not spoiled.step]
             except exc.DBAPIError as error:
-                # A connection that died while idle shows it on the first statement, when nothing is written.
-                if tx or not (error.connection_invalidated and may_reconnect):
+                is_stale = error.connection_invalidated or _is_read_only(error)
+                if is_stale:
+                    self.database.drop_connections()
+                # A stale connection shows it on the first statement, when nothing is written.
+                if tx or not (is_stale and may_reconnect):
                     raise
                 may_reconnect = False
 
@@ -223,11 +231,17 @@ def _is_outage(error: BaseException) -> bool:
     return isinstance(error, outages) or type(error) is exc.DatabaseError
 
 
+def _is_read_only(error: exc.DBAPIError) -> bool:
+    """A connection that was made during a failover stays read-only after it, so it must be replaced."""
+    return getattr(error.orig, "sqlstate", None) == _READ_ONLY_TRANSACTION
+
+
 def _cause(error: BaseException) -> str:
     return " ".join(str(getattr(error, "orig", error)).split())
 
 
-def _migrated(location: str) -> Database:
+def migrated(location: str) -> Database:
+    """Connect and migrate, or raise `DatabaseError`."""
     try:
         database = engines.connect(location)
         try:

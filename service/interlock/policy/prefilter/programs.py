@@ -15,15 +15,9 @@ from interlock.readers.programs import access
 from interlock.readers.programs.git.options import BUILTINS
 from interlock.readers.programs.git.reading import is_git
 from interlock.readers.programs.outputs import WRITES_FILES
-from interlock.readers.shell.evaluate.builtins import STATE_BUILTINS
-from interlock.readers.shell.evaluate.reader import EVALUATORS, is_modelled
+from interlock.readers.shell.evaluate.reader import SHELL_WORDS, is_modelled
 
 _KEPT_PROFILES = 4_096
-_KEYWORDS = (
-    "if then else elif fi for do done while until case esac function select coproc time builtin command"
-)
-_ZSH = "repeat foreach end noglob nocorrect emulate setopt - ."
-_SHELL_WORDS = frozenset({*_KEYWORDS.split(), *_ZSH.split(), *STATE_BUILTINS, *EVALUATORS})
 _GIT_RUNS = re.compile(
     r"^(?:rebase|difftool|submodule|bisect|filter-branch|for-each-repo|config|remote)\b| --(?:ex|rec|up)"
 )
@@ -159,7 +153,7 @@ class Profiles:
         if program in ("git", "/usr/bin/git"):
             return _Git(self._rules, protects_branches=self._protects_branches)
         name = program.rpartition("/")[2].lower().removesuffix(".exe")
-        if name in _SHELL_WORDS or is_modelled(name) or is_git(name) or name.startswith("mkfs"):
+        if name in SHELL_WORDS or is_modelled(name) or is_git(name) or name.startswith("mkfs"):
             return Profile()
         if name in access.WRITERS and name not in _CHANGES_ONLY_NAMED:
             return Profile()

@@ -1,0 +1,115 @@
+"""Postgres, reached directly or through a pooler such as PgBouncer."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import msgspec
+from sqlalchemy import URL, Connection, Dialect, Table
+
+from interlock.store.engines.database import TIMEOUT_SECONDS, Database, Row, Rows, insert_sql, update_sql
+
+CHANNEL = "interlock_prompts"
+
+_MIGRATION_LOCK = int.from_bytes(b"interloc")
+_RELISTEN_SECONDS = 1
+_CONNECTION_DEFAULTS = {
+    "application_name": "interlock",
+    "client_encoding": "utf8",
+    "connect_timeout": str(TIMEOUT_SECONDS),
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "tcp_user_timeout": "10000",
+}
+_WRITE_SETTINGS = f"""
+    SET {{scope}} lock_timeout = '{TIMEOUT_SECONDS}s';
+    SET {{scope}} idle_in_transaction_session_timeout = '{2 * TIMEOUT_SECONDS}s';
+    SELECT set_config('synchronous_commit', 'on', {{is_local}}) WHERE current_setting('synchronous_commit') = 'off'
+"""
+# Every query has an index to use. A plan that was cached while a table was small would go on scanning it.
+_SESSION_SETUP = f"""
+    SET enable_seqscan = off;
+    SET jit = off;
+    SET default_transaction_isolation = 'read committed';
+    {_WRITE_SETTINGS.format(scope="SESSION", is_local="false")}
+"""
+_POOLED_TRANSACTION_SETUP = f"""
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    {_WRITE_SETTINGS.format(scope="LOCAL", is_local="true")}
+"""
+_OWN_PROCESS = "SELECT pg_backend_pid()"
+
+log = logging.getLogger(__name__)
+
+
+class Postgres(Database):
+    """A pooler may give each transaction another session, which other clients use too. So behind one,
+    nothing is left in the session: no setting, no prepared statement and no LISTEN.
+
+    A pooler shows itself by the process id that it announces, which is not that of the real session.
+    """
+
+    _begin_frozen_view = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+
+    def __init__(self, url: URL) -> None:
+        self._signature = secrets.token_hex(8)
+        query = _CONNECTION_DEFAULTS | dict(url.query)
+        super().__init__(url.set(drivername="postgresql+psycopg", query=query))
+
+    def _prepare(self, driver: Any, record: Any) -> None:
+        (process,) = driver.execute(_OWN_PROCESS).fetchone()
+        record.info["is_pooled"] = process != driver.info.backend_pid
+        if record.info["is_pooled"]:
+            driver.prepare_threshold = None
+        else:
+            driver.execute(_SESSION_SETUP)
+        driver.commit()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with super().transaction() as connection:
+            if connection.info["is_pooled"]:
+                connection.exec_driver_sql(_POOLED_TRANSACTION_SETUP)
+            yield connection
+
+    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: tuple[str, ...]) -> None:
+        # As one JSON value, since `executemany` would have the server run a statement for each row.
+        sql = insert_sql(table, _from_json(table, connection.dialect), or_update)
+        connection.exec_driver_sql(sql, (msgspec.json.encode(rows).decode(),))
+
+    def lock_schema(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+
+    def update(self, connection: Connection, table: Table, values: Row, announces: bool) -> None:
+        notify = f" RETURNING pg_notify('{CHANNEL}', '{self._signature}')" if announces else ""
+        connection.exec_driver_sql(update_sql(table, "%s") + notify, values).close()
+
+    async def listen(self, heard: Callable[[], None]) -> None:
+        import psycopg
+
+        _, options = self.reader.dialect.create_connect_args(self.url)
+        while True:
+            try:
+                async with await psycopg.AsyncConnection.connect(**options, autocommit=True) as connection:
+                    answer = await connection.execute(_OWN_PROCESS)
+                    if await answer.fetchone() != (connection.info.backend_pid,):
+                        return
+                    await connection.execute(f"LISTEN {CHANNEL}")
+                    heard()
+                    async for notification in connection.notifies():
+                        if notification.payload != self._signature:
+                            heard()
+            except psycopg.Error as error:
+                log.debug("not listening for notifications", extra={"cause": str(error)})
+            await asyncio.sleep(_RELISTEN_SECONDS)
+
+
+@cache
+def _from_json(table: Table, dialect: Dialect) -> str:
+    values = (f"(item->>{at})::{column.type.compile(dialect)}" for at, column in enumerate(table.columns))
+    return f"SELECT {', '.join(values)} FROM jsonb_array_elements(%s::jsonb) AS item"
