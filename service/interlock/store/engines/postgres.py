@@ -28,7 +28,8 @@ _CONNECTION_DEFAULTS = {
 _WRITE_SETTINGS = f"""
     SET {{scope}} lock_timeout = '{TIMEOUT_SECONDS}s';
     SET {{scope}} idle_in_transaction_session_timeout = '{2 * TIMEOUT_SECONDS}s';
-    SELECT set_config('synchronous_commit', 'on', {{is_local}}) WHERE current_setting('synchronous_commit') = 'off'
+    SELECT set_config('synchronous_commit', 'on', {{is_local}})
+    WHERE current_setting('synchronous_commit') = 'off'
 """
 # Every query has an index to use. A plan that was cached while a table was small would go on scanning it.
 _SESSION_SETUP = f"""
