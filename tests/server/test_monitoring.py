@@ -7,9 +7,9 @@ from urllib.error import HTTPError
 
 import grpc
 import pytest
-from interlock.agents.settings.layout import HOOK_COMMAND
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
+from interlock.agents.settings.layout import HOOK_COMMAND
 from interlock_client.v1 import policy_pb2 as policy
 from tests.support import calls
 from tests.support.monitoring import fetch, metric

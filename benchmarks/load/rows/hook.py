@@ -8,10 +8,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from interlock.agents.settings.layout import HOOK_COMMAND
-
 from benchmarks.load.bench import Bench
 from benchmarks.load.results import Comparison, Result, Target
+from interlock.agents.settings.layout import HOOK_COMMAND
 from interlock.model.evaluation import Verdict
 from interlock.policy.evaluate import classify
 from interlock.policy.loader import load_policy

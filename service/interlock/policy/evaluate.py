@@ -31,7 +31,7 @@ def evaluate_in_full(
     """`evaluate`, for a caller that has already tried `is_ordinary`."""
     policy = policy.for_request(request)
     examination = examine(policy.rules, policy.gates, request, facts, quick)
-    evaluation = weigh(examination, policy.disk)
+    evaluation = weigh(examination, policy)
     if evaluation is ORDINARY:
         return ORDINARY
     return replace(

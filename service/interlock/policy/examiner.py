@@ -25,6 +25,7 @@ from interlock.readers.programs.options import Parsed
 from interlock.readers.reading import read_command, read_tool_call
 from interlock.readers.stand_ins import stand_in
 
+_LONGEST_QUICK_TEXT = 8_192
 _REDIRECTS = ("<", ">")
 
 
@@ -72,6 +73,8 @@ class _Examiner:
             return
         assert isinstance(request.action, Command)
         self.examination.request, self._text = request, request.action.text
+        if quick and len(self._text) > _LONGEST_QUICK_TEXT:
+            raise NotQuickError
         for script in read_command(request, self, quick):
             if self._rules.named_in(script):
                 self.unreadable(

@@ -156,12 +156,14 @@ def _has_literal(name: str) -> bool:
 
 def _may_end_in(names: list[str], pattern: PathPattern, is_recursive: bool) -> bool:
     """One name must be written out, or `cat *` would read every file that any pattern names."""
-    for start in range(len(names)):
-        pairs = zip(names[start:], pattern.names, strict=False)
-        is_written_out = any(not has_glob(name) and _has_literal(wanted) for name, wanted in pairs)
-        if is_written_out and _may_be_path(names[start:], pattern.names, is_recursive):
-            return True
-    return False
+    telling = [wanted for wanted in pattern.names if _has_literal(wanted)]
+    written_out = [
+        at
+        for at, name in enumerate(names)
+        if not has_glob(name) and any(_may_be_name(name, wanted) for wanted in telling)
+    ]
+    starts = range(written_out[-1] + 1) if written_out else ()
+    return any(_may_be_path(names[start:], pattern.names, is_recursive) for start in starts)
 
 
 def _may_be_path(names: Sequence[str], wanted: Sequence[str], is_recursive: bool) -> bool:

@@ -4,19 +4,26 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from interlock.model.paths import home_of, project_of
-from interlock.model.requests import Command, Dialect, Request
+from interlock.model.effects import Access
+from interlock.model.paths import home_of, project_of, resolve
+from interlock.model.requests import Command, Dialect, Request, ToolCall
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.plain_text import plain_commands
 from interlock.policy.prefilter.programs import Profiles
 from interlock.policy.rule_set import RuleSet
+from interlock.policy.tool_matching import names_tool
+from interlock.readers.tools import plain_effects
 
 _LONGEST_TEXT = 32_768
 """Longer text is always read in full, so that the reader's limits apply to it."""
 _PLAIN_DIALECTS = (None, Dialect.BASH, Dialect.ZSH)
 _KEPT_HOMES = 64
 _KEPT_FOLDERS = 4_096
+_MOST_FOLDERS = 8
+"""Each `cd` may or may not succeed, so it doubles the folders that a later command may run in."""
 _TILDE = re.compile(r"(?<=[ =>])~(?=/|\s|\Z)")
+_ONE_FOLDER = re.compile(r" +([\w./][\w./-]*) *")
+_REDIRECT_FOR = {Access.READ: "<", Access.EDIT: ">", Access.OVERWRITE: ">"}
 
 
 class Prefilter:
@@ -24,39 +31,57 @@ class Prefilter:
         self._rules = rules
         self._protects_branches = protects_branches
         self._profiles = lru_cache(maxsize=_KEPT_HOMES)(self._new_profiles)
-        self._setting = lru_cache(maxsize=_KEPT_FOLDERS)(self._new_setting)
+        self._place = lru_cache(maxsize=_KEPT_FOLDERS)(self._new_place)
 
     def passes(self, request: Request, sees_disk: bool) -> bool:
-        action = request.action
-        if not isinstance(action, Command):
-            return False
-        text = action.text
-        if len(text) > _LONGEST_TEXT or "\r" in text or "\0" in text or action.dialect not in _PLAIN_DIALECTS:
-            return False
-        setting = self._setting(request.cwd, request.project, request.home)
-        return setting is not None and setting.passes(text, sees_disk)
+        action, place = request.action, self._place(request.cwd, request.project, request.home)
+        if isinstance(action, Command):
+            return action.dialect in _PLAIN_DIALECTS and place.passes_text(action.text, sees_disk)
+        return self._passes_tool_call(action, request, place.profiles, sees_disk)
 
-    def _new_setting(self, cwd: str, project: str, home: str) -> "_Setting | None":
-        """None if a path from this folder could reach a guarded one without naming any part of it."""
+    def _passes_tool_call(
+        self, call: ToolCall, request: Request, profiles: Profiles, sees_disk: bool
+    ) -> bool:
+        if any(names_tool(rule, call.tool) for rule in self._rules.tool_rules):
+            return False
+        effects = plain_effects(request)
+        if effects is None:
+            return False
+        for effect in effects:
+            redirect = _REDIRECT_FOR.get(effect.access)
+            may_lose_work = sees_disk and effect.access is Access.OVERWRITE
+            if not (redirect and profiles.of(redirect).is_harmless(effect.path, False, may_lose_work)):
+                return False
+        return True
+
+    def _new_place(self, cwd: str, project: str, home: str) -> "_Place":
         home = home or home_of(project_of(project or cwd))
         profiles = self._profiles("" if home_of(home) == home else home)
-        if profiles.any_path.may_be_named_in(flattened(project_of(cwd or project))):
-            return None
-        return _Setting(profiles, home)
+        folder = project_of(cwd or project)
+        return _Place(profiles, home, folder, _is_quiet(folder, profiles))
 
     def _new_profiles(self, unusual_home: str) -> Profiles:
         return Profiles(self._rules, unusual_home, protects_branches=self._protects_branches)
 
 
+def _is_quiet(folder: str, profiles: Profiles) -> bool:
+    """Whether a path that starts in `folder` can reach a guarded one only by naming a part of it."""
+    return not profiles.any_path.may_be_named_in(flattened(folder))
+
+
 @dataclass(frozen=True, slots=True)
-class _Setting:
-    """Where commands run."""
+class _Place:
+    """Where a command starts."""
 
     profiles: Profiles
     home: str
+    folder: str
+    is_quiet: bool
 
-    def passes(self, text: str, sees_disk: bool) -> bool:
-        profile_of = self.profiles.of
+    def passes_text(self, text: str, sees_disk: bool) -> bool:
+        if not self.is_quiet or len(text) > _LONGEST_TEXT or "\r" in text or "\0" in text:
+            return False
+        profile_of, folders = self.profiles.of, [self.folder]
         has_written_file = is_piped = False
         for program, arguments, writes, reads, _, heredoc, after_heredoc, separator, rest in plain_commands(
             text
@@ -65,16 +90,29 @@ class _Setting:
                 return False
             if "~" in arguments:
                 arguments = _TILDE.sub(lambda _: self.home, arguments)
-            profile = profile_of(program)
-            has_input = bool(has_written_file or is_piped or reads or heredoc)
-            if not profile.is_harmless(arguments, has_input, sees_disk):
-                return False
-            if reads and not profile_of("<").is_harmless(arguments, False, sees_disk):
-                return False
+            if program == "cd":
+                is_harmless = self._stays_quiet(folders, arguments)
+            else:
+                profile = profile_of(program)
+                has_input = bool(has_written_file or is_piped or reads or heredoc)
+                is_harmless = profile.is_harmless(arguments, has_input, sees_disk)
+                has_written_file = has_written_file or profile.writes_known_text
+            if reads:
+                is_harmless = is_harmless and profile_of("<").is_harmless(arguments, False, sees_disk)
             if writes or after_heredoc:
-                if not profile_of(">").is_harmless(f" {program}{arguments}{after_heredoc}", False, sees_disk):
-                    return False
+                whole = f" {program}{arguments}{after_heredoc}"
+                is_harmless = is_harmless and profile_of(">").is_harmless(whole, False, sees_disk)
                 has_written_file = True
-            has_written_file = has_written_file or profile.writes_known_text
+            if not is_harmless:
+                return False
             is_piped = separator == "|"
         return True
+
+    def _stays_quiet(self, folders: list[str], arguments: str) -> bool:
+        """Add to `folders` those that a `cd` may lead to, and say whether they are all quiet."""
+        target = _ONE_FOLDER.fullmatch(arguments)
+        if not target:
+            return False
+        reached = {resolve(folder, target[1]) for folder in folders}
+        folders += reached
+        return len(folders) <= _MOST_FOLDERS and all(_is_quiet(folder, self.profiles) for folder in reached)

@@ -11,24 +11,21 @@ from interlock.policy.prefilter.paths import PathWatch
 from interlock.policy.prefilter.plain_text import with_words_joined
 from interlock.policy.rule_set import ANY_SUBCOMMAND, RuleSet
 from interlock.policy.unknown_programs import TAKES_TEXT
+from interlock.readers.other_shells import OTHER_SHELLS
 from interlock.readers.programs import access
-from interlock.readers.programs.git.options import BUILTINS
-from interlock.readers.programs.git.reading import is_git
+from interlock.readers.programs.git import reading as git
+from interlock.readers.programs.git.options import BUILTINS, MAY_LOSE_WORK
+from interlock.readers.programs.launching import is_launcher, may_launch
 from interlock.readers.programs.outputs import WRITES_FILES
-from interlock.readers.shell.evaluate.reader import SHELL_WORDS, is_modelled
+from interlock.readers.shell.evaluate.reader import SHELL_WORDS, SHELLS
 
 _KEPT_PROFILES = 4_096
-_GIT_RUNS = re.compile(
-    r"^(?:rebase|difftool|submodule|bisect|filter-branch|for-each-repo|config|remote)\b| --(?:ex|rec|up)"
-)
-_NEVER_NEEDS_DISK = frozenset("status diff log show add commit".split())
-
 _CHANGES_ONLY_NAMED = frozenset("> sed tee rm rmdir touch mkdir cp mv chmod".split())
 """Of the programs that change files, those that touch none whose name is not among their arguments."""
 _JOIN_PATHS = ("cp", "mv")
 """These put one argument's name in another's folder."""
+_PUSHES = ("push", "send-pack")
 _GIT_VERB = re.compile(r"(?: -C [\w./~-]+| --no-pager)* ([a-z-]+)(?![^ \t])")
-_ONE_FOLDER = re.compile(r" +[\w./][\w./-]* *")
 
 
 class Profile:
@@ -52,26 +49,17 @@ class _TakesText(Profile):
         return True
 
 
-class _ChangesFolder(Profile):
-    """`cd`, which is harmless if relative paths stay as quiet after it as they were before."""
-
-    def __init__(self, paths: PathWatch) -> None:
-        self._paths = paths
-
-    def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
-        return bool(_ONE_FOLDER.fullmatch(arguments)) and not self._paths.may_be_named_in(arguments.lower())
-
-
 class _Ruled(Profile):
     """A program that is harmless unless its arguments could reach one of its rules."""
 
-    def __init__(self, name: str, rules: RuleSet, paths: PathWatch | None, *, may_be_script: bool) -> None:
+    def __init__(self, name: str, profiles: "Profiles", *, may_be_script: bool = False) -> None:
+        rules = profiles.rules
         self.writes_known_text = name in WRITES_FILES
         self._name = name
-        self._paths = paths
+        self._profiles = profiles
         self._may_be_script = may_be_script
-        self._may_wrap_git = name not in rules.index and name not in TAKES_TEXT
-        self._destroys = name in access.DESTROYERS
+        self._may_wrap_git = not (name in rules.index or name in TAKES_TEXT or is_launcher(name))
+        self._reads, self._writes = name in access.READERS, name in access.WRITERS
         needs = {
             word: [rules.need(matcher) for matcher in matchers if not matcher.paths]
             for word, matchers in rules.index.get(name, {}).items()
@@ -82,12 +70,10 @@ class _Ruled(Profile):
     def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
         if self._may_be_script and (sees_disk or has_input):
             return False
-        if sees_disk and self._destroys:
-            return False
         flat = flattened(arguments)
         if self._may_wrap_git and "git" in flat and "git" in flat.split():
             return False
-        if self._paths and self._may_reach_path(self._paths, arguments, flat):
+        if (self._reads or self._writes) and self._may_reach_file(arguments, flat, sees_disk):
             return False
         if self._general_needs and _meets_any(self._general_needs, flat, has_input):
             return False
@@ -97,28 +83,46 @@ class _Ruled(Profile):
                     return False
         return True
 
-    def _may_reach_path(self, paths: PathWatch, arguments: str, flat: str) -> bool:
-        if self._name in _JOIN_PATHS and has_glob(flat):
-            return True
-        # The second test is slower, and is not misled by a quoted pattern such as `'.a // .b'`.
-        return paths.may_be_named_in(flat) and (
-            "<<" in arguments or paths.may_be_named_in(flattened(with_words_joined(arguments)))
-        )
+    def _may_reach_file(self, arguments: str, flat: str, sees_disk: bool) -> bool:
+        name, paths = self._name, self._profiles.read_path
+        if self._writes and access.may_change(name, flat):
+            if name not in _CHANGES_ONLY_NAMED or (sees_disk and name in access.DESTROYERS):
+                return True
+            if name in _JOIN_PATHS and has_glob(flat):
+                return True
+            paths = self._profiles.any_path
+        if not paths.may_be_named_in(flat):
+            return False
+        # This second test is slower, and is not misled by a quoted pattern such as `'.a // .b'`.
+        return "<<" in arguments or paths.may_be_named_in(flattened(with_words_joined(arguments)))
+
+
+class _Launcher(_Ruled):
+    """A program that can start others. Any of its words may be such a program, with any of the rest."""
+
+    def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
+        def matters(word: str) -> bool:
+            if not self._profiles.knows(word):
+                return False
+            profile = self._profiles.of(word)
+            return isinstance(profile, _Launcher) or not profile.is_harmless(arguments, False, sees_disk)
+
+        if has_input or may_launch(self._name, flattened(arguments), sees_disk, matters):
+            return False
+        return super().is_harmless(arguments, has_input, sees_disk)
 
 
 class _Git(_Ruled):
     """Git with a built-in subcommand, and no global option that could change what that does."""
 
-    def __init__(self, rules: RuleSet, *, protects_branches: bool) -> None:
-        super().__init__("git", rules, None, may_be_script=False)
-        self._verbs = BUILTINS - ({"push", "send-pack"} if protects_branches else set())
-
     def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
         found = _GIT_VERB.match(arguments)
-        if not found or found[1] not in self._verbs:
+        if not found or found[1] not in BUILTINS:
             return False
         verb, flat = found[1], flattened(arguments)
-        if _GIT_RUNS.search(verb + flat) or (sees_disk and verb not in _NEVER_NEEDS_DISK):
+        if git.may_launch(verb, flat) or (sees_disk and verb in MAY_LOSE_WORK):
+            return False
+        if verb in _PUSHES and (sees_disk or self._profiles.protects_branches):
             return False
         needs = self._general_needs + self._needs_by_subcommand.get(verb, [])
         return not _meets_any(needs, flat, has_input)
@@ -132,10 +136,12 @@ def _meets_any(needs: list[Need], flat: str, has_input: bool) -> bool:
 
 
 class Profiles:
+    """The profile of each program under one set of rules, made when it is first needed."""
+
     def __init__(self, rules: RuleSet, unusual_home: str, *, protects_branches: bool) -> None:
         """`unusual_home` is the home folder, if that is not where a `PathWatch` expects one."""
-        self._rules = rules
-        self._protects_branches = protects_branches
+        self.rules = rules
+        self.protects_branches = protects_branches
         # The home folder, those above it and any glob in it hold guarded paths, as this pattern's do.
         any_patterns = [PathPattern.parse(f"{unusual_home}/.guarded")] if unusual_home else []
         read_patterns = list(any_patterns)
@@ -144,24 +150,29 @@ class Profiles:
                 any_patterns += guarded.patterns.included
                 if Access.READ in guarded.accesses:
                     read_patterns += guarded.patterns.included
-        self.any_path, self._read_path = PathWatch(any_patterns), PathWatch(read_patterns)
+        self.any_path, self.read_path = PathWatch(any_patterns), PathWatch(read_patterns)
         self.of = lru_cache(maxsize=_KEPT_PROFILES)(self._profile)
+        self.knows = lru_cache(maxsize=_KEPT_PROFILES)(self._knows)
+
+    def _knows(self, name: str) -> bool:
+        """Whether a rule or a reader has anything to say about a program of this name."""
+        if name in self.rules.index or name in access.WRITERS or name in access.READERS:
+            return True
+        return _is_always_read(name) or is_launcher(name)
 
     def _profile(self, program: str) -> Profile:
-        if program == "cd":
-            return _ChangesFolder(self.any_path)
         if program in ("git", "/usr/bin/git"):
-            return _Git(self._rules, protects_branches=self._protects_branches)
+            return _Git("git", self)
         name = program.rpartition("/")[2].lower().removesuffix(".exe")
-        if name in SHELL_WORDS or is_modelled(name) or is_git(name) or name.startswith("mkfs"):
+        if _is_always_read(name):
             return Profile()
-        if name in access.WRITERS and name not in _CHANGES_ONLY_NAMED:
-            return Profile()
-        if program in TAKES_TEXT and program not in self._rules.index and program not in access.WRITERS:
+        if program in TAKES_TEXT and not self._knows(program):
             return _TakesText()
-        return _Ruled(name, self._rules, self._paths_of(name), may_be_script="/" in program)
+        kind = _Launcher if is_launcher(name) else _Ruled
+        return kind(name, self, may_be_script="/" in program)
 
-    def _paths_of(self, name: str) -> PathWatch | None:
-        if name in access.WRITERS:
-            return self.any_path
-        return self._read_path if name in access.READERS else None
+
+def _is_always_read(name: str) -> bool:
+    if name in SHELL_WORDS or git.is_git(name) or name.startswith("mkfs."):
+        return True
+    return name in SHELLS or name in OTHER_SHELLS
