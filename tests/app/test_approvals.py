@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from interlock_client.v1 import gates_pb2, review_pb2, sessions_pb2
+from interlock_client.v1 import gates_pb2, sessions_pb2
 from interlock_client.v1 import prompts_pb2 as pb
 from tests.support.calls import (
     FORCE_PUSH,
@@ -18,6 +18,7 @@ from tests.support.calls import (
     decide,
     decisions,
     grant,
+    kinds,
     last,
     refused,
     request_approval,
@@ -34,11 +35,6 @@ TWO_GATES = "git reset --hard && git push --force"
 @pytest.fixture
 def server(headless_server):
     return headless_server
-
-
-def kinds(server, session_id):
-    names = (review_pb2.DecisionKind.Name(entry.kind) for entry in decisions(server, session_id))
-    return [name.removeprefix("DECISION_KIND_") for name in names]
 
 
 @pytest.mark.parametrize(

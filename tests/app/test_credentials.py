@@ -2,28 +2,32 @@
 
 import asyncio
 import re
-from types import SimpleNamespace
 
 import grpc
 import pytest
+from click.testing import CliRunner
 from google.protobuf.message_factory import GetMessageClass
 
 from interlock.app.credentials import Role, create_token, revoke_token
+from interlock.cli import main
 from interlock.store.store import Store
 from interlock_client.v1 import policy_pb2, review_pb2
 from tests.support import calls
-from tests.support.calls import failure, refused
-from tests.support.server import Server
+from tests.support.calls import failure, holding, refused
+from tests.support.server import Server, until
 
 METHODS = [
     *policy_pb2.DESCRIPTOR.services_by_name["PolicyService"].methods,
     *review_pb2.DESCRIPTOR.services_by_name["ReviewService"].methods,
 ]
-ROLES = dict.fromkeys(("owner", "other", "ex-agent"), Role.AGENT) | dict.fromkeys(
-    ("on-call", "ex-reviewer"), Role.REVIEWER
-)
+ROLES = {
+    **dict.fromkeys(("owner", "other", "ex-agent"), Role.AGENT),
+    **dict.fromkeys(("on-call", "ex-reviewer"), Role.REVIEWER),
+    "auditor": Role.AUDITOR,
+}
 IN_A_SESSION = {
     "AuthorizeCommand": {"command": calls.FORCE_PUSH},
+    "AuthorizeTool": {"tool": "Bash", "input": {"command": calls.FORCE_PUSH}},
     "RequestApproval": {"command": calls.FORCE_PUSH, "gate": "git.force-push", "why": "rebased"},
     "AwaitUserAck": {"prompt": "Done?", "options": calls.OPTIONS},
     "RecordDeparture": {"gate": "adr.missing", "chosen": "a", "why": "b", "cost_if_wrong": "c", "scope": 1},
@@ -38,11 +42,6 @@ def new_token(server, name, role="agent"):
     result = server.cli("token", "new", name, f"--role={role}")
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
-
-
-def holding(server, token):
-    """The server as a caller with this token sees it."""
-    return SimpleNamespace(agent=server.agent_with(token), reviewer=server.reviewer_with(token))
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +68,8 @@ def test_each_credential_gets_only_its_own_calls(guarded, session_id, method):
     fields |= {
         "CancelPrompt": {"prompt_id": prompt_id},
         "AnswerPrompt": {"prompt_id": prompt_id, "choice": "done"},
+        "ClassifyTool": {"tool": "Read"},
+        "RecordUndo": {"request_id": session_id, "snapshot_id": "snapshot"},
         "BuildRunArgs": {"spec": {"tier": 1, "issue": "a", "stage": "b", "instruction": "c"}},
     }.get(method.name, {})
     if method.name == "RevokeApproval":
@@ -92,6 +93,8 @@ def test_each_credential_gets_only_its_own_calls(guarded, session_id, method):
         assert attempt(token) == ("UNAUTHENTICATED", "BAD_CREDENTIAL")
     for name in ("owner", "other") if is_review else ("on-call",):
         assert attempt(tokens[name]) == ("PERMISSION_DENIED", "WRONG_ROLE")
+    is_reading = method.name.startswith(("List", "Watch")) and is_review
+    assert attempt(tokens["auditor"]) == ("served" if is_reading else ("PERMISSION_DENIED", "WRONG_ROLE"))
     if not is_review:
         not_yours = ("PERMISSION_DENIED", "NOT_YOUR_SESSION")
         assert attempt(tokens["other"]) == (not_yours if method.name in IN_A_SESSION else "served")
@@ -151,3 +154,35 @@ def test_the_first_start_shows_a_reviewer_token_once(start_server):
         token.encode() in file.read_bytes() for file in server.state_dir.iterdir() if file.is_file()
     )
     assert (server.state_dir / "interlock.db").stat().st_mode & 0o077 == 0
+
+
+def test_a_token_has_groups_and_an_owner_and_stays_expired(start_server):
+    server = start_server("--heartbeat=0.2")
+    flags = ("--role=reviewer", "--group=sre", "--group=dba, web", "--owner=ana", "--expires=1h")
+    token = server.cli("token", "new", "laptop", *flags).stdout.strip()
+    assert re.search(
+        r"^laptop +reviewer +sre,dba,web +ana .* live until 2", server.cli("token", "list").stdout, re.M
+    )
+    stream = calls.watch(holding(server, token))
+    next(stream)
+
+    shift = (
+        "UPDATE tokens SET expires_at = expires_at + {}",
+        "UPDATE head SET token_version = token_version + 1",
+    )
+    calls.sql(server.database, shift[0].format(-3_600), shift[1])
+
+    with refused("UNAUTHENTICATED", "BAD_CREDENTIAL"):
+        calls.last(stream)
+    until(lambda: calls.sql(server.database, "SELECT 1 FROM tokens WHERE revoked_at IS NOT NULL"))
+    assert " expired 2" in server.cli("token", "list").stdout
+    calls.sql(server.database, shift[0].format(3_600), shift[1])  # as if the clock were set back
+    with refused("UNAUTHENTICATED", "BAD_CREDENTIAL", "expired"):
+        calls.page(holding(server, token))
+
+
+@pytest.mark.parametrize("when", ["soon", "0s", "2001-01-01", "-1d", "999999999w"])
+def test_a_token_that_would_never_work_is_not_made(tmp_path, when):
+    result = CliRunner().invoke(main, ["token", "new", "a", f"--expires={when}", f"--state-dir={tmp_path}"])
+    assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert "--expires" in result.output

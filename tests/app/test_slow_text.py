@@ -57,3 +57,20 @@ def test_others_are_served_while_a_helper_is_stuck_and_its_death_allows_nothing(
     (last,) = children(server)
     server.kill()
     until(lambda: not is_alive(last), "the helper to follow the killed server")
+
+
+def test_the_work_of_callers_who_have_gone_is_dropped(start_server):
+    server = start_server()
+    stub = PolicyServiceStub(server.channel)
+    batch = policy.ClassifyCommandsRequest(requests=[{"command": LOOPS * 100 + calls.FORCE_PUSH}] * 50)
+    abandoned = [stub.ClassifyCommands.future(batch) for _ in range(8)]
+    busy = until(lambda: len(found := children(server)) == 3 and found)
+    for process in busy:
+        process.suspend()
+    assert not calls.decide(server, "s", LONG + calls.FORCE_PUSH).allowed
+
+    for call in abandoned:
+        call.cancel()
+
+    until(lambda: not any(map(is_alive, busy)), "the abandoned work to be killed")
+    assert calls.classify(server, LONG + calls.FORCE_PUSH).findings

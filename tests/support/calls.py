@@ -1,6 +1,8 @@
 """Short ways to make the API's calls on a `Server`, through plain generated stubs."""
 
 from contextlib import closing, contextmanager
+from itertools import takewhile
+from types import SimpleNamespace
 
 import grpc
 import pytest
@@ -37,6 +39,15 @@ def decide(server, session_id, command=FORCE_PUSH, **fields):
     return reply
 
 
+def decide_tool(server, session_id, tool, input, **fields):
+    """The first message of an `AuthorizeTool` stream."""
+    request = policy.AuthorizeToolRequest(session_id=session_id, tool=tool, input=input, **fields)
+    stream = server.agent.AuthorizeTool(request)
+    reply = next(stream)
+    stream.cancel()
+    return reply
+
+
 def request_approval(server, session_id, command=FORCE_PUSH, **fields):
     fields = {"gate": "git.force-push", "why": "the branch was rebased", "wait_for_reviewer": True, **fields}
     request = policy.RequestApprovalRequest(session_id=session_id, command=command, **fields)
@@ -56,8 +67,8 @@ def ack(server, session_id, **fields):
     return server.agent.AwaitUserAck(policy.AwaitUserAckRequest(session_id=session_id, **fields))
 
 
-def answer(server, prompt_id, choice, comment=""):
-    request = review.AnswerPromptRequest(prompt_id=prompt_id, choice=choice, comment=comment)
+def answer(server, prompt_id, choice, comment="", scope=None):
+    request = review.AnswerPromptRequest(prompt_id=prompt_id, choice=choice, comment=comment, scope=scope)
     return server.reviewer.AnswerPrompt(request).prompt
 
 
@@ -113,8 +124,27 @@ def decisions(server, session_id="", **filters):
             return entries
 
 
-def watch(server, session_id=""):
-    return server.reviewer.WatchPrompts(review.WatchPromptsRequest(session_id=session_id))
+def kinds(server, session_id="", **filters):
+    """The kind of each entry in the log, such as `APPROVAL`."""
+    names = (review.DecisionKind.Name(entry.kind) for entry in decisions(server, session_id, **filters))
+    return [name.removeprefix("DECISION_KIND_") for name in names]
+
+
+def watch(server, session_id="", **fields):
+    return server.reviewer.WatchPrompts(review.WatchPromptsRequest(session_id=session_id, **fields))
+
+
+def pending(server, session_id=""):
+    """The pending prompts. The reviewer then counts as reachable for a while."""
+    stream = watch(server, session_id)
+    prompts = [reply.prompt for reply in takewhile(lambda reply: reply.HasField("prompt"), stream)]
+    stream.cancel()
+    return prompts
+
+
+def holding(server, token):
+    """The server as a caller with this token sees it."""
+    return SimpleNamespace(agent=server.agent_with(token), reviewer=server.reviewer_with(token))
 
 
 def last(stream):

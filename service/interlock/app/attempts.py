@@ -9,10 +9,12 @@ from interlock.app.entries import Subject
 from interlock.model import approvers, fields
 from interlock.model.gates import Tier
 from interlock.model.prompts import ApprovalQuestion, Prompt
+from interlock.model.visible import abridged
 from interlock.policy.policy import Policy
 
 UNSAVED_WORK = "fs.unsaved-work"
 """The gate for work that would be lost and that no snapshot could save."""
+_LONGEST_LABEL = 1_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,6 +36,11 @@ class Attempt:
     @property
     def question(self) -> ApprovalQuestion:
         return self.call.question
+
+    @property
+    def label(self) -> str:
+        """The masked call, cut to a length that suits a list."""
+        return abridged(self.question.command, _LONGEST_LABEL)
 
     @property
     def receipt_key(self) -> str:

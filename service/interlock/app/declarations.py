@@ -5,18 +5,17 @@ that action in that session, or a decline would stop nothing. This is kept in me
 call still reads no database.
 """
 
-from interlock.app.requests import action_digest
+from interlock.app.requests import action_digest, whole_span
 from interlock.model.findings import Finding
 from interlock.model.gates import Tier
 from interlock.model.prompts import ApprovalQuestion, Prompt
-from interlock.model.requests import Action, Command
+from interlock.model.requests import Action
 
 _REASON = "the agent asks for approval under this gate"
 
 
 def declared_finding(action: Action, gate: str, tier: Tier) -> Finding:
-    length = len(action.text) if isinstance(action, Command) else 0
-    return Finding(gate, tier, (0, length), _REASON, "")
+    return Finding(gate, tier, whole_span(action), _REASON, "")
 
 
 def is_declared(finding: Finding) -> bool:

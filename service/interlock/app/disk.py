@@ -94,9 +94,7 @@ class SharedDisks:
         return self._is_shared(folder) and os.path.isdir(folder)
 
     def _answer(self, questions: Sequence[Question], home: str, seconds: float) -> dict[Question, Answer]:
-        shared = [
-            question for question in questions if self._shares_everything or self._is_shared(question.place)
-        ]
+        shared = [question for question in questions if self._is_shared(question.place)]
         answers = facts.answer(shared, home if home and self._is_shared(home) else "", seconds)
         return {question: answers.get(question) or CannotTell(_NOT_SHARED) for question in questions}
 

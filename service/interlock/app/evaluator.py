@@ -42,6 +42,10 @@ class Evaluated:
     """Whether reading it had to leave the event loop."""
 
     @property
+    def has_stake(self) -> bool:
+        return not self.evaluation.stake.is_empty
+
+    @property
     def is_slow_to_describe(self) -> bool:
         """A reviewer is shown all of a tool's arguments, while reading and logging it take only a few."""
         action = self.request.action
@@ -91,7 +95,7 @@ class Evaluator:
         )
         if may_share:
             first = await self._read(policy, from_agent(request, agent, disks.home), {}, disks)
-            needs_disk = first.evaluation.questions or not first.evaluation.stake.is_empty
+            needs_disk = first.evaluation.questions or first.has_stake
             if not needs_disk or await disks.shares(request):
                 return await self._ask_disk(first)
         facts: Facts | None = {} if fallback_disk else None

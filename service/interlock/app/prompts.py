@@ -52,6 +52,7 @@ class Prompts:
         """Yield the prompt at once, at each heartbeat, and when it has ended."""
         ack = self._checked(agent, request)
         with Wait(self._context, agent) as wait:
+            wait.reserve()
             prompt = await self._store.write(self._ask, agent, ack)
             del request, ack  # Thousands of waits may be open, so each keeps only its prompt.
             while prompt.state is PromptState.PENDING:

@@ -6,6 +6,7 @@ import json
 from interlock.model import fields
 from interlock.model.prompts import BLANKS
 from interlock.model.requests import Action, Command, Request
+from interlock.model.text import Span
 from interlock.readers.limits import MAX_COMMAND_LENGTH
 
 MAX_TOOL_INPUT_BYTES = 32 << 20
@@ -35,6 +36,11 @@ def check_circumstances(request: Request) -> None:
     fields.optional("home", request.home, fields.MAX_PATH)
     fields.optional("agent", request.agent, fields.MAX_NAME)
     fields.optional("description", request.description)
+
+
+def whole_span(action: Action) -> Span:
+    """The span of a finding that no word in particular raises."""
+    return (0, len(action.text) if isinstance(action, Command) else 0)
 
 
 def action_digest(action: Action) -> str:

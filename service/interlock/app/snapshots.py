@@ -6,21 +6,18 @@ from interlock.app.context import Context
 from interlock.app.credentials import Principal, Role
 from interlock.app.evaluator import Evaluated
 from interlock.disk.snapshots import SnapshotError, Snapshots
+from interlock.disk.snapshots.records import Limits
 from interlock.disk.snapshots.undo import Outcome, preview, restore
 from interlock.model import fields
 from interlock.model.decisions import Decision, DecisionKind
 from interlock.model.errors import InterlockError, Reason
 from interlock.model.saved_work import SnapshotLabel, SnapshotRecord, UndoReport
-from interlock.model.visible import abridged
 from interlock.present.masking import mask
 from interlock.store import decisions, receipts, snapshots
 from interlock.store.receipts import Receipt
 from interlock.store.store import Store
 from interlock.store.transaction import Transaction, clock
 
-LISTED_SECONDS = 30 * 86_400
-"""How long a snapshot stays in the list."""
-_LONGEST_LABEL = 1_000
 _COMMAND_LINE = "(command line)"
 """Who is logged for an undo that came with no credential."""
 
@@ -30,7 +27,7 @@ async def take_snapshot(context: Context, evaluated: Evaluated, attempt: Attempt
     if evaluated.disk is None:
         return None
     request, asker = evaluated.request, attempt.call.asker
-    call = abridged(attempt.question.command, _LONGEST_LABEL)
+    call = attempt.label
     label = SnapshotLabel(request.project or request.cwd, request.cwd, attempt.session_id, asker.agent, call)
     snapshot_id = await evaluated.disk.save(evaluated.evaluation.stake, label)
     if not snapshot_id:
@@ -120,7 +117,7 @@ class SnapshotCases:
             await self._disks.run(held.mark_logged, undo.id)
 
     async def prune(self) -> None:
-        await self._context.store.write(snapshots.prune, clock() - LISTED_SECONDS)
+        await self._context.store.write(snapshots.prune, clock() - Limits().age_seconds)
         if self._disks.snapshots:
             await self._disks.run(self._disks.snapshots.prune)
 

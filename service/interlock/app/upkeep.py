@@ -1,6 +1,7 @@
 """The background tasks that keep a running service current with the database and the clock."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 
 import structlog
@@ -12,6 +13,7 @@ from interlock.app.presence import RENEW_SECONDS, Presence
 from interlock.app.snapshots import SnapshotCases
 from interlock.model.decisions import Decision, DecisionKind
 from interlock.model.errors import InterlockError
+from interlock.model.grants import CLOCK_SKEW_SECONDS
 from interlock.store import decisions, grants, prompts, pulse, receipts, tokens
 from interlock.store.transaction import Transaction, clock
 
@@ -31,6 +33,7 @@ class Upkeep:
         self._snapshots = snapshots
         self._token_version = -1
         self._something_is_due = asyncio.Event()
+        self._last_clocks = (clock(), time.monotonic())
         self._unlogged_revisions = [context.policy.revision]
 
     async def start(self) -> None:
@@ -62,6 +65,7 @@ class Upkeep:
     async def poll(self) -> None:
         """The one poll, for whatever another process or the clock has changed."""
         context = self._context
+        await self._follow_the_clock()
         latest = await self._store.read(pulse.read)
         if latest.prompt_version > context.waits.version:
             context.waits.stale.set()
@@ -88,6 +92,16 @@ class Upkeep:
         except InterlockError:
             self._unlogged_revisions = revisions + self._unlogged_revisions
             raise
+
+    async def _follow_the_clock(self) -> None:
+        """If the clock has been set back, move each grant's end back with it, so that none lives longer."""
+        wall_before, steady_before = self._last_clocks
+        wall, steady = clock(), time.monotonic()
+        set_back = wall_before + max(steady - steady_before, 0) - wall
+        if set_back > CLOCK_SKEW_SECONDS:
+            await self._store.write(grants.move_back, set_back)
+            log.warning("the clock was set back", seconds=round(set_back))
+        self._last_clocks = (wall, steady)
 
     async def _end_what_is_due(self) -> None:
         await self._something_is_due.wait()

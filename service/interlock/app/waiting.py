@@ -6,7 +6,7 @@ from typing import Self
 from interlock.app import lifecycle
 from interlock.app.context import Context
 from interlock.app.credentials import Principal
-from interlock.app.waits import needs_waiters_attention
+from interlock.app.waits import Mailbox, needs_waiters_attention
 from interlock.model.prompts import Prompt, PromptState
 from interlock.store import prompts
 from interlock.store.transaction import Transaction, clock
@@ -16,27 +16,34 @@ _OVERDUE_SECONDS = 2
 
 
 class Wait:
-    """Holds one of the server's places for waits. If its agent leaves early, the reviewer is told."""
+    """May hold one of the server's places for waits. If its agent leaves early, the reviewer is told."""
 
     __slots__ = ("_agent", "_context", "_mailbox", "_pending_id")
 
     def __init__(self, context: Context, agent: Principal) -> None:
         self._context = context
         self._agent = agent
+        self._mailbox: Mailbox | None = None
         self._pending_id = ""
 
     def __enter__(self) -> Self:
-        self._mailbox = self._context.waits.open()
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         waits = self._context.waits
-        waits.release(self._mailbox)
+        if self._mailbox:
+            waits.release(self._mailbox)
         # When the server stops, its agents re-attach.
         if self._pending_id and not waits.is_closed and not waits.is_followed(self._pending_id):
             self._context.store.write_unattended(_set_waiting, self._pending_id, False)
+
+    def reserve(self) -> Mailbox:
+        """Take a place. Do this before making a prompt, so that a full server's refusal stores nothing."""
+        if self._mailbox is None:
+            self._mailbox = self._context.waits.open()
+        return self._mailbox
 
     def begin(self, prompt: Prompt) -> None:
         """Call this before telling the agent that `prompt` is pending."""
@@ -55,14 +62,15 @@ class Wait:
 
     async def _next_change(self, prompt: Prompt) -> Prompt:
         context, waits = self._context, self._context.waits
-        if self._mailbox.prompt_id != prompt.id:
-            waits.follow(self._mailbox, prompt.id)
+        mailbox = self.reserve()
+        if mailbox.prompt_id != prompt.id:
+            waits.follow(mailbox, prompt.id)
             # A change may have been delivered between the read that found it pending and this moment.
             if waits.version > prompt.version:
                 latest = lifecycle.found(await context.store.read(prompts.get, prompt.id), prompt.id)
                 if needs_waiters_attention(latest):
                     return latest
-        changes = await waits.receive(self._mailbox)
+        changes = await waits.receive(mailbox)
         context.credentials.confirm(self._agent)
         if changes:
             return changes[-1]

@@ -5,7 +5,7 @@ from enum import StrEnum
 import msgspec
 
 _HOUR = 3_600
-_CLOCK_SKEW_SECONDS = 2
+CLOCK_SKEW_SECONDS = 2
 """How far apart the clocks of two replicas may be."""
 
 
@@ -57,7 +57,7 @@ class Grant(msgspec.Struct, frozen=True, kw_only=True, gc=False):
         if self.state is not GrantState.OPEN or self.expires_at is None:
             return self.state
         # A clock that reads earlier than the grant was set back, so the grant's age is not known.
-        clock_was_set_back = now < self.granted_at - _CLOCK_SKEW_SECONDS
+        clock_was_set_back = now < self.granted_at - CLOCK_SKEW_SECONDS
         if now >= self.expires_at or clock_was_set_back:
             return GrantState.LAPSED
         return GrantState.OPEN

@@ -73,6 +73,12 @@ def end_lapsed(tx: Transaction) -> None:
     end(tx, [grant.position for grant in expiring if not grant.is_usable(tx.now)], GrantState.LAPSED)
 
 
+def move_back(tx: Transaction, seconds: float) -> None:
+    """Restate the times of the grants that can still expire, for a clock that was set back."""
+    earlier = {"granted_at": _column.granted_at - seconds, "expires_at": _column.expires_at - seconds}
+    tx.write(update(grants).where(_CAN_EXPIRE).values(earlier))
+
+
 def fill_in_states(connection: Connection, entries: Sequence[Decision]) -> None:
     """Give the entries of approvals and departures their `grant_state`."""
     approvals = [entry for entry in entries if entry.kind is DecisionKind.APPROVAL]
