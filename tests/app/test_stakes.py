@@ -209,7 +209,11 @@ def test_exceptions_watched_gates_and_policy_changes_are_logged(start_server, ne
         [[exceptions]]
         gate = "git.force-push"
         program = "git"
-        operands = ["scratch"]
+        subcommand = "push"
+        options = ["--force"]
+        operands = ["origin", "scratch"]
+        matches = ["git push -f origin scratch"]
+        ignores = ["git push -f origin main"]
     """
     for server in pair:
         server.policy_file.write_text(policy)
