@@ -83,8 +83,13 @@ class Attempt:
             finding.gate in shown_gates if is_declared(finding) else (finding.gate, finding.reason) in shown
             for finding in self.question.findings
         )
-        return shows_findings and self.call.binding.exposure <= prompt.binding.exposure
+        return shows_findings and _is_no_more(self.call.binding.exposure, than=prompt.binding.exposure)
 
     def has_enough_approvals_in(self, approval: Prompt) -> bool:
         """The policy may have come to ask for more, or other, approvers since the answer."""
         return not approvers.lacking_approvals(self.question.gates, self.agent.owner, approval.approvals)
+
+
+def _is_no_more(exposure: frozenset[str] | None, than: frozenset[str] | None) -> bool:
+    """A reviewer who was told nothing of the disk approved the act, whatever it would lose."""
+    return exposure is None or than is None or exposure <= than

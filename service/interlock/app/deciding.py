@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 import structlog
@@ -58,10 +59,9 @@ async def make_attempt(
     context: Context, agent: Principal, asked: AuthorizationRequest, evaluated: Evaluated, why: str = ""
 ) -> Attempt:
     request, evaluation, policy = evaluated.request, evaluated.evaluation, evaluated.policy
-    if evaluated.is_slow_to_describe:
-        call = await context.pool.run(describe, policy, request, evaluation, why, agent.owner)
-    else:
-        call = describe(policy, request, evaluation, why, agent.owner)
+    had_disk = evaluated.disk is not None
+    job = partial(describe, policy, request, evaluation, why=why, owner=agent.owner, had_disk=had_disk)
+    call = await context.pool.run(job) if evaluated.is_slow_to_describe else job()
     has_declared_gate = any(map(is_declared, evaluation.findings))
     return Attempt(
         agent=agent,

@@ -8,7 +8,6 @@ INVARIANT: a call id is given to one delivery for each entry, so an approval pas
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 from interlock.model import fields
 from interlock.store import receipts
@@ -47,16 +46,3 @@ def identify(tx: Transaction, delivery: Delivery, session_id: str, command_diges
     for key in (delivered_key, passed_key(call_id), newest_key):
         receipts.save(tx, Receipt(key, call_id))
     return call_id
-
-
-async def is_ordinary(service: Any, request: Any) -> bool:
-    from interlock.app.credentials import ANONYMOUS
-
-    return not (await service.guard.evaluate(ANONYMOUS, request.converted())).findings
-
-
-async def call_id(service: Any, agent: Any, request: Any, delivery: Delivery) -> Any:
-    from interlock.app.requests import command_digest
-
-    digest = command_digest(request.converted().request)
-    return await service.store.write(identify, delivery, request.session_id, digest, request.call_id)

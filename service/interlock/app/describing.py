@@ -36,7 +36,7 @@ class CallDescription:
 
 
 def describe(
-    policy: Policy, request: Request, evaluation: Evaluation, why: str, owner: str
+    policy: Policy, request: Request, evaluation: Evaluation, *, why: str, owner: str, had_disk: bool
 ) -> CallDescription:
     """`owner` is the person whom the agent's token belongs to."""
     if evaluation.verdict is Verdict.DENY:
@@ -54,7 +54,7 @@ def describe(
     binding = Binding(
         root=_key((request.project or request.cwd).rstrip("/")),
         names_project=bool(request.project),
-        exposure=frozenset(map(_key, evaluation.exposure)),
+        exposure=frozenset(map(_key, evaluation.exposure)) if had_disk else None,
         acts=_standing_acts(policy, request, evaluation),
     )
     passing = {

@@ -117,7 +117,9 @@ class SnapshotCases:
             return
         for undo in await self._disks.run(held.unlogged_undos):
             actor = undo.by or _COMMAND_LINE
-            await self._context.store.write(_log_undo, undo_report(undo), actor, self._context.policy.revision)
+            await self._context.store.write(
+                _log_undo, undo_report(undo), actor, self._context.policy.revision
+            )
             await self._disks.run(held.mark_logged, undo.id)
 
     async def prune(self) -> None:

@@ -97,8 +97,8 @@ class Binding(msgspec.Struct, frozen=True, kw_only=True):
     root: str
     """The project's root or, if the request named none, its folder."""
     names_project: bool
-    exposure: frozenset[str] = frozenset()
-    """What was at stake when the reviewer was asked."""
+    exposure: frozenset[str] | None
+    """What was at stake when the reviewer was asked. None if there was no disk to ask."""
     acts: frozenset[str] = frozenset()
     """Each hard gate with the act that raised it. It is empty where no standing approval may be offered."""
 
