@@ -1,16 +1,23 @@
 """`interlock log` and `interlock status`, from the database and from a server."""
 
 import json
+import os
 import subprocess
+import sys
+import time
 from datetime import UTC, datetime
+from unittest.mock import patch
 
 import pytest
+from click import style, unstyle
 from click.testing import CliRunner
+from rich.cells import cell_len
 
 from interlock.cli import main
+from interlock.cli.log_lines import LogPrinter
 from interlock.model.decisions import Approver, DecisionKind, Scope
 from interlock.model.gates import Tier
-from tests.support import calls
+from tests.support import agents, calls
 from tests.support.agents import HOSTILE, SHOWN, UNSEEN, backdate, entry
 from tests.support.server import INTERLOCK
 
@@ -35,6 +42,20 @@ DECEMBER = """\
 """
 
 
+@pytest.fixture(autouse=True)
+def zone():
+    """The tests' dates are in UTC, unless one calls this with another zone."""
+
+    def use(name):
+        os.environ["TZ"] = name
+        time.tzset()
+
+    with patch.dict(os.environ):
+        use("UTC")
+        yield use
+    time.tzset()
+
+
 @pytest.fixture
 def database(tmp_path):
     hard = {"gate": "git.force-push", "tier": Tier.HARD, "chosen": "git push -f", "approver": Approver.USER}
@@ -43,7 +64,8 @@ def database(tmp_path):
         entry(kind=DecisionKind.APPROVAL, tool_call_id="call-1", **hard),
         entry(kind=DecisionKind.DECLINE, **hard),
     ]
-    january = [entry(session_id="a", chosen="first"), entry(session_id=HOSTILE, why=HOSTILE + FORGED)]
+    first = entry(session_id="a", chosen="first", project="/src/shop", agent="claude", requester="ci")
+    january = [first, entry(session_id=HOSTILE, why=HOSTILE + FORGED)]
     return backdate(tmp_path / "log.db", [(NEW_YEAR - 1, december), (NEW_YEAR, january)])
 
 
@@ -63,6 +85,13 @@ def cli(*words, status=0, **env):
         (["--tier", "soft"], [1, 4, 5]),
         (["--since", "2026-01-01"], [4, 5]),
         (["--until", "2026-01-01T01:00+01:00"], [1, 2, 3]),
+        (["--until", "2025-12-31"], [1, 2, 3]),
+        (["--since", "2026-01-01", "--until", "2026-01-01"], [4, 5]),
+        (["--project", "shop"], [4]),
+        (["--kind", "approval", "--kind", "Declined"], [2, 3]),
+        (["--search", "CAFÉ"], [1]),
+        (["--search", "call-"], [2]),
+        (["--search", "%"], []),
         (["--session", "nobody"], []),
     ],
 )
@@ -79,13 +108,77 @@ def test_a_long_log_is_shown_whole(tmp_path):
         assert [json.loads(line)["chosen"] for line in lines] == list(map(str, range(first, 2_100)))
 
 
-@pytest.mark.parametrize("columns", [None, "70", "160"])
-def test_hostile_text_forges_no_row(database, columns):
-    terminal = {"TTY_COMPATIBLE": "1", "COLUMNS": columns, "TERM": "unknown"} if columns else {}
-    output = cli("log", "--database", database, **terminal)
-    assert sum(line.startswith("202") for line in output.split("\n")) == 5
+def test_dates_are_this_machines(database, zone):
+    zone("EST5")
+    rows = cli("log", "--database", database, "--since", "2025-12-31", "--until", "2025-12-31").splitlines()
+    assert [row[:25] for row in rows[1:]] == ["2025-12-31T18:59:59-05:00"] * 3 + [
+        "2025-12-31T19:00:00-05:00"
+    ] * 2
+
+
+def test_hostile_text_forges_no_row_in_a_pipe(database):
+    output = cli("log", "--database", database)
+    assert sum(line.startswith("202") for line in output.split("\n")) == len(output.splitlines()) - 1 == 5
     assert not UNSEEN & set(output)
-    assert SHOWN in output if columns is None else "forged" in output
+    assert SHOWN in output
+
+
+@pytest.fixture
+def on_a_terminal(capsys, monkeypatch):
+    def show(entries, columns=60, is_full=False):
+        monkeypatch.setenv("COLUMNS", str(columns))
+        monkeypatch.delenv("NO_COLOR", raising=False)
+        monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+        LogPrinter(is_full).show(entries)
+        return capsys.readouterr().out
+
+    return show
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+def test_hostile_text_starts_no_line_of_a_terminal(on_a_terminal, is_full):
+    text = HOSTILE + FORGED + "語" * 90
+    first, *rest = unstyle(on_a_terminal([entry(chosen=text, why=text)], is_full=is_full)).splitlines()
+    assert first.endswith("Departure")
+    assert all(line.startswith("    ") and cell_len(line) <= 60 and not UNSEEN & set(line) for line in rest)
+    assert "forged" in "".join(line[4:] for line in rest)
+
+
+def test_a_terminal_shows_the_marked_line_of_a_long_command_unless_asked_for_all(on_a_terminal):
+    script = "echo step\n" * 100 + "git push -f" + "\necho step" * 49
+    declined = [entry(kind=DecisionKind.DECLINE, chosen=script, spans=((1_000, 1_011),))]
+    brief = on_a_terminal(declined)
+    assert style("git push -f", fg="red", bold=True, underline=True) in brief
+    assert ("(+149 lines)" in brief, "echo step" in brief) == (True, False)
+    assert on_a_terminal(declined, is_full=True).count("echo step") == 149
+
+
+def test_the_log_reads_alike_from_the_server_and_the_database(headless_server, session_id):
+    server, where = headless_server, {"cwd": "/src/shop", "agent": "claude"}
+    two_gates = "git push --force --no-verify origin main"
+    calls.grant(server, session_id, two_gates, **where)
+    assert calls.decide(server, session_id, two_gates, **where).allowed
+    agents.ask(server, session_id).answer("failed")
+    calls.cancel(server, agents.run(server, session_id).id)
+
+    token, words = {"INTERLOCK_REVIEWER_TOKEN": server.reviewer_token}, ["log", "--session", session_id[:-2]]
+    for flags in (["--json"], ["-n", "3"]):
+        output = cli(*words, *flags, "--database", server.database)
+        assert output == cli(*words, *flags, "--address", server.address, **token)
+    _, approval, question, withdrawal = output.splitlines()
+    assert approval.split()[1:4] == ["approval", "git.force-push,git.no-verify", "shop"]
+    assert "| used | claude in shop for (anonymous)" in approval
+    assert "Did you sign in? | chose “It failed”" in question
+    assert withdrawal.split()[1] == "withdrawal"
+
+
+@pytest.mark.parametrize("command", ["log", "status"])
+def test_reading_a_sqlite_file_imports_nothing_slow(database, command):
+    words = [sys.executable, "-X", "importtime", INTERLOCK, command, "--database", database]
+    report = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "sqlite3" in imported
+    assert not imported & {"sqlalchemy", "grpc", "google.protobuf", "rich", "asyncio"}
 
 
 def test_follow_shows_each_new_entry_once(shared_server, session_id):
@@ -110,6 +203,7 @@ def test_status_reads_alike_from_the_server_and_the_database(shared_server, sess
     assert output == cli("status", session_id, "--database", shared_server.database)
     assert output.startswith(f"session {session_id}\n  phase: planning\n  sizing: none\n  slice: {SHOWN}\n")
     assert output.endswith("open departures: 1\n  - tests.weaken — skip the flaky test (session)\n")
+    assert output == cli("status", session_id[:-2], "--database", shared_server.database)
     assert session_id in cli("status", "--database", shared_server.database)
     assert "no session" in cli("status", "nobody", "--database", shared_server.database, status=1)
 

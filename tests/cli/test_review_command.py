@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from interlock_client.v1 import prompts_pb2 as pb
-from tests.support import calls
-from tests.support.server import INTERLOCK, until
+from tests.support import agents, calls
+from tests.support.server import INTERLOCK, clean_environment, until
 
 
 class Terminal:
@@ -115,3 +115,32 @@ def test_a_wrong_token_is_explained(shared_server):
         "review", env=shared_server.env | {"INTERLOCK_REVIEWER_TOKEN": "wrong"}, input=""
     )
     assert (result.returncode, "INTERLOCK_REVIEWER_TOKEN" in result.stderr) == (1, True)
+
+
+def test_a_standing_approval_is_given_listed_and_revoked(shared_server, session_id, terminal):
+    push, where = "git push --force-with-lease origin retries", {"cwd": f"/src/{session_id}"}
+    wait = agents.run(shared_server, session_id, push, agent="claude", **where)
+    terminal.expect(f"claude in {session_id}")
+    terminal.expect("Approve for this project: ")
+    terminal.expect("or s to skip: ")
+    terminal.type("project\n")
+    terminal.expect("for this project")
+    assert wait.result().allowed
+    assert calls.decide(shared_server, f"{session_id}-2", push, **where).allowed
+
+    listing = shared_server.cli("standing", "--project", session_id).stdout
+    assert all(text in listing for text in (wait.id, "retries", "2 times"))
+    assert shared_server.cli("standing", "--revoke", wait.id).returncode == 0
+    assert not calls.decide(shared_server, session_id, push, **where).allowed
+
+
+def test_beside_the_server_it_needs_no_token_and_no_address(start_server):
+    server = start_server(reviewer_token=None)
+    server.cli("token", "new", "second", "--role", "reviewer")
+    bare = clean_environment(server.folder) | {"INTERLOCK_STATE_DIR": str(server.state_dir)}
+    for flags, name in (([], "reviewer"), (["--as", "second"], "second")):
+        wait = agents.run(server, name)
+        result = server.cli("review", wait.id, "approve", *flags, env=bare)
+        assert result.stdout == f"{wait.id}: approved by {name}\n", result.stderr
+        assert wait.result().allowed
+    assert calls.sql(server.database, "SELECT * FROM sign_ins WHERE kind = 'browser'") == []

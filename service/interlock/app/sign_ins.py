@@ -50,6 +50,7 @@ class SignIns:
 
     async def new_link(self, token: str = "", name: str = "") -> Link:
         """A link for the token called `name`, else for `token`, else for the oldest live reviewer token."""
+        person: Principal | None
         if token and not name:
             person = await self._credentials.verify_token(Role.AUDITOR, token)
             # If the token is also a stored one, the log should carry that name.

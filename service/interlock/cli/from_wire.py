@@ -132,7 +132,9 @@ def _gate(message: gates_pb2.Gate) -> Gate:
 
 def _member(kind: type[E], message: Message, field: str) -> E | None:
     """An enum's values in the API are the model's names, after the prefix that its zero value has."""
-    values = message.DESCRIPTOR.fields_by_name[field].enum_type.values_by_number
+    enum = message.DESCRIPTOR.fields_by_name[field].enum_type
+    assert enum is not None
+    values = enum.values_by_number
     prefix = values[0].name.removesuffix("UNSPECIFIED")
     value = values.get(getattr(message, field), values[0])
     return kind.__members__.get(value.name.removeprefix(prefix))

@@ -7,7 +7,8 @@ from interlock.cli.records import LogPage, Place, SessionStatus
 from interlock.model.decisions import LogFilter
 from interlock.present.pieces import origin
 from interlock_client import Reviewer
-from interlock_client.v1.review_pb2 import ListDecisionsRequest
+from interlock_client.v1.gates_pb2 import Tier
+from interlock_client.v1.review_pb2 import DecisionKind, ListDecisionsRequest
 from interlock_client.v1.sessions_pb2 import Session
 
 
@@ -19,9 +20,9 @@ class ServedRecords:
         request = ListDecisionsRequest(
             session_id=where.session_id,
             gate=where.gate,
-            tier=f"TIER_{where.tier.name}" if where.tier else None,
+            tier=Tier.Value(f"TIER_{where.tier.name if where.tier else 'UNSPECIFIED'}"),
             project=where.project,
-            kinds=[f"DECISION_KIND_{kind.name}" for kind in where.kinds],
+            kinds=[DecisionKind.Value(f"DECISION_KIND_{kind.name}") for kind in where.kinds],
             search=where.search,
             page_size=size,
             page_token=after,
