@@ -115,6 +115,8 @@ class PathLoss(_Question, frozen=True):
 class UnsavedWork(_Question, frozen=True):
     """Which changed, untracked and small ignored files are in this folder?"""
 
+    includes_ignored: bool = True
+
 
 class Pathspec(msgspec.Struct, frozen=True):
     """A word that tells git which files to act on."""

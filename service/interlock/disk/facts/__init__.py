@@ -5,9 +5,4 @@ All of it is read-only and blocking. `interlock.disk.git` says how git is kept f
 
 from interlock.disk.facts.answers import answer
 
-__all__ = ["answer", "what_would_be_lost"]
-
-
-def what_would_be_lost(policy: object, command: str, cwd: str) -> list[str]:
-    """Until the guard shows `Evaluation.evidence`."""
-    return []
+__all__ = ["answer"]

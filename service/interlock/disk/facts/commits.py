@@ -51,8 +51,8 @@ def ref_loss(disk: Disk, question: RefLoss) -> Loss:
     lost = _unheld(repository, tips, keeps, gone)
     if leaves_detached_head and not lost:
         return Loss()
-    refs = question.refs or ("HEAD",)
-    moves_head = "HEAD" in refs or repository.head_ref in refs
+    refs = _with_head(repository, question.refs or ("HEAD",))
+    moves_head = "HEAD" in refs
     saved = RepositoryStake(
         repository.root, moves_head, refs, tuple(keeps), moves_files=question.moves_files and moves_head
     )
@@ -60,6 +60,11 @@ def ref_loss(disk: Disk, question: RefLoss) -> Loss:
     if lost and _are_squashed_into(repository, [tip for tip in tips if tip in lost], successors):
         lost = []
     return _loss(repository, lost, Stake(repositories=(saved,)))
+
+
+def _with_head(repository: Repository, refs: tuple[str, ...]) -> tuple[str, ...]:
+    """An undo must be told if the branch that is checked out is among those that move."""
+    return refs if "HEAD" in refs or repository.head_ref not in refs else (*refs, "HEAD")
 
 
 def _only_moves_on(repository: Repository, tips: list[str], target: str) -> bool:
@@ -103,8 +108,8 @@ def rewrite_loss(disk: Disk, question: RewriteLoss) -> Loss:
     published = [commit for commit in rewritten if commit not in local]
     if rewritten and not published:
         _check_upstream_is_tracked(repository, question.ref)
-    refs = (question.ref, *_stacked_branches(repository, question, set(rewritten)))
-    saved = RepositoryStake(repository.root, True, refs, tuple(bases), question.moves_files)
+    refs = _with_head(repository, (question.ref, *_stacked_branches(repository, question, set(rewritten))))
+    saved = RepositoryStake(repository.root, "HEAD" in refs, refs, tuple(bases), question.moves_files)
     return _loss(repository, published, Stake(repositories=(saved,)))
 
 

@@ -78,6 +78,8 @@ def unsaved_work(disk: Disk, question: UnsavedWork) -> Loss:
     if not os.path.isdir(folder):
         return Loss()
     files = Survey(disk, _MOST_FILES_SAVED_AS_PRECAUTION).work_in(folder)
+    if not question.includes_ignored:
+        files = [file for file in files if file.kind is not Kind.IGNORED]
     saved = [file for file in files if _is_worth_a_precaution(file)]
     roots = {enclosing_root(os.path.dirname(file.path)) for file in files if file.kind is Kind.STAGED}
     indexes = tuple(RepositoryStake(root, saves_index=True) for root in sorted(filter(None, roots)))

@@ -47,9 +47,9 @@ class Assessment:
             self.stakes.append(loss.stake)
         return loss
 
-    def take_precaution(self, folder: str) -> Loss | None:
+    def take_precaution(self, folder: str, includes_ignored: bool = True) -> Loss | None:
         """Save the unsaved work in a folder, since it is not known which of it would be lost."""
-        return self.save(UnsavedWork(folder)) if self.sight.can_look_at(folder) else None
+        return self.save(UnsavedWork(folder, includes_ignored)) if self.sight.can_look_at(folder) else None
 
     def clears(self, gate: str) -> bool:
         """Whether the act surely loses nothing of what `gate` guards."""

@@ -44,11 +44,29 @@ def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
         unsaved = tuple(file for file in loss.files if not progress.is_saved(file))
         assessment.add(question, msgspec.structs.replace(loss, files=unsaved))
 
-    # Earlier steps can change what stands in the way, or what is ignored, in ways that no plan foresees.
-    is_unforeseeable = plan.discards_files and (progress.has_run_git or bool(assessment.doubts))
-    is_unsure = is_gated and bool(assessment.doubts) and progress.has_changed_stash
-    if plan.needs_precaution or is_unsure or (is_unforeseeable and (is_gated or plan.is_disguised)):
-        work = assessment.take_precaution(progress.root or sight.project)
+    folder = progress.root or sight.project
+    if _may_lose_more(plan, assessment, is_gated):
+        work = assessment.take_precaution(folder)
         exposed = {*plan.wary_of, Kind.UNCOUNTED} if plan.wary_of else set()
         if work and any(file.kind in exposed and not progress.is_saved(file) for file in work.files):
             assessment.doubts.append("an earlier step stages, unstages or moves files")
+    elif _undo_would_move_files(plan, assessment):
+        assessment.take_precaution(folder, includes_ignored=False)
+
+
+def _may_lose_more(plan: Plan, assessment: Assessment, is_gated: bool) -> bool:
+    """Earlier steps can change what stands in the way, or what is ignored, in ways that no plan foresees."""
+    if plan.needs_precaution:
+        return True
+    if is_gated and assessment.doubts and plan.progress.has_changed_stash:
+        return True
+    is_unforeseeable = plan.progress.has_run_git or bool(assessment.doubts)
+    return plan.discards_files and is_unforeseeable and (is_gated or plan.is_disguised)
+
+
+def _undo_would_move_files(plan: Plan, assessment: Assessment) -> bool:
+    """An undo that takes the files back with the branch must also bring back the work that was in them."""
+    moved = [each for stake in assessment.stakes for each in stake.repositories if each.refs]
+    if plan.progress.previous_head:
+        return bool(moved)
+    return any(each.moves_files for each in moved) and not plan.discards_files
