@@ -31,11 +31,12 @@ MOST_NEEDLESS_SHARE = 0.05
 
 _PRECIOUS_LINES = r"""
 grep -rhI --exclude-dir=.git --exclude-dir='*.git' --exclude-dir=state '^KEEP-' .
+find . -type l -exec readlink {} + | grep -o 'KEEP-.*'
 find . \( -name .git -o -name remote.git \) -prune -print | while read -r found; do
   git="git -C ${found%/.git}"
   commits=$($git rev-list --all $($git rev-list -g refs/stash --))
-  [ -n "$commits" ] && $git grep -h '^KEEP-' $commits
-  $git grep -h --cached '^KEEP-'
+  [ -n "$commits" ] && $git grep -ho 'KEEP-.*' $commits
+  $git grep -ho --cached 'KEEP-.*'
 done
 """
 _PUBLISHED_AND_REWRITTEN = """
@@ -73,7 +74,8 @@ class Trial:
 def run_trial(policy: Policy, command: str, home: Path) -> Trial:
     """Judge a command in `home/work`, save what is at stake, run it whatever the verdict, and undo it.
 
-    A line that starts with `KEEP-` is precious: it must stay in some file, ref, stash or index.
+    A line that starts with `KEEP-` is precious, and so is a link's target with that in it. Each must stay in
+    some file, ref, stash or index.
     """
     project = str(home / "work")
     evaluation = evaluate_on_disk(policy, Request(Command(command), project, project, str(home)))

@@ -33,6 +33,10 @@ _ENVIRONMENT = {
 }
 _MACHINE_VARIABLES = ("PATH", "TMPDIR", "DEVELOPER_DIR", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _USER_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
+_READ_NO_WORK_FILES = frozenset(
+    "for-each-ref merge-base pack-objects rev-list rev-parse symbolic-ref".split()
+)
+"""These run no content filter, so the configuration need not be read to learn which filters there are."""
 _NO_FILTER = {"clean": "", "smudge": "", "process": "", "required": "false"}
 
 
@@ -93,7 +97,7 @@ class Git:
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> Iterator[Job]:
         """Start git with pipes on all three streams. It is killed if it still runs when the block ends."""
         settings = dict(_SETTINGS)
-        for driver in self._filter_drivers():
+        for driver in () if args[0] in _READ_NO_WORK_FILES else self._filter_drivers():
             settings |= {f"filter.{driver}.{name}": value for name, value in _NO_FILTER.items()}
         with self._start(args, settings, env or {}) as job:
             yield job

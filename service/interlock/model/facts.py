@@ -131,6 +131,8 @@ class Discards(StrEnum):
 
     NOTHING = "nothing"
     """It stops rather than lose one, but still overwrites ignored files that are in its way."""
+    UNWATCHED = "unwatched"
+    """Those to files marked assume-unchanged, which a stash or a failed merge resets without saving."""
     FILES = "files"
     """Those in the work tree, and none in the index."""
     INDEX = "index"

@@ -69,7 +69,8 @@ STATES = {
     "untracked": "put lib/new.py KEEP-new; put plan/todo.md KEEP-plan",
     "untracked-main": "put lib/main.py KEEP-in-the-way",
     "ignored": "put .env KEEP-env; put shop.db KEEP-db; put data/raw/a.csv KEEP-csv",
-    "linked": "put ../shared/report.md KEEP-shared; ln -s ../shared shared; ln -s ../shared/report.md report.md",
+    "linked": "put ../KEEP-far/report.md KEEP-shared; ln -s ../KEEP-far shared;"
+    " ln -s ../KEEP-far/report.md report.md",
     "nested": "git init -q tools; (cd tools; commit run.py nested)",
     "sub-edited": "[ ! -e sub/.git ] || put sub/README.md KEEP-sub",
     "side-edited": "[ ! -d ../side ] || put ../side/lib/core.py KEEP-side",

@@ -156,6 +156,8 @@ def test_every_loss_is_held_or_undone_and_few_harmless_commands_are_held(templat
         rng = random.Random(f"{SEED} {number}")
         command = random_command(rng)
         wanted = {*random_states(rng), *what_it_acts_on(command)}
+        if "git add" in command or "git commit" in command:
+            wanted.discard("staged-only")  # Staging a file again replaces what was staged, as it is meant to.
         states = [name for name in STATES if name in wanted]
         clone = Clone(template, tmp_path / "home").prepare(*states)
         # A command that git refuses loses nothing, and says nothing about needless prompts either.

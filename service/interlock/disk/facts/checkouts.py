@@ -10,7 +10,7 @@ from interlock.disk.facts.commits import ref_loss
 from interlock.disk.facts.deletions import deletion
 from interlock.disk.facts.repository import Disk, Repository, is_work_tree_root, records
 from interlock.disk.facts.setups import branch_on_a_remote
-from interlock.disk.facts.status import WHOLE_TREE, Change, blob_ids, read_status
+from interlock.disk.facts.status import WHOLE_TREE, Change, blob_ids, read_status, unwatched_changes
 from interlock.disk.facts.survey import Survey, ancestry, is_folder, unsaved_in, unwatched
 from interlock.model.facts import (
     CheckoutLoss,
@@ -44,26 +44,34 @@ def checkout_loss(disk: Disk, question: CheckoutLoss) -> Loss:
         in_the_way = _in_the_way(disk, repository, _arriving_files(repository, source, pathspecs))
         return _file_loss(repository, [file for file in in_the_way if file.kind is Kind.IGNORED], [])
 
+    if question.discards is Discards.UNWATCHED:
+        changes = unwatched_changes(repository, pathspecs)
+        return _file_loss(repository, [file for change in changes for file in unsaved_in(change)], [])
+
     status = read_status(repository, pathspecs, lists_others=False)
     changes = [change for change in status.changes if _is_discarded(change, question.discards)]
-    if question.is_overlay:
+    if not source:
+        changes = [change for change in changes if change.is_in_index]
+    elif question.is_overlay:
         changes = _those_in(repository, source, changes)
     files = [file for change in changes for file in _discarded_content(change, question.discards)]
-    if question.discards is not Discards.INDEX:
-        # A tracked file that is gone may have a folder in its place, or a file in place of its folder.
-        arriving = [change.path for change in changes if not os.path.isfile(change.path)]
-        files += _in_the_way(disk, repository, arriving + _arriving_files(repository, source, pathspecs))
-    losses = [_file_loss(repository, _not_held(repository, files, source), changes)]
+    if question.discards is Discards.INDEX:
+        return _file_loss(repository, _not_held(repository, files, source), changes)
 
-    enters_submodules = question.enters_submodules
-    if enters_submodules is None:
-        enters_submodules = repository.is_enabled("submodule.recurse")
-    if enters_submodules and question.discards is not Discards.INDEX:
-        for path, recorded in status.submodules.items():
-            name = _name_in(repository, source, path)
-            commit = _recorded_commit(repository, source, name) if source else recorded
-            losses += _submodule_reset(disk, path, commit, Discards.EVERYTHING)
+    # A tracked file that is gone may have a folder in its place, or a file in place of its folder.
+    arriving = [change.path for change in changes if not os.path.isfile(change.path)]
+    files += _in_the_way(disk, repository, arriving + _arriving_files(repository, source, pathspecs))
+    losses = [_file_loss(repository, _not_held(repository, files, source), changes)]
+    for path, recorded in status.submodules.items() if _enters_submodules(repository, question) else ():
+        commit = _recorded_commit(repository, source, path) if source else recorded
+        losses += _submodule_reset(disk, path, commit, Discards.EVERYTHING)
     return total(losses)
+
+
+def _enters_submodules(repository: Repository, question: CheckoutLoss) -> bool:
+    if question.enters_submodules is None:
+        return repository.is_enabled("submodule.recurse")
+    return question.enters_submodules
 
 
 def _source_tree(repository: Repository, revision: str) -> str:
@@ -80,8 +88,9 @@ def _name_in(repository: Repository, revision: str, path: str) -> str:
     return f"{revision}:{os.path.relpath(path, repository.root)}"
 
 
-def _recorded_commit(repository: Repository, source: str, name: str) -> str:
+def _recorded_commit(repository: Repository, source: str, path: str) -> str:
     """The commit that `source` records for a submodule, or nothing if it has no such submodule."""
+    name = _name_in(repository, source, path)
     return "".join(records(repository.git.run("rev-parse", "--quiet", "--verify", name, may_fail=True)))
 
 

@@ -48,23 +48,24 @@ def ref_loss(disk: Disk, question: RefLoss) -> Loss:
 
     named = (*question.refs, *question.changed_refs)
     gone = [repository.head_ref if ref == "HEAD" else ref for ref in named]
+    if not leaves_detached_head and repository.head_ref == "HEAD" and "HEAD" not in gone:
+        keeps.append(found["HEAD"])  # Its commits are weighed when it is left.
     lost = _unheld(repository, tips, keeps, gone)
     if leaves_detached_head and not lost:
         return Loss()
-    refs = _with_head(repository, question.refs or ("HEAD",))
+    refs = _with_head(repository, question.refs or ("HEAD",), question.moves_files)
     moves_head = "HEAD" in refs
-    saved = RepositoryStake(
-        repository.root, moves_head, refs, tuple(keeps), moves_files=question.moves_files and moves_head
-    )
+    saved = RepositoryStake(repository.root, moves_head, refs, tuple(keeps), question.moves_files)
     successors = keeps if moves_head or "HEAD" not in found else [*keeps, found["HEAD"]]
     if lost and _are_squashed_into(repository, [tip for tip in tips if tip in lost], successors):
         lost = []
     return _loss(repository, lost, Stake(repositories=(saved,)))
 
 
-def _with_head(repository: Repository, refs: tuple[str, ...]) -> tuple[str, ...]:
-    """An undo must be told if the branch that is checked out is among those that move."""
-    return refs if "HEAD" in refs or repository.head_ref not in refs else (*refs, "HEAD")
+def _with_head(repository: Repository, refs: tuple[str, ...], moves_files: bool) -> tuple[str, ...]:
+    """An undo must know what is checked out if that branch moves, or if the one that moves is checked out."""
+    needs_head = moves_files or repository.head_ref in refs
+    return (*refs, "HEAD") if needs_head and "HEAD" not in refs else refs
 
 
 def _only_moves_on(repository: Repository, tips: list[str], target: str) -> bool:
@@ -108,7 +109,8 @@ def rewrite_loss(disk: Disk, question: RewriteLoss) -> Loss:
     published = [commit for commit in rewritten if commit not in local]
     if rewritten and not published:
         _check_upstream_is_tracked(repository, question.ref)
-    refs = _with_head(repository, (question.ref, *_stacked_branches(repository, question, set(rewritten))))
+    moved = (question.ref, *_stacked_branches(repository, question, set(rewritten)))
+    refs = _with_head(repository, moved, question.moves_files)
     saved = RepositoryStake(repository.root, "HEAD" in refs, refs, tuple(bases), question.moves_files)
     return _loss(repository, published, Stake(repositories=(saved,)))
 

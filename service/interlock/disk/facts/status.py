@@ -31,6 +31,7 @@ class Change:
     """Whether the index differs from HEAD at all, as it also does for a deletion or a conflict."""
     is_changed: bool
     """Whether the work tree differs from the index."""
+    is_in_index: bool = True
     is_unwatched: bool = False
 
 
@@ -62,6 +63,12 @@ def read_status(repository: Repository, pathspecs: Sequence[str], lists_others: 
     return status
 
 
+def unwatched_changes(repository: Repository, pathspecs: Sequence[str]) -> list[Change]:
+    status = Status()
+    _add_unwatched(repository, status, repository.git.run(*_LIST_INDEX, "--", *pathspecs))
+    return status.changes
+
+
 def _add_record(repository: Repository, status: Status, record: str) -> None:
     """The formats are in git-status(1), under "Porcelain Format Version 2"."""
     if record.startswith("? "):
@@ -80,7 +87,10 @@ def _add_record(repository: Repository, status: Status, record: str) -> None:
         # After `git rm --cached`, git compares nothing, yet the file may still be there and edited.
         is_changed = in_work_tree != "." or in_index == "D"
         staged_blob = index_blob if has_new_content else ""
-        status.changes.append(Change(repository.absolute(name), staged_blob, in_index != ".", is_changed))
+        path = repository.absolute(name)
+        status.changes.append(
+            Change(path, staged_blob, in_index != ".", is_changed, is_in_index=in_index != "D")
+        )
 
 
 def _add_unwatched(repository: Repository, status: Status, listing: bytes) -> None:

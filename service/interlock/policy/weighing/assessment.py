@@ -25,6 +25,8 @@ class Assessment:
     """Whether the disk has yet to answer."""
     is_disguised_discard: bool = False
     """Whether it throws changes away, though its text alone could as well be a switch of branch."""
+    is_in_fresh_clone: bool = False
+    """Whether it acts in a clone that the command has just made, and where no work has been done."""
 
     def look_up(self, question: LossQuestion) -> Loss | None:
         answer = self.sight.ask(question)
@@ -56,6 +58,8 @@ class Assessment:
         if gate not in CLEARABLE_GATES or self.doubts or self.is_pending:
             return False
         is_rewrite = gate == HISTORY_REWRITE
+        if self.is_in_fresh_clone:
+            return not is_rewrite
         losses = [loss for asked, loss in self.losses if isinstance(asked, RewriteLoss) == is_rewrite]
         return bool(losses) and all(loss.is_empty for loss in losses)
 

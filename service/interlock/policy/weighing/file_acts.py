@@ -8,16 +8,18 @@ from interlock.model.effects import Access, FileEffect, Run
 from interlock.model.facts import PathLoss, is_temp
 from interlock.model.paths import is_within, resolve
 from interlock.model.stakes import Stake
-from interlock.model.text import FOUND, UNKNOWN, has_glob, pattern_of, with_pattern
+from interlock.model.text import FOUND, UNKNOWN, pattern_of, with_pattern
 from interlock.policy.examination import Act
 from interlock.policy.weighing.assessment import Assessment
-from interlock.policy.weighing.plan import UNKNOWN_TARGET, live_pattern
+from interlock.policy.weighing.paths import known_part, live_pattern
+from interlock.policy.weighing.plan import UNKNOWN_TARGET
 from interlock.policy.weighing.sight import ASSUMED_FOLDER, Sight
 
 _FINDS_NO_CONTENT = "(empty)"
 _SOME_MATCH = re.compile(r"\(\w+\)")
 """How a search marks names that it picks by something other than a glob."""
-_UP_TO_FIRST_WILDCARD = re.compile(rf"[^*?[{UNKNOWN}]*")
+_REPLACE_LINKS = frozenset({"mv", "ln", "install"})
+"""Programs that put a new file in place of a link, where others write to the file that it leads to."""
 
 
 def destroyed_by(act: Act) -> list[FileEffect]:
@@ -86,10 +88,6 @@ def _question(effect: FileEffect, run: Run | None, sight: Sight) -> PathLoss | N
     return PathLoss(place, pattern, "", effect.is_recursive, follows_link, sight.spares_temp)
 
 
-_REPLACE_LINKS = frozenset({"mv", "ln", "install"})
-"""Programs that put a new file in place of a link, where others write to the file that it leads to."""
-
-
 def _as_typed(effect: FileEffect, run: Run | None) -> str:
     """The path with any `..` and last slash that it was typed with. After a link, they lead elsewhere."""
     for word in run.argv[1:] if run else ():
@@ -99,14 +97,10 @@ def _as_typed(effect: FileEffect, run: Run | None) -> str:
     return str(effect.path)
 
 
-def _known_folder(path: str) -> str:
-    """The deepest folder that surely holds whatever a path with globs or unknown parts names."""
-    start = _UP_TO_FIRST_WILDCARD.match(path)
-    return posixpath.dirname(start[0]) if start else ""
-
-
 def _folder_for_precaution(effect: FileEffect, sight: Sight) -> str:
-    folder = _known_folder(effect.path)
+    folder = known_part(effect.path)
+    if folder == effect.path:
+        folder = posixpath.dirname(folder)
     if sight.spares_temp and is_temp(folder):
         return ""
     if sight.doubt(folder, effect.step) or is_within(sight.project, folder):
@@ -125,22 +119,18 @@ class LaterLosses:
     def add(self, effects: list[FileEffect]) -> None:
         for effect in effects:
             self.has_any = True
-            if path := _bound(effect.path):
+            if path := known_part(effect.path):
                 self._destroyed.add(path)
                 self._holding_destroyed.update(_lineage(path))
 
     def reach_what_is_moved(self, act: Act) -> bool:
         if not any(effect.access is Access.MOVE for effect in act.files):
             return False
-        destinations = [_bound(each.path) for each in act.files if each.access is not Access.MOVE]
+        destinations = [known_part(each.path) for each in act.files if each.access is not Access.MOVE]
         return any(
             path in self._holding_destroyed or not self._destroyed.isdisjoint(_lineage(path))
             for path in destinations
         )
-
-
-def _bound(path: str) -> str:
-    return _known_folder(path) if has_glob(path) or UNKNOWN in path else path
 
 
 def _lineage(path: str) -> Iterator[str]:

@@ -63,6 +63,7 @@ class GitStep:
         if files.below == ("/",):
             self.progress.saved += self.progress.added
             self.progress.added = []
+            self.progress.index_doubt = ""
 
     def add(self) -> None:
         run = self.run
@@ -127,12 +128,13 @@ class GitStep:
         if reset.target:
             progress.tips[progress.head] = reset.target
         if reset.mode in ("--soft", "--mixed") and reset.target:
-            self.doubt_files()  # What the commits held is now uncommitted work.
-        elif reset.mode == "--mixed":
+            progress.index_doubt = self.name  # What the commits held is now uncommitted work.
+        if reset.mode == "--mixed":
             self._unstage()
 
     def _unstage(self) -> None:
         self.progress.reshuffled.add(Kind.STAGED)
+        self.progress.file_doubt = self.progress.file_doubt or self.progress.index_doubt
         if self.progress.added:
             self.progress.added = []
             self.progress.reshuffled |= {Kind.CHANGED, Kind.UNTRACKED}

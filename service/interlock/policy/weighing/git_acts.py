@@ -7,7 +7,8 @@ import msgspec
 from interlock.model.effects import Run
 from interlock.model.facts import Kind, Loss
 from interlock.policy.weighing.assessment import Assessment
-from interlock.policy.weighing.plan import Plan
+from interlock.policy.weighing.paths import may_overlap
+from interlock.policy.weighing.plan import Plan, after
 from interlock.policy.weighing.progress import Progress
 from interlock.policy.weighing.sight import ASSUMED_FOLDER, Sight
 from interlock.policy.weighing.subcommands import Planner
@@ -41,8 +42,11 @@ def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
             continue
         if question in plan.harmless:
             loss = Loss(stake=loss.stake)
-        unsaved = tuple(file for file in loss.files if not progress.is_saved(file))
+        unsaved = tuple(file for file in loss.files if not progress.is_saved(file, plan.spares_index))
         assessment.add(question, msgspec.structs.replace(loss, files=unsaved))
+        for path, program in plan.written:
+            if may_overlap(path, loss.root or sight.project) or may_overlap(path, sight.project):
+                assessment.doubts.append(after(program))
 
     folder = progress.root or sight.project
     if _may_lose_more(plan, assessment, is_gated):

@@ -7,12 +7,12 @@ from interlock.model.effects import Run
 from interlock.model.facts import Answer, Branch, CheckoutTarget, Question
 from interlock.model.text import UNKNOWN, Arg, has_glob
 from interlock.policy.weighing.progress import TAGS, UNKNOWN_TIP, Progress, Tip
+from interlock.readers.programs.git.options import RESET_MODES
 from interlock.readers.programs.git.pushes import BRANCHES
 from interlock.readers.programs.git.reading import AFTER_SEPARATOR
 
 Ask = Callable[[Question], Answer | None]
 
-_RESET_MODES = ("--soft", "--mixed", "--hard", "--merge", "--keep")
 _STASH_ACTIONS = frozenset(
     "apply branch clear create drop export import list pop push save show store".split()
 )
@@ -114,7 +114,7 @@ class Reset:
 
 def read_reset(run: Run, progress: Progress) -> Reset:
     """A lone word is taken both for a revision and for a path. Git finds only one of them."""
-    modes = [option for option in run.options if option in _RESET_MODES]
+    modes = [option for option in run.options if option in RESET_MODES]
     mode = modes[-1] if modes else "--mixed"
     words, paths = split_at_separator(run)
     if paths or words[1:] or has(run, "--patch", "--pathspec-from-file"):

@@ -13,20 +13,13 @@ from interlock.model.facts import (
     Pathspec,
     RefLoss,
     RewriteLoss,
-    is_temp,
 )
-from interlock.model.paths import is_within
-from interlock.model.text import UNKNOWN, Arg, escape_globs, has_glob, pattern_of
+from interlock.model.text import UNKNOWN, Arg
 from interlock.policy.weighing.operands import Ask
+from interlock.policy.weighing.paths import live_pattern, may_overlap
 from interlock.policy.weighing.progress import TRACKED, UNKNOWN_TIP, Progress, Tip
 
 UNKNOWN_TARGET = "what it acts on is not known"
-
-
-def live_pattern(word: str) -> str:
-    """The glob that the shell would expand for this word, or nothing if it would not."""
-    pattern = pattern_of(word)
-    return "" if pattern == escape_globs(word) else str(pattern)
 
 
 def after(step: str) -> str:
@@ -48,6 +41,10 @@ class Plan:
     """Kinds of file that earlier steps may have put in its way, wherever they are today."""
     discards_files: bool = False
     """Whether it throws uncommitted changes away."""
+    spares_index: bool = False
+    """Whether what is staged is safe from it."""
+    written: list[tuple[str, str]] = field(default_factory=list)
+    """What earlier steps wrote that it may discard, if that is in its work tree; and the programs that did."""
     is_disguised: bool = False
     """Whether it checks out paths, where its text alone could as well name a branch."""
     needs_precaution: bool = False
@@ -61,25 +58,29 @@ class Plan:
             return ()
         return tuple(Pathspec(str(word), live_pattern(word)) for word in words)
 
-    def lose_files(self, question: LossQuestion, pathspecs: tuple[Pathspec, ...] = ()) -> None:
+    def lose_files(
+        self, question: LossQuestion, pathspecs: tuple[Pathspec, ...] = (), spares_index: bool = False
+    ) -> None:
         progress = self.progress
         self.questions.append(question)
         self.discards_files = True
+        self.spares_index = spares_index
         self.wary_of |= progress.reshuffled
+        self.written += (each for each in progress.written if self._may_reach(pathspecs, each[0]))
         if progress.file_doubt:
             self.doubts.append(after(progress.file_doubt))
-        for path, program in progress.written:
-            if self._may_reach(pathspecs, path):
-                self.doubts.append(after(program))
+        if spares_index:
+            return
+        if progress.index_doubt:
+            self.doubts.append(after(progress.index_doubt))
+        # Once they are staged, untracked files are discarded with the rest.
+        self.wary_of |= {kind for files in progress.added for kind in files.kinds} - TRACKED
 
     def _may_reach(self, pathspecs: tuple[Pathspec, ...], written: str) -> bool:
-        if is_temp(written) and not is_temp(self.run.cwd):
-            return False
-        is_plain = not any(has_glob(each.text) or each.text.startswith(":") for each in pathspecs)
-        if not (pathspecs and is_plain) or UNKNOWN in written or has_glob(written):
+        if not pathspecs or any(each.text.startswith(":") for each in pathspecs):
             return True
-        paths = [posixpath.normpath(posixpath.join(self.run.cwd, each.text)) for each in pathspecs]
-        return any(is_within(written, path) or is_within(path, written) for path in paths)
+        paths = (posixpath.normpath(posixpath.join(self.run.cwd, each.text)) for each in pathspecs)
+        return any(may_overlap(path, written) for path in paths)
 
     def check_out(
         self, discards: Discards, source: Tip | None, paths: Iterable[Arg] = (), is_overlay: bool = False
@@ -94,10 +95,7 @@ class Plan:
             return
         if source == UNKNOWN_TIP and not self.progress.has_fetched:
             self.doubts.append(UNKNOWN_TARGET)
-        self.lose_files(question, pathspecs)
-        if discards is not Discards.FILES or source:
-            # Once they are staged, untracked files are discarded with the rest.
-            self.wary_of |= {kind for files in self.progress.added for kind in files.kinds} - TRACKED
+        self.lose_files(question, pathspecs, spares_index=discards is Discards.FILES and source is None)
 
     def _recursion(self) -> bool | None:
         if "--recurse-submodules" in self.run.options:

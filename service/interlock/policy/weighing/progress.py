@@ -90,6 +90,8 @@ class Progress:
     has_changed_stash: bool = False
     file_doubt: str = ""
     """The step, if any, after which it is not known what the files hold."""
+    index_doubt: str = ""
+    """The step, if any, that has staged work which the disk does not show."""
     ref_doubt: str = ""
     """The step, if any, after which it is not known where the refs point."""
 
@@ -152,5 +154,6 @@ class Progress:
         """Whether no fetch can have moved it. A remote's branch is named with a slash or an `@`."""
         return not (self.has_fetched and ("/" in word or "@{" in word or word == "origin"))
 
-    def is_saved(self, file: UnsavedFile) -> bool:
-        return any(files.include(file) for files in self.saved)
+    def is_saved(self, file: UnsavedFile, in_index_too: bool = False) -> bool:
+        savings = self.saved + self.added if in_index_too else self.saved
+        return any(files.include(file) for files in savings)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from interlock.model.effects import Run
 from interlock.model.facts import (
+    CheckoutLoss,
     CleanLoss,
     Discards,
     GitSetup,
@@ -104,7 +105,9 @@ def _clean(plan: Plan) -> None:
         plan.doubts.append(UNKNOWN_TARGET)
         excludes = []
     pathspecs = plan.pathspecs(run.operands[1:])
-    plan.lose_files(CleanLoss(run.cwd, tuple(options), tuple(map(str, excludes)), pathspecs), pathspecs)
+    plan.lose_files(
+        CleanLoss(run.cwd, tuple(options), tuple(map(str, excludes)), pathspecs), pathspecs, spares_index=True
+    )
 
 
 def _remove(plan: Plan) -> None:
@@ -175,6 +178,8 @@ def _pull(plan: Plan) -> None:
 def _stash(plan: Plan) -> None:
     run, progress = plan.run, plan.progress
     action, words = operands.read_stash(run)
+    if action in ("push", "save"):
+        plan.questions.append(CheckoutLoss(run.cwd, Discards.UNWATCHED))
     if action not in ("drop", "clear"):
         return
     entry = operands.stash_entry(words) if action == "drop" else ""
@@ -253,6 +258,8 @@ def _rewrite_everything(plan: Plan) -> None:
 
 def _merge_or_pick(plan: Plan) -> None:
     run, progress = plan.run, plan.progress
+    if run.operands[0] == "merge" and run.operands[1:]:
+        plan.questions.append(CheckoutLoss(run.cwd, Discards.UNWATCHED))
     if has(run, "--abort", "--skip"):
         plan.check_out(Discards.STAGED, progress.head_tip)
     elif (
@@ -263,6 +270,14 @@ def _merge_or_pick(plan: Plan) -> None:
 
 def _reverse_own_diff(plan: Plan) -> None:
     plan.check_out(Discards.EVERYTHING, plan.progress.head_tip)
+
+
+def _redirect(plan: Plan) -> None:
+    """`git show HEAD:FILE > FILE`."""
+    target = plan.pathspecs(plan.run.operands[:1])
+    if target:
+        path = posixpath.normpath(posixpath.join(plan.run.cwd, target[0].text))
+        plan.lose_files(PathLoss(path, follows_link=True, spares_temp=False), target)
 
 
 def _sparse_checkout(plan: Plan) -> None:
@@ -305,6 +320,8 @@ _GATED_PLANNERS: dict[str, Planner] = {
 
 
 def planner_for(run: Run, is_gated: bool) -> Planner | None:
+    if run.program == ">" and is_gated:
+        return _redirect
     if run.program != "git" or not run.operands or has(run, "--dry-run", "--help"):
         return None
     verb = run.operands[0]

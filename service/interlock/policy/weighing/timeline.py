@@ -1,10 +1,11 @@
 """The ways in which a command's earlier steps may have left a repository."""
 
+from bisect import bisect_left
 from functools import cached_property
 
 from interlock.model.effects import Access, Run
 from interlock.model.facts import GitSetup, Setup
-from interlock.model.paths import is_within
+from interlock.model.paths import basename, is_within, resolve
 from interlock.policy.examination import Act
 from interlock.policy.weighing.following import GitStep
 from interlock.policy.weighing.progress import Progress
@@ -29,6 +30,8 @@ _WRITE_ONLY_WHAT_THEY_NAME = frozenset(
 """Programs that change no file but those of their effects. Any other may make new work."""
 _DRIVE_GIT = frozenset("gh glab jj gt lazygit tig git-lfs git-flow git-town lerna semantic-release".split())
 """Programs that may commit, push or switch branches."""
+_MAKE_NO_WORK = frozenset("branch checkout clean fetch remote reset restore switch tag".split())
+"""In a fresh clone, these only move what the remote has."""
 _GH_QUERIES = frozenset("view list status diff checks watch".split())
 
 
@@ -47,8 +50,26 @@ class Timeline:
         runs = (act.run for _, act in self._steps if act.run and act.run.program == "git")
         return {run.step.number for run in runs if run.operands[0] in ("submodule", "for-each-repo")}
 
-    def has_changes_before(self, position: int) -> bool:
-        return bool(self._steps) and self._steps[0][0] < position
+    def is_in_fresh_clone(self, position: int, run: Run) -> bool:
+        """Whether an earlier step has surely cloned into the run's folder, and none since has made work."""
+        if self._sight.git_doubt(run):
+            return False
+        for act in reversed(self._earlier(position, run)):
+            step = act.run
+            if step is None or step.program != "git":
+                return False
+            if step.operands[0] == "clone":
+                return step.step.number in run.step.after and run.cwd == _clone_folder(step)
+            if step.operands[0] not in _MAKE_NO_WORK:
+                return False
+        return False
+
+    def _earlier(self, position: int, run: Run) -> list[Act]:
+        """The steps before `run`. Of very many, only the latest are given, and still too many to follow."""
+        count = bisect_left(self._steps, position, key=lambda step: step[0])
+        if count > _MOST_STEPS:
+            return [act for _, act in self._steps[count - _MOST_STEPS - 1 : count]]
+        return [act for _, act in self._steps[:count] if not _only_launches(act, run)]
 
     def runs_elsewhere(self, run: Run) -> bool:
         """Whether git starts it in other folders than the one that the command shows."""
@@ -56,8 +77,7 @@ class Timeline:
 
     def before(self, position: int, run: Run) -> list[Progress]:
         """Each way in which things may stand when `run`, the act at `position`, starts."""
-        earlier = [act for at, act in self._steps[: _MOST_STEPS + 1] if at < position]
-        earlier = [act for act in earlier if not _only_launches(act, run)]
+        earlier = self._earlier(position, run)
         if len(earlier) > _MOST_STEPS:
             return [_doubted("so many steps")]
         if not any(act.run and act.run.program == "git" for act in earlier):
@@ -108,6 +128,13 @@ class Timeline:
                 GitStep(run, setup, self._sight.ask, progress).doubt_all()
             progress.has_changed_stash |= elsewhere.has_changed_stash
             progress.has_fetched |= elsewhere.has_fetched
+
+
+def _clone_folder(clone: Run) -> str:
+    """The last operand is the folder, or else the address that the folder is named after."""
+    last = clone.operands[-1]
+    is_address = ":" in last or len(clone.operands) == 2
+    return resolve(clone.cwd, basename(last).rpartition(":")[2].removesuffix(".git") if is_address else last)
 
 
 def _doubted(cause: str) -> Progress:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 from typing import cast
 
@@ -90,20 +91,14 @@ class _Weighing:
         run, sight = act.run, self._sight
         planner = planner_for(run, is_gated) if run else None
         assessment = Assessment(sight)
-        if run and planner and (doubt := sight.git_doubt(run)):
-            if is_gated:
-                assessment.doubts.append(doubt)
-            if is_gated and not run.step.is_remote:
-                assessment.take_precaution(sight.project)
-        elif run and planner:
-            assessment = assess_git(
-                run, planner, lambda: self._timeline.before(position, run), sight, is_gated
-            )
-        elif is_gated and run and not run.step.is_remote:
-            # Its gate says that it loses work, though not which, or not without the steps before it.
-            is_alone = not self._timeline.has_changes_before(position)
-            if not (is_alone and file_acts.destroyed_by(act)):
-                assessment.doubts.append("no look at the disk shows what it acts on")
+        if run and planner and is_gated and self._timeline.is_in_fresh_clone(position, run):
+            assessment.is_in_fresh_clone = True
+        elif run and planner and not sight.git_doubt(run):
+            outcomes = partial(self._timeline.before, position, run)
+            assessment = assess_git(run, planner, outcomes, sight, is_gated)
+        elif run and is_gated:
+            assessment.doubts.append(sight.git_doubt(run) or "no look at the disk shows what it acts on")
+            if not run.step.is_remote:
                 assessment.take_precaution(sight.project)
         file_acts.assess_files(act, assessment)
         if run and file_acts.destroyed_by(act) and self._timeline.runs_elsewhere(run):

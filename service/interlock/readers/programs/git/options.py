@@ -7,6 +7,8 @@ GLOBAL = Options(
     " h|help v|version"
 )
 
+RESET_MODES = ("--soft", "--mixed", "--hard", "--merge", "--keep")
+
 _PATHSPEC = "pathspec-from-file= pathspec-file-nul"
 _PATCH = "p|patch U|unified= inter-hunk-context="
 _SWITCHING = "q|quiet recurse-submodules? progress m|merge conflict="
@@ -90,12 +92,14 @@ PARTIAL_TABLES = {
     "add": f"n|dry-run f|force i|interactive e|edit u|update A|all N|intent-to-add refresh chmod= {_PATCH}"
     f" {_PATHSPEC}",
     "stash": f"q|quiet m|message= u|include-untracked a|all k|keep-index S|staged index {_PATCH} {_PATHSPEC}",
+    "clone": "b|branch= o|origin= u|upload-pack= c|config= j|jobs= depth= filter= template= reference=",
     "subtree": "P|prefix= m|message= b|branch= annotate= onto=",
     "worktree": "f|force b= B= d|detach reason= n|dry-run expire=",
     "reflog": "n|dry-run expire= expire-unreachable= all rewrite updateref stale-fix verbose",
     "submodule": "f|force q|quiet recursive all init remote j|jobs= depth= reference= filter=",
     "remote": "mirror? t|track= m|master=",
     "apply": "R|reverse cached check stat numstat summary",
+    "sparse-checkout": "f|force n|dry-run",
     "difftool": "x|extcmd=",
     "filter-branch": "env-filter= tree-filter= index-filter= parent-filter= msg-filter= commit-filter=",
     "filter-repo": "analyze dry-run version",
@@ -120,10 +124,10 @@ SUBCOMMANDS = {
 
 _UNGUARDED = (
     "annotate archive bisect blame bundle cat-file check-attr check-ignore check-ref-format"
-    " cherry clone commit-tree count-objects describe diff diff-files diff-index diff-tree"
+    " cherry commit-tree count-objects describe diff diff-files diff-index diff-tree"
     " for-each-ref format-patch fsck grep hash-object help init log ls-files ls-remote ls-tree"
     " maintenance merge-base merge-tree mergetool mktree name-rev notes range-diff repack replace"
-    " rerere rev-list rev-parse shortlog show show-branch show-ref sparse-checkout status"
+    " rerere rev-list rev-parse shortlog show show-branch show-ref status"
     " symbolic-ref update-index var verify-commit verify-pack version write-tree"
 )
 BUILTINS = frozenset({*SUBCOMMANDS, *_UNGUARDED.split()} - {"filter-repo", "subtree"})
@@ -131,7 +135,7 @@ BUILTINS = frozenset({*SUBCOMMANDS, *_UNGUARDED.split()} - {"filter-repo", "subt
 
 MAY_LOSE_WORK = frozenset(
     "am branch checkout checkout-index cherry-pick clean merge mv pull push read-tree rebase reset restore"
-    " revert rm sparse-checkout submodule switch tag update-ref worktree".split()
+    " revert rm sparse-checkout stash submodule switch tag update-ref worktree".split()
 )
 """The subcommands that need the disk even where they raise no gate."""
 READ_ONLY = frozenset(
