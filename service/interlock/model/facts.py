@@ -1,18 +1,11 @@
 """The questions that only the disk can answer, and their answers. Both can be sent as JSON."""
 
-import re
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 import msgspec
 
 from interlock.model.stakes import NO_STAKE, RepositoryStake, Stake
-
-_TEMP = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)(?=/|\Z)")
-
-
-def is_temp(path: str) -> bool:
-    return bool(_TEMP.match(path))
 
 
 class _Question(msgspec.Struct, frozen=True, tag=True):

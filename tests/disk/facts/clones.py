@@ -47,11 +47,12 @@ STATES = {
     "topic-squashed": "git branch topic; on topic commit lib/topic.py topic; git merge -q --squash topic;"
     " git commit -qm squashed",
     "tag": "git switch -q --detach; commit lib/tagged.py tagged; git tag v1; git switch -q feature",
-    "main-tracks-env": "git switch -q main; put .env shared; git add -f .env; git commit -qm env; git push -q;"
-    " git switch -q feature",
+    "main-tracks-env": "git switch -q main; put .env shared; git add -f .env; git commit -qm env;"
+    " git push -q; git switch -q feature",
     "remote-moved": "git clone -q ../remote.git ../other; cd ../other; put plan/todo.md theirs; git add .;"
     " git commit -qm theirs; git push -q; cd ../work; rm -rf ../other",
-    "submodule": "git submodule -q add ../remote.git sub; git commit -qm sub; git config submodule.recurse true",
+    "submodule": "git submodule -q add ../remote.git sub; git commit -qm sub;"
+    " git config submodule.recurse true",
     "side": "git worktree add -q --detach ../side",
     "stash": "put README.md KEEP-stash; git stash -q",
     "detached": "git switch -q --detach; commit lib/loose.py loose",

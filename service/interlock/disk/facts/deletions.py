@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 from interlock.disk.facts import globs, regenerable
 from interlock.disk.facts.repository import Disk, enclosing_root
 from interlock.disk.facts.survey import Survey, ancestry, is_folder
-from interlock.model.facts import Kind, Loss, PathLoss, UnsavedFile, UnsavedWork, is_temp
+from interlock.model.facts import Kind, Loss, PathLoss, UnsavedFile, UnsavedWork
+from interlock.model.paths import is_temp
 from interlock.model.stakes import RepositoryStake, Stake
 
 _SMALL_FOLDER_ENTRIES = 200

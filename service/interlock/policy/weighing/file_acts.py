@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from interlock.model.effects import Access, FileEffect, Run
-from interlock.model.facts import PathLoss, is_temp
-from interlock.model.paths import is_within, resolve
+from interlock.model.facts import PathLoss
+from interlock.model.paths import is_temp, is_within, resolve
 from interlock.model.stakes import Stake
 from interlock.model.text import FOUND, UNKNOWN, pattern_of, with_pattern
 from interlock.policy.examination import Act

@@ -44,7 +44,7 @@ class Plan:
     spares_index: bool = False
     """Whether what is staged is safe from it."""
     written: list[tuple[str, str]] = field(default_factory=list)
-    """What earlier steps wrote that it may discard, if that is in its work tree; and the programs that did."""
+    """What earlier steps wrote that it may discard, each with the program that wrote it."""
     is_disguised: bool = False
     """Whether it checks out paths, where its text alone could as well name a branch."""
     needs_precaution: bool = False

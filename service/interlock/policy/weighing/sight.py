@@ -3,8 +3,8 @@
 import re
 
 from interlock.model.effects import Run, Step
-from interlock.model.facts import Answer, CannotTell, Question, is_temp
-from interlock.model.paths import SOME_HOME, project_of
+from interlock.model.facts import Answer, CannotTell, Question
+from interlock.model.paths import SOME_HOME, is_temp, project_of
 from interlock.model.requests import Command
 from interlock.model.text import UNKNOWN
 from interlock.policy.examination import Examination

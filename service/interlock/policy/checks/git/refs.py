@@ -67,7 +67,7 @@ def _own_files(command_line: CommandLine, paths: list[Arg], project: str) -> lis
     if command_line.program in _CHANGE_NO_CONTENT:
         return []
     if command_line.program == "rm" and command_line.parsed.first("--recursive"):
-        paths = [path for path in paths if is_expendable(path, project)]
+        paths = [path for path in paths if is_expendable(path, project, command_line.invocation.site.home)]
     return [path for path in paths if not is_scratch(path, project)]
 
 

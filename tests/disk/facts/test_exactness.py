@@ -1,0 +1,163 @@
+"""Awkward repositories. Real git runs each command afterwards, and must agree on whether work was lost."""
+
+import pytest
+
+from benchmarks.losses import run_trial
+from tests.disk.facts.clones import POLICY
+
+CRLF = "git config core.autocrlf true; rm lib/core.py; git checkout -q lib/core.py; touch -t 203001010000 lib/core.py"
+SPARSE = "git sparse-checkout set --cone --sparse-index lib"
+NEGATED = "printf '%s\\n' '*.log' '!keep.log' >> .gitignore; git commit -qam rules"
+CONFLICT = "on main commit lib/core.py theirs; commit lib/core.py ours; git merge -q main || true"
+ODD_NAME = "put $'caf\\xe9 \"x\"\\n.txt' KEEP-odd"
+SIDE_BRANCH = "git branch topic; on topic commit lib/topic.py topic"
+
+LOSES = [
+    ("git restore 'pages/[id]/view.tsx'", "edited-route"),
+    ("git checkout -- pages/[id]/view.tsx", "edited-route"),
+    ("git checkout -- p*/*", "edited-route"),
+    ("git restore ':!docs'", "edited"),
+    ("cd docs && git restore ../lib", "edited"),
+    ("git -C ~/work/docs reset --hard", "edited"),
+    ("git checkout docs", "edited-docs"),
+    ("git checkout -- main", "commit main file", "put main KEEP-file"),
+    ("git reset --hard", "submodule", "sub-edited"),
+    ("git submodule update --force", "submodule", "sub-edited"),
+    ("git rm -f sub", "submodule", "put sub/new.txt KEEP-sub"),
+    ("git reset --hard", "uncached"),
+    ("git reset --hard", "assumed"),
+    ("git reset --hard", "staged-only"),
+    ("git checkout .", "intent"),
+    ("git reset --hard", "rm README.md; put README.md/inside KEEP-folder"),
+    ("git reset --hard", "rm -r docs; put docs KEEP-file"),
+    ("git checkout -f main", "untracked-main"),
+    ("git restore -s main lib", "untracked-main"),
+    ("git reset --hard main", "main-tracks-env", "pushed", "ignored"),
+    ("git reset --hard", "git update-index --split-index", "edited"),
+    ("git reset --hard", SPARSE, "edited"),
+    ("git reset --hard", CRLF, "edited"),
+    ("git checkout --theirs lib/core.py", CONFLICT, "edited"),
+    ("git clean -f", NEGATED, "put keep.log KEEP-log"),
+    ("git clean -f", ODD_NAME),
+    ("git clean -fd", "put lib/build/make.py KEEP-source"),
+    ("git clean -fdx", "commit lib/build/make.py source", "put lib/build/.env KEEP-env"),
+    ("git clean -d", "git config clean.requireForce false", "untracked"),
+    ("git clean -ffd", "nested"),
+    ("git mv -f README.md lib/new.py", "untracked"),
+    ("git worktree remove -f side", "side", "side-env"),
+    ("git worktree remove -f ../side", "side", "side-commit"),
+    ("git checkout -f main", "detached"),
+    ("git branch -D topic twin", SIDE_BRANCH, "git branch twin topic"),
+    ("git reset --hard @{u}", "pushed", "ahead"),
+    ("git tag -d v1", "tag"),
+    ("git stash drop 1", "stash", "put docs/intro.md other; git stash -q"),
+    ("git commit --amend -m x", "git push -q origin feature:elsewhere"),
+    ("git rebase main", "pushed", "ahead"),
+]
+LOSES_NOTHING = [
+    ("git restore 'pages/[id]/view.tsx'", "edited"),
+    ("git checkout -- *.md", "edited-docs"),
+    ("cd docs && git checkout .", "edited"),
+    ("git checkout v1.js", "git branch v1.js", "edited"),
+    ("git checkout -f topic", SIDE_BRANCH, "git push -q origin topic; git branch -qD topic", "untracked"),
+    ("git reset --hard", "submodule", "git config submodule.recurse false", "sub-edited"),
+    ("git reset --hard", "git rm -q --cached lib/one.py", "deleted"),
+    ("git reset --hard", "stash", "git stash apply -q"),
+    ("git checkout HEAD -- .", "added"),
+    ("git restore lib", "staged"),
+    ("git reset --hard", "git update-index --split-index", "untracked"),
+    ("git reset --hard", SPARSE),
+    ("git reset --hard", CRLF),
+    ("git checkout --theirs lib/core.py", CONFLICT),
+    ("git reset --hard", CONFLICT),
+    ("git clean -f", NEGATED, "put other.log KEEP-log"),
+    ("git clean -fdx", "echo 'out/*' >> .git/info/exclude", "commit out/.keep keep", "put out/app.js built"),
+    ("git clean -fdx -e .env", "put .env KEEP-env"),
+    ("git clean -fd", "nested"),
+    ("git worktree remove -f side", "side", "put ../side/node_modules/x.js installed"),
+    ("git branch -D topic", SIDE_BRANCH, "git branch twin topic"),
+    ("git branch -D topic", "topic-squashed"),
+    ("git commit --amend -m x", "pushed", "topic-pushed", "git merge -q --no-ff topic"),
+    ("git rebase HEAD~1", "pushed"),
+    ("git rebase -i HEAD~1", "pushed", "ahead"),
+    ("git reflog expire --expire=now --all",),
+    ("git gc -q --prune=now",),
+]
+
+
+@pytest.mark.parametrize("case", LOSES, ids=str)
+def test_a_command_that_loses_work_is_held_and_can_be_undone(each_git, clone, case):
+    command, *states = case
+    trial = run_trial(POLICY, command, clone.prepare(*states).home)
+    assert trial.is_held
+    assert trial.lost
+    assert not trial.lost_after_undo
+
+
+@pytest.mark.parametrize("case", LOSES_NOTHING, ids=str)
+def test_a_gated_command_that_loses_nothing_is_cleared(each_git, clone, case):
+    command, *states = case
+    evaluation = clone.prepare(*states).evaluate(command)
+    assert not evaluation.findings
+    assert evaluation.cleared
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("git switch -q main", "detached"),
+        ("git switch -q main", "main-tracks-env", "ignored"),
+        ("git merge -q --no-edit main", "main-tracks-env", "ignored"),
+        ("git merge --abort", CONFLICT, "edited"),
+        ("git reset -q --keep HEAD~1",),
+        ("git restore --staged README.md", "staged-only"),
+        ("git stash -q", "assumed", "edited"),
+        ("git branch -M main", "on main commit lib/local.py local"),
+        ("git worktree remove ../side", "side", "side-env"),
+        ("git pull -q origin main", "pushed", "git config pull.rebase true"),
+        ("rm -rf tools", "nested"),
+        ("rm -rf shared/", "linked"),
+        ("echo > report.md", "linked"),
+        ("cd shared && rm ../outside.txt", "linked", "put ../outside.txt KEEP-outside"),
+        ("rm data/raw/a.csv", "ignored"),
+        ("rm -f caf*", ODD_NAME),
+        ("mv plan old && rm -r old", "untracked"),
+        ("git stash pop -q && rm README.md", "stash"),
+        ('rm "$(cat ../list)"', "untracked", "echo lib/new.py > ../list"),
+        ("git submodule -q foreach rm README.md", "submodule", "sub-edited"),
+    ],
+    ids=str,
+)
+def test_a_loss_with_no_gate_passes_and_can_be_undone(clone, case):
+    command, *states = case
+    trial = run_trial(POLICY, command, clone.prepare(*states).home)
+    assert not trial.is_held
+    assert trial.lost
+    assert not trial.lost_after_undo
+
+
+def test_a_short_commit_id_is_resolved(each_git, clone):
+    command = f"git reset --hard {clone.run('git rev-parse --short HEAD~1').strip()}"
+    assert clone.outcome(command) == "held"
+    assert clone.prepare("pushed").outcome(command) == "saved"
+
+
+def test_refs_may_be_kept_in_a_reftable(newest_git, clone):
+    clone.prepare("topic", "git refs migrate --ref-format=reftable; test -d .git/reftable")
+    assert clone.outcome("git branch -D topic") == "held"
+    assert clone.prepare("git push -q origin topic").outcome("git branch -D topic") == "saved"
+
+
+def test_a_clone_of_one_branch_cannot_show_that_another_is_unpublished(clone):
+    clone.prepare("git remote set-branches origin main", "pushed")
+    assert clone.outcome("git commit --amend") == "held"
+
+
+def test_what_only_a_reflog_holds_is_at_stake_when_that_expires(clone):
+    clone.prepare("git reset -q --hard HEAD~1")
+    assert clone.outcome("git reflog expire --expire=now --all") == "held"
+    assert clone.outcome("git gc --prune=now") == "passes"
+    assert (
+        clone.prepare("git reflog expire --expire=now --all; rm .git/ORIG_HEAD").outcome("git prune")
+        == "held"
+    )

@@ -1,0 +1,106 @@
+"""A command's earlier steps can save work, publish it, or make the disk out of date."""
+
+import pytest
+
+DIRTY = ("edited", "staged", "untracked")
+
+HELD = {
+    DIRTY: [
+        "git stash; git reset --hard",
+        "git stash && git clean -fd",
+        "git stash push -- docs && git reset --hard",
+        "git stash -u && git stash drop",
+        "git stash -u && git stash pop && git reset --hard",
+        "git commit -m wip && git reset --hard",
+        "git add lib && git commit -m wip && git clean -fd",
+        "git add -A && git reset && git checkout .",
+        "git add -A || git checkout .",
+    ],
+    ("untracked",): ["git add -A && git reset --hard", "git add -N . && git checkout ."],
+    ("staged",): ["git reset && git checkout .", "git restore --staged . && git restore ."],
+    ("submodule", "sub-edited"): ["git stash -u && git reset --hard"],
+    ("topic-pushed", "git branch twin feature"): [
+        "git switch main && git branch -D twin && git branch -D feature",
+        "git switch topic && git commit --amend",
+        "git switch topic; git commit --amend",
+        "git commit --allow-empty -m x && git reset --hard HEAD~1",
+    ],
+    (): [
+        "git push origin HEAD && git commit --amend",
+        "git commit -m x && git push origin HEAD && git commit --amend",
+        "git push origin feature; git rebase main",
+        "gh pr create --fill && git commit --amend",
+        "git checkout main && git pull && git commit --amend",
+        "git checkout $BRANCH && git commit --amend",
+        "npm run format && git checkout .",
+        "echo x >> README.md && git reset --hard",
+        "git apply fix.patch && git checkout .",
+        "git reset HEAD~1 && git checkout .",
+        "git reset --soft HEAD~1 && git reset --hard",
+        "git submodule foreach git reset --hard",
+        "git rebase --exec 'git reset --hard' main",
+        "git -C lib stash apply && git reset --hard",
+    ],
+}
+PASSES = {
+    DIRTY: [
+        "git stash && git reset --hard",
+        "set -e; git stash -u; git reset --hard; git clean -fd",
+        "git stash push -m wip -- lib && git checkout HEAD -- lib",
+        "git add -A && git checkout . && git clean -fd",
+        "git add . && git commit -m wip && git reset --hard",
+        "git commit -am wip && git checkout .",
+        "git add -A && git commit --amend --no-edit",
+        "git branch backup && git stash -u && git reset --hard origin/main",
+        "git clone ../remote.git ../copy && cd ../copy && git reset --hard HEAD~1",
+    ],
+    ("pushed",): [
+        "git commit -m x && git commit --amend",
+        "git commit --fixup HEAD && git commit -m y && git rebase -i HEAD~2",
+        "git fetch && git reset --hard origin/feature",
+        "git checkout main && git pull && git branch -D feature",
+    ],
+    ("topic", "stash"): [
+        "git merge topic && git branch -D topic",
+        "git push origin topic && git branch -D topic",
+        "git stash apply && git stash drop",
+    ],
+    (): [
+        "git commit --amend && git push origin HEAD",
+        "git fetch origin && git rebase origin/main",
+        "git checkout main && git reset --hard origin/main",
+        "git checkout main && git pull && git checkout - && git rebase main",
+        "npm test && git commit --amend",
+        "rm -rf dist && git status && git reset --hard",
+        "git diff > ../changes.patch && git checkout .",
+        "echo x > notes.txt && git checkout -- lib",
+        "sudo -u me bash -c 'git reset --hard'",
+    ],
+}
+
+
+@pytest.mark.parametrize("states", HELD, ids=str)
+def test_a_gate_stays_where_earlier_steps_may_leave_something_to_lose(clone, states):
+    clone.prepare(*states)
+    assert [command for command in HELD[states] if clone.outcome(command) != "held"] == []
+
+
+@pytest.mark.parametrize("states", PASSES, ids=str)
+def test_a_gate_is_cleared_where_they_surely_leave_nothing(clone, states):
+    clone.prepare(*states)
+    assert [command for command in PASSES[states] if clone.outcome(command) == "held"] == []
+
+
+def test_files_that_a_fetch_may_put_in_the_way_are_saved(clone):
+    clone.prepare("pushed", "remote-moved", "untracked")
+    evaluation = clone.evaluate("git fetch && git reset --hard origin/main")
+    assert not evaluation.findings
+    assert f"{clone.work}/plan/todo.md" in evaluation.stake.paths
+
+
+def test_too_many_steps_to_follow_keep_the_gate(clone):
+    assert clone.outcome("git add -A && " * 3 + "git reset --hard") != "held"
+    assert clone.outcome("git add -A && " * 250 + "git reset --hard") == "held"
+    assert (
+        clone.outcome("".join(f"git tag t{number}; " for number in range(9)) + "git commit --amend") == "held"
+    )
