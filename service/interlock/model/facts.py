@@ -6,11 +6,23 @@ from enum import StrEnum
 import msgspec
 
 from interlock.model.stakes import NO_STAKE, RepositoryStake, Stake
+from interlock.model.text import Arg
 
 
 class _Question(msgspec.Struct, frozen=True, tag=True):
     place: str
     """The absolute path of the file that is asked about, or of the folder in which git would run."""
+
+    def __post_init__(self) -> None:
+        """A reader's words are subclasses of `str`, which JSON encoders refuse, so each is made plain."""
+        for name in self.__struct_fields__:
+            msgspec.structs.force_setattr(self, name, _plain(getattr(self, name)))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    return str(value) if isinstance(value, Arg) else value
 
 
 class _Answer(msgspec.Struct, frozen=True, tag=True):

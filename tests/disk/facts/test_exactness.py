@@ -71,7 +71,7 @@ LOSES_NOTHING = [
     ("git checkout --theirs lib/core.py", CONFLICT),
     ("git reset --hard", CONFLICT),
     ("git clean -f", NEGATED, "put other.log KEEP-log"),
-    ("git clean -fdx", "echo 'out/*' >> .git/info/exclude", "commit out/.keep keep", "put out/app.js built"),
+    ("git clean -fdx", "commit out/.keep keep", "put .git/info/exclude 'out/*'", "put out/app.js built"),
     ("git clean -fdx -e .env", "put .env KEEP-env"),
     ("git clean -fd", "nested"),
     ("git worktree remove -f side", "side", "put ../side/node_modules/x.js installed"),

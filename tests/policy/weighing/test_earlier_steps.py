@@ -19,8 +19,8 @@ HELD = {
     ("untracked",): ["git add -A && git reset --hard", "git add -N . && git checkout ."],
     ("staged",): ["git reset && git checkout .", "git restore --staged . && git restore ."],
     ("submodule", "sub-edited"): ["git stash -u && git reset --hard"],
-    ("topic-pushed", "git branch twin feature"): [
-        "git switch main && git branch -D twin && git branch -D feature",
+    ("git branch twin",): ["git switch main && git branch -D twin && git branch -D feature"],
+    ("topic-pushed",): [
         "git switch topic && git commit --amend",
         "git switch topic; git commit --amend",
         "git commit --allow-empty -m x && git reset --hard HEAD~1",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import msgspec
 
 from interlock.model.effects import Run
-from interlock.model.facts import Kind, Loss
+from interlock.model.facts import Kind, Loss, Question
 from interlock.policy.weighing.assessment import Assessment
 from interlock.policy.weighing.paths import may_overlap
 from interlock.policy.weighing.plan import Plan, after
@@ -19,6 +19,8 @@ def assess_git(
 ) -> Assessment:
     """What `run` would lose after any of the `outcomes` of the steps before it."""
     assessment = Assessment(sight)
+    if not is_gated and _is_harmless(run, planner):
+        return assessment
     unanswered = sight.unanswered
     plans = [Plan(run, progress, sight.ask) for progress in outcomes()]
     for plan in plans:
@@ -29,6 +31,14 @@ def assess_git(
     for plan in plans:
         _carry_out(plan, assessment, is_gated)
     return assessment
+
+
+def _is_harmless(run: Run, planner: Planner) -> bool:
+    """Whether its words alone show that it loses nothing, as those of `git branch` do."""
+    asked: list[Question] = []
+    plan = Plan(run, Progress(), asked.append)
+    planner(plan)
+    return not (asked or plan.questions or plan.needs_precaution)
 
 
 def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
