@@ -92,7 +92,9 @@ class Clone:
 
     def prepare(self, *states):
         """Apply states, each by its name or as a script."""
-        script = "\n".join(f"({STATES.get(state, state)})" for state in states)
+        # The copy has new inodes, so git takes every file for changed until the index is refreshed.
+        steps = ["git update-index -q --refresh", *(STATES.get(state, state) for state in states)]
+        script = "\n".join(f"({step})" for step in steps)
         assert bash(f"{HELPERS}{script}\necho prepared", self.home).endswith("prepared\n"), states
         return self
 

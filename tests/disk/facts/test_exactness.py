@@ -5,7 +5,7 @@ import pytest
 from benchmarks.losses import run_trial
 from tests.disk.facts.clones import POLICY
 
-CRLF = "git config core.autocrlf true; rm lib/core.py; git checkout -q lib/core.py; touch -t 203001010000 lib/core.py"
+CRLF = "git config core.autocrlf true; cd lib; rm core.py; git restore core.py; touch -t 203001010000 core.py"
 SPARSE = "git sparse-checkout set --cone --sparse-index lib"
 NEGATED = "printf '%s\\n' '*.log' '!keep.log' >> .gitignore; git commit -qam rules"
 CONFLICT = "on main commit lib/core.py theirs; commit lib/core.py ours; git merge -q main || true"

@@ -44,7 +44,7 @@ def set_traps(clone, folder, driver):
     clone.prepare(f"""
         cd {folder}; own=$(git rev-parse --git-common-dir); mkdir -p $own/info $own/hooks
         echo '* filter={driver} diff=x merge=x' > $own/info/attributes
-        for hook in {HOOKS}; do printf '#!/bin/sh\\n{trap}' > $own/hooks/$hook; chmod +x $own/hooks/$hook; done
+        for hook in {HOOKS}; do printf '#!/bin/sh\\n{trap}' > $own/hooks/$hook; done; chmod +x $own/hooks/*
         touch -t 200101010000 README.md lib/*
         for key in {" ".join(settings)}; do git config $key '{trap}'; done
         for alias in status ls-files rev-list; do git config alias.$alias '!{trap}'; done

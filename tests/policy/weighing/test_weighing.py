@@ -58,8 +58,8 @@ def test_a_finding_stands_until_the_disk_has_answered():
 def test_what_cannot_be_told_is_held_and_said(clone, command, fields):
     evaluation = clone.evaluate(command, **fields)
     assert evaluation.verdict is Verdict.NEEDS_APPROVAL
-    assert evaluation.evidence
-    assert all(line.startswith("Could not tell") for line in evaluation.evidence)
+    assert evaluation.evidence[-1].startswith("Could not tell")
+    assert not any("would lose no" in line for line in evaluation.evidence)
 
 
 @pytest.mark.parametrize(
@@ -143,9 +143,7 @@ def test_an_unknown_target_saves_the_projects_work_as_a_precaution(clone):
         ("git push -f", ["As last fetched, no commit on origin/feature would be lost."]),
         (
             "git fetch && git push -f",
-            [
-                "Could not tell all that it would lose: it comes after a fetch or a push, which may change that."
-            ],
+            ["Could not tell all that it would lose: it comes after `git fetch`, which may change that."],
         ),
         (
             "make && git restore docs",

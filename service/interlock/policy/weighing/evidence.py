@@ -35,7 +35,9 @@ _WITHOUT_MARKERS = str.maketrans(dict.fromkeys(MARKERS, "") | {MARKERS[0]: "*"})
 
 
 def evidence(assessment: Assessment, may_reassure: bool) -> Iterator[str]:
-    lines = [*_file_lines(assessment), *_commit_lines(assessment)]
+    # Where its target is not known, all that it could reach has been looked at.
+    would = "may" if assessment.doubts else "would"
+    lines = [*_file_lines(assessment, would), *_commit_lines(assessment, would)]
     lines += (
         f"Could not tell all that it would lose: {doubt}." for doubt in dict.fromkeys(assessment.doubts)
     )
@@ -54,14 +56,14 @@ def exposure(assessment: Assessment) -> Iterator[str]:
         yield "more than could be told"
 
 
-def _file_lines(assessment: Assessment) -> Iterator[str]:
+def _file_lines(assessment: Assessment, would: str) -> Iterator[str]:
     by_kind: dict[Kind, dict[str, UnsavedFile]] = {kind: {} for kind in _FILE_HEADINGS}
     for _, loss in assessment.losses:
         for file in loss.files:
             by_kind[file.kind][_shown(file.path, loss.root, assessment.sight.project)] = file
     for kind, files in by_kind.items():
         if files:
-            heading = f"It would lose what is in {_counted(len(files), *_FILE_HEADINGS[kind])}:"
+            heading = f"It {would} lose what is in {_counted(len(files), *_FILE_HEADINGS[kind])}:"
             yield from _listing(heading, sorted(files), len(files))
 
 
@@ -70,16 +72,16 @@ def _shown(path: str, *folders: str) -> str:
     return path.removeprefix(f"{folder}/") if folder else path
 
 
-def _commit_lines(assessment: Assessment) -> Iterator[str]:
+def _commit_lines(assessment: Assessment, would: str) -> Iterator[str]:
     listed = set()
     for question, loss in assessment.losses:
         if loss.commits and loss.commits not in listed:
             listed.add(loss.commits)
             items = [f"{commit.id[:_ID_LENGTH]} {commit.summary}" for commit in loss.commits]
-            yield from _listing(_commit_heading(question, loss), items, loss.commit_count)
+            yield from _listing(_commit_heading(question, loss, would), items, loss.commit_count)
 
 
-def _commit_heading(question: LossQuestion, loss: Loss) -> str:
+def _commit_heading(question: LossQuestion, loss: Loss, would: str) -> str:
     commits = _counted(loss.commit_count, "commit", "commits")
     match question:
         case RewriteLoss():
@@ -88,14 +90,14 @@ def _commit_heading(question: LossQuestion, loss: Loss) -> str:
             branch = _short(question.tracking_ref)
             return f"As last fetched, {branch} has {commits} that no other remote branch has:"
         case RemoteLoss():
-            return f"As last fetched, {_short(question.tracking_ref)} has {commits} that this would drop:"
+            return f"As last fetched, {_short(question.tracking_ref)} has {commits} that this {would} drop:"
         case StashLoss():
-            return f"It would drop {_counted(loss.commit_count, 'stash', 'stashes')}:"
+            return f"It {would} drop {_counted(loss.commit_count, 'stash', 'stashes')}:"
         case UnreachableLoss():
-            return f"It would put out of reach {commits} that no branch, tag or remote has:"
+            return f"It {would} put out of reach {commits} that no branch, tag or remote has:"
         case RefLoss(refs=refs) if refs and "HEAD" not in refs:
-            return f"Only {', '.join(map(_short, refs))} has {commits} that it would leave behind:"
-    return f"It would leave behind {commits} that no other branch, tag or remote has:"
+            return f"Only {', '.join(map(_short, refs))} has {commits} that it {would} leave behind:"
+    return f"It {would} leave behind {commits} that no other branch, tag or remote has:"
 
 
 def _reassurances(assessment: Assessment) -> Iterator[str]:

@@ -89,7 +89,8 @@ def assess_push(run: Run, found: Sequence[Destination], sight: Sight) -> Assessm
             assessment.doubts.append("this clone has no record of what it would replace")
             continue
         if progress.ref_doubt or progress.has_fetched or progress.pushed:
-            assessment.doubts.append(after(progress.ref_doubt or "a fetch or a push"))
+            earlier_step = progress.ref_doubt or ("git fetch" if progress.has_fetched else "git push")
+            assessment.doubts.append(after(earlier_step))
         question = RemoteLoss(run.cwd, str(tracking_ref), str(tip.revision) if source else "")
         if (loss := assessment.look_up(question)) is not None:
             assessment.add(question, loss)
