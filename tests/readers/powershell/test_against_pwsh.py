@@ -21,7 +21,8 @@ COUNT = 300 * int(os.environ.get("INTERLOCK_ROUNDS", "1"))
 HARNESS = r"""
 $meta = [Management.Automation.CommandMetadata]::new((Get-Command Remove-Item))
 $proxy = [Management.Automation.ProxyCommand]
-Set-Item function:Remove-Item ($proxy::GetCmdletBindingAttribute($meta) + 'param(' + $proxy::GetParamBlock($meta) + @'
+$head = $proxy::GetCmdletBindingAttribute($meta) + 'param(' + $proxy::GetParamBlock($meta)
+Set-Item function:Remove-Item ($head + @'
 ) process { if (-not $WhatIfPreference) { foreach ($each in @($Path) + @($LiteralPath)) { if ($each) {
     $full = $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($each)
     [IO.File]::AppendAllText($env:RECORD, "rm|$(if ($Recurse) { '-rf' } else { '-f' })|--|$full`n")
@@ -30,7 +31,8 @@ Set-Item function:Remove-Item ($proxy::GetCmdletBindingAttribute($meta) + 'param
 $root = $PWD.Path
 foreach ($text in Get-Content scripts.json -Raw | ConvertFrom-Json) {
     Set-Location $root
-    try { & ([scriptblock]::Create($text)) *> $null } catch { [IO.File]::AppendAllText($env:RECORD, "failed`n") }
+    try { & ([scriptblock]::Create($text)) *> $null }
+    catch { [IO.File]::AppendAllText($env:RECORD, "failed`n") }
     [IO.File]::AppendAllText($env:RECORD, "====`n")
 }
 """

@@ -30,7 +30,7 @@ class ArgumentMasker:
         self._characters_left = _MOST_CHARACTERS
 
     def table(self, table: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
-        masked = {}
+        masked: dict[str, Any] = {}
         for key, value in table.items():
             if self._values_left <= 0 and depth:
                 masked["…"] = f"{len(table) - len(masked):,} more"

@@ -154,7 +154,7 @@ class Interpreter:
             return () if is_rehearsal else cmdlet.follow(Call(self, name.span, bound, piped))
         if key.endswith((".ps1", ".psm1")):
             return self.run_file(name, arguments)
-        # A command that is not known may run the blocks that it is given, as `switch` and `Measure-Command` do.
+        # Any other command may run the blocks that it is given, as `switch` and `Measure-Command` do.
         for block in (item for each in arguments for item in each.value or () if isinstance(item, Script)):
             if key.removesuffix(".exe") not in ("pwsh", "powershell"):
                 self.variables.maybe(partial(self._call, block, [], piped or NOT_KNOWN))

@@ -94,7 +94,7 @@ class Parameters:
 
 def _entries(table: str) -> dict[str, str]:
     """For each spelling, the parameter's main name, with `=` if it takes a value."""
-    entries = {}
+    entries: dict[str, str] = {}
     for entry in table.split():
         names = entry.rstrip("=").split("|")
         entries |= dict.fromkeys(names, names[0] + "=" * entry.endswith("="))

@@ -138,7 +138,8 @@ CMDLETS = (
     Cmdlet(
         "invoke-command icm start-job sajb start-threadjob",
         Parameters(
-            "scriptblock|command= argumentlist|args= computername|cn= session= hostname= vmname= credential="
+            "scriptblock|command= argumentlist|args= computername|cn= session= hostname="
+            " vmname= credential="
         ),
         _invoke,
     ),

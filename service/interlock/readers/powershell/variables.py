@@ -85,7 +85,7 @@ class Variables:
         """Follow something that may not run at all."""
         return self.one_of([action, tuple])
 
-    def up_to_any(self, steps: list[Callable[[], Value]]) -> Value:
+    def up_to_any(self, steps: Iterable[Callable[[], Value]]) -> Value:
         """Follow steps in order, and take on the state before or after any one of them."""
         history: list[_Layer] = [{}]
         output: list[Item] = []
