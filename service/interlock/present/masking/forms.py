@@ -68,6 +68,12 @@ FORMS = (
     ),
     Form("send it as Bearer hunter2", "bearer ", r"\bbearer ", Secrecy.IF_RANDOM),
     Form("//registry.example.com/:_authToken=hunter2", "/:_", r"/:_(?:authToken|auth|password)[= ]"),
+    Form("xfreerdp /u:me /p:hunter2", " /p:", r" /u:\S{1,128} (?:/\S{1,128} ){0,4}/p:"),
+    Form(
+        "define('DB_PASSWORD', 'hunter2');",
+        "(",
+        rf"""\( ?['"](?P<name>(?-i:[A-Z_]{{1,64}}))['"], ?{_QUOTE}""",
+    ),
     Form("dotnet publish /p:Password=hunter2", "/", r"(?<!\S)/(?:p:)?(?P<name>\w{1,64})[=:]"),
     Form("<password>hunter2</password>", "</", r"<(?P<name>[\w.-]{1,64})>(?P<value>[^<\n]{1,4096}+)</"),
     Form(
@@ -102,7 +108,7 @@ FORMS = (
         rf"(?:auth=|auth|\.login|credential){_FIRST_ARGUMENT}{_QUOTE}",
     ),
     Form(
-        "setenv('API_TOKEN', 'hunter2')",
+        "set('api.token', 'hunter2')",
         "(",
         rf"""\( ?['"](?P<name>[\w.-]{{1,64}})['"], ?{_QUOTE}""",
         Secrecy.IF_RANDOM,

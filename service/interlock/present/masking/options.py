@@ -44,10 +44,13 @@ _INPUTS = _by_program(programs.INPUTS)
 _PROGRAMS = {*_OPTIONS, *_OPERANDS, *(name for names in programs.NOT_SECRETS.values() for name in names)}
 
 _LONG_OPTION = re.compile(r"--?[A-Za-z][\w.-]+")
+_LONG_WITH_ONE_DASH = ("-password", "-port", "-token")
 _CURL_FLAGS = re.compile(r"-[sSfLkivI#]+(?=[ub])")
 _SETS_A_NAME = re.compile(r"(?:[\w-]+:)?set|config|setenv|setx")
-_NO_VALUE = re.compile(r"--|-[A-Za-z]+\Z|(?:pass|env|file):|(?i:for|to|in|on|of|and|or|as|is|from)\Z")
-_SETTING_NAME = re.compile(r"[\w./:@-]+")
+_NO_VALUE = re.compile(r"--|-[A-Za-z]+\Z|(?:env|file):|(?i:for|to|in|on|of|and|or|as|is|from)\Z")
+_SETTING_NAME = re.compile(r"(?![gs]et-)[\w./:@-]+")
+_LITERAL = "pass:"
+"""OpenSSL and others put this before a password, as they put `env:` before a variable."""
 
 
 def program_named(word: str) -> str:
@@ -108,7 +111,7 @@ def _option_places(row: SecretOption, argv: Sequence[str], start: int) -> Iterat
 def _value_of(options: list[str], argv: Sequence[str], at: int, style: Style) -> Place | None:
     """Where the value starts, if the word at `at` is one of `options`."""
     word = argv[at]
-    if not word.startswith("-"):
+    if not word.startswith("-") or word in _LONG_WITH_ONE_DASH:
         return None
     flags = _CURL_FLAGS.match(word)
     skipped = flags.end() - 1 if flags else 0
@@ -151,14 +154,16 @@ def _after_separator(place: Place, separator: str, argv: Sequence[str]) -> Itera
 
 def _named_places(program: str, argv: Sequence[str]) -> Iterator[Place]:
     """The word after `--password`, or after `password` in `config set password`."""
-    sets_a_name = False
+    sets_a_name = is_value = False
     for at, (word, following) in enumerate(pairwise(argv)):
         if _LONG_OPTION.fullmatch(word):
-            is_named = program not in programs.NOT_SECRETS.get(word, ())
+            is_name = program not in programs.NOT_SECRETS.get(word, ())
         else:
-            is_named = sets_a_name and _SETTING_NAME.fullmatch(word) is not None
-        if is_named and not _NO_VALUE.match(following):
-            yield Place(at + 1, secrecy=_secrecy_after(word))
+            is_name = sets_a_name and not is_value and _SETTING_NAME.fullmatch(word) is not None
+        secrecy = _secrecy_after(word) if is_name and not _NO_VALUE.match(following) else Secrecy.NEVER
+        is_value = secrecy is Secrecy.ALWAYS
+        if secrecy is not Secrecy.NEVER:
+            yield Place(at + 1, len(_LITERAL) if following.startswith(_LITERAL) else 0, secrecy)
         sets_a_name = sets_a_name or bool(_SETS_A_NAME.fullmatch(word.lower()))
 
 

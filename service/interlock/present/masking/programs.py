@@ -66,6 +66,7 @@ OPTIONS = (
     SecretOption("sqlcmd bcp osql isql tsql", "-P", "sqlcmd -U sa -P hunter2"),
     SecretOption("influx", "-t -p", "influx bucket list -t hunter2"),
     SecretOption("beeline rabbitmqadmin twine", "-p", "twine upload -u me -p hunter2 dist/a.whl"),
+    SecretOption("vsce ovsx", "-p", "vsce publish -p hunter2"),
     SecretOption("etcdctl", "--user", "etcdctl --user root:hunter2 get a", separator=":"),
     SecretOption("mosquitto_pub mosquitto_sub ipmitool", "-P", "mosquitto_pub -u me -P hunter2 -t a"),
     SecretOption("curl", "-u --user -U --proxy-user -E --cert", "curl -su me:hunter2 host", separator=":"),
@@ -99,9 +100,7 @@ OPTIONS = (
     SecretOption("dotnet", "-p", "dotnet nuget add source feed -u me -p hunter2", after="source"),
     SecretOption("supabase", "-p", "supabase db push -p hunter2", after="link db"),
     SecretOption("openssl", "-k -K -hmac", "openssl enc -aes256 -k hunter2", style=Style.APART),
-    SecretOption(
-        "openssl", "-pass -passin -passout -password", "openssl rsa -passin pass:hunter2", separator="pass:"
-    ),
+    SecretOption("openssl", "-passin -passout", "openssl rsa -passin pass:hunter2", separator="pass:"),
     SecretOption("zip unzip", "-P", "unzip -P hunter2 a.zip"),
     SecretOption("7z 7za 7zz rar unrar", "-p", "7z x -phunter2 a.7z", style=Style.ATTACHED),
     SecretOption(
@@ -143,6 +142,7 @@ OPERANDS = (
     SecretOperand(
         "redis-cli valkey-cli", "SETUSER setuser", EACH, "redis-cli ACL SETUSER me \\>hunter2", ">"
     ),
+    SecretOperand("db2", "using USING", 0, "db2 connect to shop user me using hunter2"),
     SecretOperand("snyk", "auth", 0, "snyk auth hunter2"),
     SecretOperand("cf", "auth", 1, "cf auth me hunter2"),
     SecretOperand("bw", "unlock", 0, "bw unlock hunter2"),
@@ -170,7 +170,7 @@ INPUTS = (
         "echo hunter2 | gcloud secrets create db --data-file=-",
     ),
     SecretInput("vercel", "env", "echo hunter2 | vercel env add DB production"),
-    SecretInput("vault bao op", "login signin", "echo hunter2 | vault login -"),
+    SecretInput("vault bao op az wandb npm", "login signin", "echo hunter2 | vault login -"),
     SecretInput(
         "gpg gpg2", "--passphrase-fd --passphrase-fd=0", "echo hunter2 | gpg --passphrase-fd 0 -d a.gpg"
     ),

@@ -16,7 +16,9 @@ _FILE_NAME = re.compile(r"[\w@:./-]*\.(?:json|ya?ml|toml|txt|pem|key|crt|p12|env
 _SETTING = re.compile(
     r"true|false|yes|no|on|off|none|null|nil|required|optional|[01]|-|\.?\*+|\.[*+]\$?[/|#].*", re.IGNORECASE
 )
-_PLACEHOLDER = re.compile(r"\$[({]|\{\{|\$(?:env:)?[A-Za-z_]+\Z|\$[A-Z_][A-Z0-9_]*\Z|%\w+%\Z|\[masked\]")
+_PLACEHOLDER = re.compile(
+    r"\$[({]|\{\{|\{[a-z_][\w.!:]*\}|<[a-z][a-z_ -]*(?:>|\Z)|\[A-Z|\$(?:env:)?[A-Za-z_]+\Z|\$[A-Z_][A-Z0-9_]*\Z|%\w+%\Z|\[masked\]"
+)
 
 
 class Secret(NamedTuple):

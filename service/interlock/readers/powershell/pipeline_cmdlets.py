@@ -85,7 +85,9 @@ def _evaluate(call: Call) -> Value:
 
 
 def _invoke(call: Call) -> Value:
-    is_remote = not {"computername", "session", "hostname", "vmname"}.isdisjoint(call.bound.named)
+    is_remote = not {"computername", "session", "hostname", "vmname", "containerid"}.isdisjoint(
+        call.bound.named
+    )
     output: list[Item] = []
     with call.runner.host.elsewhere(is_remote):
         for block in call.blocks():
@@ -139,7 +141,7 @@ CMDLETS = (
         "invoke-command icm start-job sajb start-threadjob",
         Parameters(
             "scriptblock|command= argumentlist|args= computername|cn= session= hostname="
-            " vmname= credential="
+            " vmname= containerid= credential= configurationname="
         ),
         _invoke,
     ),
