@@ -8,14 +8,13 @@ from interlock.model.facts import Question
 from interlock.model.requests import Request
 from interlock.model.text import Span
 from interlock.readers.invocation import Invocation, Launch
-from interlock.readers.limits import LimitError
 from interlock.readers.reading import read_command
 
 
 def recorded_effects(request: Request) -> list[Effect]:
     """What the readers report of a command, with no rule and no disk. Past a limit, what came before it."""
     recorder = _Recorder()
-    with suppress(LimitError):
+    with suppress(Exception):  # The evaluation has met the same limit or fault, and has held the command.
         read_command(request, recorder, quick=False)
     return recorder.effects
 

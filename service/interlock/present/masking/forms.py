@@ -68,7 +68,6 @@ FORMS = (
     ),
     Form("send it as Bearer hunter2", "bearer ", r"\bbearer ", Secrecy.IF_RANDOM),
     Form("//registry.example.com/:_authToken=hunter2", "/:_", r"/:_(?:authToken|auth|password)[= ]"),
-    Form("xfreerdp /u:me /p:hunter2", " /p:", r" /u:\S{1,128} (?:/\S{1,128} ){0,4}/p:"),
     Form(
         "define('DB_PASSWORD', 'hunter2');",
         "(",

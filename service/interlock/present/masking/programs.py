@@ -143,6 +143,7 @@ OPERANDS = (
         "redis-cli valkey-cli", "SETUSER setuser", EACH, "redis-cli ACL SETUSER me \\>hunter2", ">"
     ),
     SecretOperand("db2", "using USING", 0, "db2 connect to shop user me using hunter2"),
+    SecretOperand("xfreerdp xfreerdp3", "", EACH, "xfreerdp /u:me /p:hunter2", "/p:"),
     SecretOperand("snyk", "auth", 0, "snyk auth hunter2"),
     SecretOperand("cf", "auth", 1, "cf auth me hunter2"),
     SecretOperand("bw", "unlock", 0, "bw unlock hunter2"),

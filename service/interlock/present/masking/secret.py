@@ -16,9 +16,14 @@ _FILE_NAME = re.compile(r"[\w@:./-]*\.(?:json|ya?ml|toml|txt|pem|key|crt|p12|env
 _SETTING = re.compile(
     r"true|false|yes|no|on|off|none|null|nil|required|optional|[01]|-|\.?\*+|\.[*+]\$?[/|#].*", re.IGNORECASE
 )
-_PLACEHOLDER = re.compile(
-    r"\$[({]|\{\{|\{[a-z_][\w.!:]*\}|<[a-z][a-z_ -]*(?:>|\Z)|\[A-Z|\$(?:env:)?[A-Za-z_]+\Z|\$[A-Z_][A-Z0-9_]*\Z|%\w+%\Z|\[masked\]"
+_PLACEHOLDERS = (
+    r"\$[({]",  # ${NAME} and $(command)
+    r"\$(?:env:)?[A-Za-z_]+\Z|\$[A-Z_][A-Z0-9_]*\Z|%\w+%\Z",  # $NAME, $env:NAME and %NAME%
+    r"\{\{|\{[a-z_][\w.!:]*\}",  # {{ name }} and {name}
+    r"<[a-z][a-z_ -]*(?:>|\Z)",  # <your key>
+    r"\[A-Z|\[masked\]",  # A pattern such as [A-Z0-9]+, and a mask
 )
+_PLACEHOLDER = re.compile("|".join(_PLACEHOLDERS))
 
 
 class Secret(NamedTuple):

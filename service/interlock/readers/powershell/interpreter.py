@@ -6,6 +6,7 @@ from functools import partial
 from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.text import DOWNLOADED, UNKNOWN, Arg, Span, arg, is_unknown
 from interlock.readers.invocation import shell_argv
+from interlock.readers.limits import LimitError
 from interlock.readers.powershell import file_cmdlets, pipeline_cmdlets, system_cmdlets
 from interlock.readers.powershell.arguments import arguments_of, as_items, as_words, program_word
 from interlock.readers.powershell.call import Call
@@ -66,7 +67,10 @@ class Interpreter:
         if DOWNLOADED in text or is_unknown(text):
             self.run_text(text, origin.span)
             return
-        self._run_source(text, origin, [])
+        try:
+            self._run_source(text, origin, [])
+        except RecursionError:
+            raise LimitError("one of its expressions is too long to follow") from None
         # An agent's shell may outlive the command, so a block that is only defined counts too.
         while self._unread:
             block = self._unread.pop()

@@ -149,7 +149,8 @@ CMDLETS = (
         "start-process saps start",
         Parameters(
             "filepath|path= argumentlist|args= workingdirectory= verb= windowstyle= credential= wait passthru"
-            " nonewwindow|nnw redirectstandardoutput|rso= redirectstandarderror|rse= redirectstandardinput|rsi=",
+            " nonewwindow|nnw redirectstandardoutput|rso= redirectstandarderror|rse="
+            " redirectstandardinput|rsi=",
             "filepath argumentlist",
         ),
         _start,

@@ -6,10 +6,10 @@ from typing import Any
 from interlock.model.effects import Access, FileEffect
 from interlock.model.requests import Dialect
 from interlock.model.text import FOUND, arg, pattern_of, with_pattern
+from interlock.readers.patches import patch_changes
 from interlock.readers.tools import catalog
 from interlock.readers.tools.catalog import Kind
 from interlock.readers.tools.commands import carry, command_text
-from interlock.readers.tools.patches import patch_changes
 from interlock.readers.tools.use import NO_SPAN, MalformedError, ToolUse, keys, texts_of, values_of
 
 Arguments = Mapping[str, Any]

@@ -8,10 +8,10 @@ from interlock.model.effects import Access, Step
 from interlock.model.fields import MAX_PATH
 from interlock.model.requests import Dialect
 from interlock.readers.limits import MAX_NESTING
+from interlock.readers.patches import patch_changes
 from interlock.readers.tools import catalog
 from interlock.readers.tools.commands import carry, command_text, further_words
 from interlock.readers.tools.names import DELETING, ToolName, deleted_thing, tool_name, words_of
-from interlock.readers.tools.patches import patch_changes
 from interlock.readers.tools.use import MalformedError, ToolUse, keys, plain_key, texts_of, values_of
 
 Arguments = Mapping[str, Any]
