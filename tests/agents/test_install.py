@@ -36,19 +36,6 @@ THEIRS = {
 PRETTY = json.dumps(THEIRS, indent=2, ensure_ascii=False).replace("1.5", "1.50") + "\n"
 
 
-@pytest.fixture
-def home(tmp_path, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("INTERLOCK_", "XDG_", *AGENT_VARIABLES)):
-            monkeypatch.delenv(name)
-    (tmp_path / "project/.git").mkdir(parents=True)
-    (tmp_path / "project/src").mkdir()
-    monkeypatch.chdir(tmp_path / "project/src")
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("INTERLOCK_STATE_DIR", str(tmp_path / "state"))
-    return tmp_path / "home"
-
-
 def run(*arguments, status=0):
     result = CliRunner().invoke(main, [*arguments, *["--no-server"] * (arguments[0] == "install")])
     assert result.exit_code == status, (result.output, result.exception)

@@ -3,15 +3,20 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
+import grpc
 import pytest
 
+import interlock
 from interlock.cli.daemon import Daemon
-from tests.support.hooks import AGENT_VARIABLES, AGENTS, Hook, shell_event
-from tests.support.server import INTERLOCK, clean_environment, until
+from tests.support import calls
+from tests.support.hooks import AGENT_VARIABLES, AGENTS, Hook, held, shell_event
+from tests.support.server import INTERLOCK, Server, clean_environment, until
 
 COMMIT = "git commit -m Fix"
 
@@ -48,6 +53,14 @@ class Laptop:
     def shell(self, command):
         """As Claude Code runs its entry, with none of the settings of the terminal that installed it."""
         return Hook(self.bare, self.entry("PreToolUse"), shell_event("claude", "s", command))
+
+    @property
+    def server_pid(self):
+        return int((self.state / "server.pid").read_text())
+
+    def kill_server(self):
+        os.kill(self.server_pid, signal.SIGKILL)
+        until(lambda: not Daemon(self.state).is_running)
 
     def start_session(self):
         event = {"hook_event_name": "SessionStart", "session_id": "s", "source": "startup"}
@@ -92,8 +105,10 @@ def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(
     laptop.env["INTERLOCK_POLICY"] = "other.toml"
     assert "another policy" in laptop.run("install", "claude", status=1)
 
-    os.kill(int((laptop.state / "server.pid").read_text()), signal.SIGKILL)
-    until(lambda: not Daemon(laptop.state).is_running)
+    laptop.kill_server()
+    assert "commit.rationale" in laptop.shell(COMMIT).denial("claude"), "any hook brings it back"
+
+    laptop.kill_server()
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
         (laptop.state / "server.pid").write_text(str(bystander.pid))
         assert "No Interlock server" in laptop.run("stop")
@@ -104,6 +119,53 @@ def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(
     assert "commit.rationale" in laptop.shell(COMMIT).denial("claude")
     (laptop.home / "mine.toml").write_text("[packs]\nnonsense = true\n")
     assert "no such pack" in laptop.run("doctor", status=1)
+
+
+def test_an_upgrade_replaces_the_server_and_keeps_its_waits(laptop):
+    package = laptop.home / "site/interlock"
+    shutil.copytree(Path(interlock.__file__).parent, package)
+    laptop.env["PYTHONPATH"] = str(package.parent)
+    reviewer = Server(laptop.home, reviewer_token=re.search(r"ilk_\w+", laptop.run("install", "claude"))[0])
+    reviewer.address = laptop.env["INTERLOCK_ADDRESS"]
+    waiting, old_pid = laptop.shell(calls.FORCE_PUSH), laptop.server_pid
+    prompt_id = held(reviewer, "s")
+
+    pack = package / "policy/packs/core.toml"
+    rule = 'gate = "interlock.tamper"\nprogram = "newly-denied"\nreason = "it is new"\nalternative = "ls"\n'
+    pack.write_text(f'{pack.read_text()}\n[[rules]]\n{rule}matches = ["newly-denied"]\nignores = ["ls"]\n')
+    until(lambda: laptop.server_pid != old_pid, "a new server")
+    assert "it is new" in laptop.shell("newly-denied").denial("claude")
+    with reviewer.channel:
+        grpc.channel_ready_future(reviewer.channel).result(60)
+        calls.answer(reviewer, prompt_id, "approve")
+    assert waiting.passed()
+
+
+def test_what_version_0_1_left_keeps_working(laptop):
+    (laptop.home / "mine.toml").write_text("[packs]\ncommit-hygiene = true\n")
+    http, address = laptop.env["INTERLOCK_HTTP"], laptop.env["INTERLOCK_ADDRESS"]
+    variables = {"INTERLOCK_HTTP": http, "INTERLOCK_LISTEN": address}
+    launch = {"args": ["--policy", "mine.toml"], "cwd": str(laptop.home), "settings": variables}
+    laptop.state.mkdir()
+    (laptop.state / "launch.json").write_text(json.dumps(launch | {"http": http, "grpc": address}))
+    laptop.run("install", "claude", "--no-server")
+    file = laptop.home / ".claude/settings.json"
+    settings = json.loads(file.read_text())
+    settings["hooks"]["PreToolUse"][0]["matcher"] = "Bash|PowerShell|Monitor"
+    file.write_text(json.dumps(settings))
+
+    laptop.bare["INTERLOCK_STATE_DIR"] = str(laptop.state)
+    assert "commit.rationale" in laptop.shell(COMMIT).denial("claude")
+    assert re.search(r"WARNING.*\n.*renewed.*interlock install claude", laptop.run("doctor"))
+    laptop.run("install", "claude")
+    assert "matcher" not in file.read_text()
+
+
+def test_doctor_says_that_watch_mode_is_on(laptop):
+    (laptop.home / "watch.toml").write_text('[gates."git.force-push"]\nwatch = true\n')
+    laptop.env["INTERLOCK_POLICY"] = "watch.toml"
+    laptop.run("install", "claude")
+    assert "watch mode is on for git.force-push" in laptop.run("doctor")
 
 
 def test_a_variable_overrides_the_flag_of_the_start_that_is_repeated(laptop):
