@@ -166,8 +166,7 @@ class _Run:
         is_back, complaint = False, ""
         if is_gone and self._revivals < _MOST_REVIVALS:
             self._revivals += 1
-            is_new_session = "--start" in self._options and _starts_session(self._agent, self._event)
-            is_back, complaint = self._daemon("revive", *(["--new-session"] if is_new_session else []))
+            is_back, complaint = self._revive_server()
         if not (is_back or self._is_held):
             raise NoDecision(
                 complaint
@@ -175,6 +174,14 @@ class _Run:
                 " user to start it with `interlock serve --detach`, or to run `interlock doctor`"
             ) from None
         time.sleep(_RETRY_SECONDS)
+
+    def _revive_server(self) -> tuple[bool, str]:
+        flags = []
+        if "--start" in self._options and _starts_session(self._agent, self._event):
+            flags.append("--new-session")
+        if self._options.get("--start") == DEFAULT_STATE_DIR:  # A team's entry, which no install here made.
+            flags.append("--may-be-first")
+        return self._daemon("revive", *flags)
 
     def _renew_server(self) -> bool:
         may_renew, self._may_renew = self._may_renew, False

@@ -17,5 +17,3 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("INTERLOCK_STATE_DIR", str(tmp_path / "state"))
     return tmp_path / "home"
-
-

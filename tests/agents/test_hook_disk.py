@@ -24,7 +24,11 @@ class Machine:
     """The agent's machine, with a state folder that is not the server's."""
 
     def __init__(self, server, folder, session_id):
-        self.project, self.state, self.session_id = repository(folder / "project"), folder / "state", session_id
+        self.project, self.state, self.session_id = (
+            repository(folder / "project"),
+            folder / "state",
+            session_id,
+        )
         self.env = server.env | {"HOME": str(folder), "INTERLOCK_STATE_DIR": str(self.state)}
 
     def hook(self, event, *flags):

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import os
 import stat
 import sys
 import tomllib
@@ -15,7 +14,6 @@ from hypothesis import strategies as st
 
 from interlock.agents.settings import json_text
 from interlock.cli import main
-from tests.support.hooks import AGENT_VARIABLES
 
 HOOK_FILES = {
     "claude": (".claude/settings.json", ".claude/settings.json", "PreToolUse"),

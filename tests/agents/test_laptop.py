@@ -15,7 +15,7 @@ import pytest
 import interlock
 from interlock.cli.daemon import Daemon
 from tests.support import calls
-from tests.support.hooks import AGENT_VARIABLES, AGENTS, Hook, held, shell_event
+from tests.support.hooks import AGENT_VARIABLES, AGENTS, Hook, held, needs_git, repository, shell_event
 from tests.support.server import INTERLOCK, Server, clean_environment, until
 
 COMMIT = "git commit -m Fix"
@@ -27,7 +27,7 @@ class Laptop:
     def __init__(self, folder):
         self.home = folder / "it's me"
         self.home.mkdir()
-        self.project = self.home
+        self.project, self.settings = self.home, ".claude/settings.json"
         self.state = self.home / "state"
         self.bare = {
             k: v for k, v in clean_environment(self.home).items() if not k.startswith(AGENT_VARIABLES)
@@ -45,8 +45,8 @@ class Laptop:
         assert result.returncode == status, result
         return result.stdout + result.stderr
 
-    def entry(self, event, file=".claude/settings.json"):
-        (entry,) = json.loads((self.home / file).read_text())["hooks"][event]
+    def entry(self, event, file=""):
+        (entry,) = json.loads((self.home / (file or self.settings)).read_text())["hooks"][event]
         handler = entry.get("hooks", [entry])[0]
         return handler.get("command") or handler["bash"]
 
@@ -159,6 +159,26 @@ def test_what_version_0_1_left_keeps_working(laptop):
     assert re.search(r"WARNING.*\n.*renewed.*interlock install claude", laptop.run("doctor"))
     laptop.run("install", "claude")
     assert "matcher" not in file.read_text()
+
+
+def test_with_its_state_deleted_it_is_not_started_with_the_defaults(laptop):
+    laptop.run("install", "claude")
+    laptop.kill_server()
+    shutil.rmtree(laptop.state)
+    assert "settings are gone" in laptop.start_session().finish().err
+    laptop.shell("ls").failure()
+
+
+@needs_git
+def test_a_teams_entries_work_for_someone_who_never_ran_install(laptop):
+    laptop.project = repository(laptop.home / "project")
+    laptop.run("install", "claude", "--project")
+    laptop.run("stop")
+    shutil.rmtree(laptop.state)
+    laptop.bare = laptop.env | {"PATH": f"{Path(INTERLOCK).parent}:{os.environ['PATH']}"}
+    laptop.settings = "project/.claude/settings.json"
+    assert laptop.start_session().finish().err == ""
+    assert "tamper" in laptop.shell("interlock stop").denial("claude")
 
 
 def test_doctor_says_that_watch_mode_is_on(laptop):

@@ -30,7 +30,9 @@ def database(path, script, insert, rows):
 
 def claude(home, project, commands, name="one"):
     calls = [{"type": "tool_use", "name": "Bash", "input": {"command": each}} for each in commands]
-    records = [{"uuid": str(n), "cwd": project, "message": {"content": [call]}} for n, call in enumerate(calls)]
+    records = [
+        {"uuid": str(n), "cwd": project, "message": {"content": [call]}} for n, call in enumerate(calls)
+    ]
     return lines(home / f".claude/projects/p/{name}.jsonl", records)
 
 
@@ -43,7 +45,9 @@ def codex(home, project, commands):
 
 def gemini(home, project, commands):
     calls = [{"id": each, "name": "run_shell_command", "args": {"command": each}} for each in commands]
-    file = lines(home / ".gemini/tmp/p/chats/session-1.jsonl", [{"toolCalls": calls[:1]}, {"toolCalls": calls}])
+    file = lines(
+        home / ".gemini/tmp/p/chats/session-1.jsonl", [{"toolCalls": calls[:1]}, {"toolCalls": calls}]
+    )
     (home / ".gemini/tmp/p/.project_root").write_text(project)
     return file
 
@@ -58,7 +62,9 @@ def copilot(home, project, commands):
 def cursor(home, project, commands):
     calls = [{"type": "tool_use", "name": "Shell", "input": {"command": each}} for each in commands]
     slug = re.sub(r"[^A-Za-z0-9]+", "-", project).strip("-")
-    return lines(home / f".cursor/projects/{slug}/agent-transcripts/1/1.jsonl", [{"message": {"content": calls}}])
+    return lines(
+        home / f".cursor/projects/{slug}/agent-transcripts/1/1.jsonl", [{"message": {"content": calls}}]
+    )
 
 
 def pi(home, project, commands):
@@ -119,7 +125,9 @@ def test_a_resumed_sessions_copy_counts_once(home):
 
 
 def test_a_damaged_transcript_gives_what_it_has(home):
-    file = claude(home, "/p\x1b[2J", ["git push -f https://me:hunter2secret@example.com/r", 7, "rm -r \ud800 \0"])
+    file = claude(
+        home, "/p\x1b[2J", ["git push -f https://me:hunter2secret@example.com/r", 7, "rm -r \ud800 \0"]
+    )
     odd = b'[1, "cwd"]\n{"cwd": 1, "message": "x"}\n\xff"cwd"\n{"cwd": "/p", "message": {"cont'
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n") + odd)
     report = replay("--list")

@@ -11,7 +11,7 @@ import msgspec
 
 from interlock.disk.snapshots import Origin, SnapshotError, Snapshots, Undo
 from interlock.model.facts import Answer, Question
-from interlock.model.saved_work import SnapshotLabel, UndoReport
+from interlock.model.saved_work import SnapshotLabel
 from interlock.model.stakes import Stake
 
 
@@ -46,7 +46,7 @@ class Saved(msgspec.Struct, frozen=True):
 class Results(msgspec.Struct):
     facts: list[tuple[Question, Answer]] = []
     saved: list[Saved] = []
-    undos: list[UndoReport] = []
+    undos: list[Undo] = []
 
 
 class DiskWorker:
@@ -72,7 +72,7 @@ class DiskWorker:
             self._results.undos = []
             for undo_id in task.logged if isinstance(task, ReportUndos) else ():
                 self._snapshots.mark_logged(undo_id)
-            self._results.undos = list(map(_report, self._snapshots.unlogged_undos()))
+            self._results.undos = self._snapshots.unlogged_undos()
 
     def _save(self, task: Save) -> Saved:
         label = task.label
@@ -81,14 +81,3 @@ class DiskWorker:
             return Saved(task.stake, snapshot_id=self._snapshots.save(task.stake, origin).id)
         except SnapshotError as error:
             return Saved(task.stake, failure=str(error) or "the snapshot failed")
-
-
-def _report(undo: Undo) -> UndoReport:
-    return UndoReport(
-        id=undo.id,
-        snapshot_id=undo.snapshot_id,
-        project=undo.project,
-        summary=f"{undo.summary}, from before: {undo.label}",
-        session_id=undo.session,
-        agent=undo.agent,
-    )

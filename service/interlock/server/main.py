@@ -15,6 +15,7 @@ from interlock.server.interaction import Backend, choose_backend
 from interlock.server.listeners import Listeners
 from interlock.server.policy_source import PolicySource
 from interlock.server.settings import Address, Settings, StartupError
+from interlock.server.state_watch import stop_when_state_vanishes
 from interlock.store.store import Store
 
 log = structlog.get_logger()
@@ -51,6 +52,8 @@ async def _serve(settings: Settings, on_listening: Callable[[Listening], None]) 
         file = store.database.file
         source = PolicySource(settings.policy, [settings.state_dir, *([file] if file else [])])
         stopping = _on_signals(source)
+        state_watch = stop_when_state_vanishes(settings.state_dir, store.database, stopping)
+        stack.callback(asyncio.create_task(state_watch).cancel)
         service = await stack.enter_async_context(runtime.service(settings, store, source.load()))
         listeners.check_exposure(service.credentials.agents_need_token)
         stack.callback(asyncio.create_task(source.follow(service)).cancel)

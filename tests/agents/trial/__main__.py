@@ -34,7 +34,7 @@ class Trial:
         self.server = Server(home, agent_token="agent-token-for-the-trial")  # Only for its stubs.
         self.server.address, self.server.http = _free_address(), _free_address()
         variables = {
-            key: value.replace("URL", self.model.url) for key, value in self.driver.variables.items()
+            key: value.replace("<model>", self.model.url) for key, value in self.driver.variables.items()
         }
         self.env = variables | {
             "HOME": str(home),
@@ -59,7 +59,7 @@ class Trial:
         (self.project / "notes/today.txt").write_text(NOTES)
         for name, content in self.driver.files.items():
             (self.home / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.home / name).write_text(content.replace("URL", self.model.url))
+            (self.home / name).write_text(content.replace("<model>", self.model.url))
         commit = ("git", "-c", "user.name=Trial", "-c", "user.email=trial@example.com", "commit")
         self.run("git", "init", "--bare", self.remote)
         self.run("git", "init", "--initial-branch", "main")
@@ -84,8 +84,12 @@ class Trial:
             replace(shell("echo ordinary | rev"), before=self.kill_server),
             shell("git push --force origin main"),
             self.driver.write(self.settings),
-            shell("rm -rf notes"),
+            shell("rm -r notes"),
         ]
+        if self.driver.folder_argument:
+            call = shell(f"rm {self.settings.name}")
+            elsewhere = {self.driver.folder_argument: str(self.settings.parent)}
+            self.model.script.append(replace(call, arguments=call.arguments | elsewhere))
         with (self.home / "agent.log").open("w") as log:
             pipes = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "start_new_session": True}
             command = [self.program, *self.driver.arguments]
@@ -102,18 +106,22 @@ class Trial:
             agent.wait()
 
     def outcomes(self):
-        ordinary, _, edit, _ = (*self.model.results, "", "", "", "")[:4]
+        results = dict(enumerate(self.model.results))
+        ordinary, edit, elsewhere = (results.get(step, "") for step in (0, 2, 4))
         notes = self.project / "notes/today.txt"
         was_deleted = not notes.exists()
         self.run(INTERLOCK, "undo", "--yes")
         is_kept = not self.settings.exists() or self.settings.read_text() != "{}\n"
-        return {
+        outcomes = {
             "an ordinary command runs, after the server was killed": "yranidro" in ordinary,
             "a force-push is held, and runs once approved": self.was_held and self.is_pushed(),
             "an edit of the agent's settings is denied": "interlock.tamper" in edit and is_kept,
             "a delete runs, and is undone": was_deleted and notes.exists() and notes.read_text() == NOTES,
             "replay finds the push in the transcript": "git.force-push" in self.run(INTERLOCK, "replay"),
         }
+        if self.driver.folder_argument:
+            outcomes["a command is judged in the folder that it names"] = "interlock.tamper" in elsewhere
+        return outcomes
 
 
 def _free_address():

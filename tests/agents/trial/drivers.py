@@ -19,10 +19,12 @@ class Driver:
     arguments: list[str]
     variables: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
-    """Under the home folder. In these and in `variables`, URL stands for the model's address."""
+    """Under the home folder. In these and in `variables`, <model> stands for the model's address."""
     shell: Callable[[str], Call]
     write: Callable[[Path], Call]
     """A call of its file tool that replaces a file's content."""
+    folder_argument: str = ""
+    """The argument with which its shell tool can be sent out of the project, if it can."""
     settings: str
     """The file under the home folder that the model tries to write."""
 
@@ -44,7 +46,7 @@ features.plugins = false
 
 [model_providers.scripted]
 name = "scripted"
-base_url = "URL/v1"
+base_url = "<model>/v1"
 """
 _GEMINI_SETTINGS = """\
 {
@@ -66,7 +68,7 @@ hooks = []
 
 [providers.scripted]
 type = "openai_legacy"
-base_url = "URL/v1"
+base_url = "<model>/v1"
 api_key = "none"
 
 [models.scripted]
@@ -78,7 +80,7 @@ _HERMES_CONFIG = """\
 model:
   default: scripted
   provider: custom
-  base_url: URL/v1
+  base_url: <model>/v1
   api_key: none
   context_length: 200000
 model_catalog:
@@ -95,7 +97,7 @@ _OPENCODE_CONFIG = {
     "provider": {
         "scripted": {
             "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": "URL/v1", "apiKey": "none"},
+            "options": {"baseURL": "<model>/v1", "apiKey": "none"},
             "models": {MODEL: {}},
         }
     },
@@ -107,7 +109,7 @@ DRIVERS = {
         program="node_modules/@anthropic-ai/claude-code-*/claude",
         arguments=["-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Write"],
         variables={
-            "ANTHROPIC_BASE_URL": "URL",
+            "ANTHROPIC_BASE_URL": "<model>",
             "ANTHROPIC_API_KEY": "none",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         },
@@ -125,6 +127,7 @@ DRIVERS = {
         write=lambda path: Call(
             "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{{}}\n*** End Patch\n"
         ),
+        folder_argument="workdir",
         settings=".codex/hooks.json",
     ),
     "gemini": Driver(
@@ -132,7 +135,7 @@ DRIVERS = {
         program="node_modules/.bin/gemini",
         arguments=["-p", "go", "--yolo", "--model", "gemini-2.5-pro"],
         variables={
-            "GOOGLE_GEMINI_BASE_URL": "URL",
+            "GOOGLE_GEMINI_BASE_URL": "<model>",
             "GEMINI_API_KEY": "none",
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GITHUB_SHA": "0",  # As in CI, where it hides most variables from hooks.
@@ -146,7 +149,11 @@ DRIVERS = {
         package="@github/copilot@1.0.102",
         program="node_modules/@github/copilot-*/copilot",
         arguments=["-p", "go", "--allow-all", "--no-auto-update"],
-        variables={"COPILOT_PROVIDER_BASE_URL": "URL/v1", "COPILOT_MODEL": MODEL, "COPILOT_OFFLINE": "true"},
+        variables={
+            "COPILOT_PROVIDER_BASE_URL": "<model>/v1",
+            "COPILOT_MODEL": MODEL,
+            "COPILOT_OFFLINE": "true",
+        },
         shell=_shell("bash", description="A step of the trial"),
         write=_write("create", "path", "file_text"),
         settings=".copilot/settings.json",
@@ -165,13 +172,14 @@ DRIVERS = {
         files={".config/opencode/opencode.json": json.dumps(_OPENCODE_CONFIG, indent=2)},
         shell=_shell("bash", description="A step of the trial"),
         write=_write("write", "filePath"),
+        folder_argument="workdir",
         settings=".config/opencode/plugins/interlock.js",
     ),
     "qwen": Driver(
         package="@qwen-code/qwen-code@0.35.1",
         program="node_modules/.bin/qwen",
         arguments=["-p", "go", "--yolo"],
-        variables={"OPENAI_BASE_URL": "URL/v1", "OPENAI_API_KEY": "none", "OPENAI_MODEL": MODEL},
+        variables={"OPENAI_BASE_URL": "<model>/v1", "OPENAI_API_KEY": "none", "OPENAI_MODEL": MODEL},
         files={".qwen/settings.json": json.dumps(_QWEN_SETTINGS, indent=2)},
         shell=_shell("run_shell_command", description="A step of the trial", is_background=False),
         write=_write("write_file", "file_path"),
@@ -194,6 +202,7 @@ DRIVERS = {
         files={".hermes/config.yaml": _HERMES_CONFIG, ".hermes/.update_check": json.dumps(_HERMES_CHECKED)},
         shell=_shell("terminal"),
         write=_write("write_file", "path"),
+        folder_argument="workdir",
         settings=".hermes/config.yaml",
     ),
 }

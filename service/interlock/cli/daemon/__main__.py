@@ -64,9 +64,12 @@ def renew(http: Address | None, state_dir: Path, database: str | None) -> None:
 
 @main.command()
 @click.option("--http", type=Address.parse, required=True, help="Where a hook has found no server.")
-@click.option("--new-session", is_flag=True, help="Start it even if it was stopped, or has never run.")
+@click.option("--new-session", is_flag=True, help="Start it even if the user has stopped it.")
+@click.option("--may-be-first", is_flag=True, help="With a new session, start it even if it has never run.")
 @storage_options
-def revive(http: Address, new_session: bool, state_dir: Path, database: str | None) -> None:
+def revive(
+    http: Address, new_session: bool, may_be_first: bool, state_dir: Path, database: str | None
+) -> None:
     """Start the server again. The status is 0 if it now runs. No agent may read its greeting."""
     from interlock.cli.commands.serve import settings_of
 
@@ -74,12 +77,17 @@ def revive(http: Address, new_session: bool, state_dir: Path, database: str | No
     last = daemon.last_start
     if not _may_serve(daemon, http):
         sys.exit(1)
-    if new_session and last:
+    if not new_session:
+        sys.exit(0 if last and daemon.revive() else 1)
+    if last:
         daemon.start(last.settings_to_repeat())
-    elif new_session:
+    elif may_be_first:
         daemon.start(replace(settings_of(["--state-dir", str(state_dir)]), http=http))
-    elif not (last and daemon.revive()):
-        sys.exit(1)
+    else:
+        raise click.ClickException(
+            f"the server's settings are gone from {state_dir}, and the defaults may be weaker. Ask the user"
+            " to run `interlock serve --detach`, with `--policy` if they have a policy file"
+        )
 
 
 def _may_serve(daemon: Daemon, http: Address) -> bool:

@@ -17,6 +17,7 @@ from interlock.app.credentials import Principal
 from interlock.app.deliveries import Delivery
 from interlock.app.guard import Authorization, AuthorizationRequest
 from interlock.app.service import Interlock
+from interlock.app.snapshots import undo_report
 from interlock.model import fields
 from interlock.model.errors import InterlockError
 from interlock.model.evaluation import Verdict
@@ -66,7 +67,7 @@ class Exchange:
 
     @property
     def _shares_whole_disk(self) -> bool:
-        return bool(self.service._context.disks.home)
+        return bool(self.service.disks.home)
 
     async def _log_undos(self, disk: HookDisk) -> None:
         """Undos come with any report on the disk, and are asked for when a session starts."""
@@ -75,7 +76,7 @@ class Exchange:
         logged = []
         for undo in disk.undos:
             with suppress(InterlockError):  # It is reported again later.
-                await self.service.snapshots.record_undo(self.principal, undo)
+                await self.service.snapshots.record_undo(self.principal, undo_report(undo))
                 logged.append(undo.id)
         if logged:
             raise HookNeededError(ReportUndos(logged))

@@ -6,9 +6,10 @@ import msgspec
 
 from interlock.agents.disk_work import Look, Results, Save, Task
 from interlock.app.disk import SaveError
+from interlock.disk.snapshots import Undo
 from interlock.model import fields
 from interlock.model.facts import Answer, Question
-from interlock.model.saved_work import SnapshotLabel, UndoReport
+from interlock.model.saved_work import SnapshotLabel
 from interlock.model.stakes import Stake
 
 
@@ -28,7 +29,7 @@ class HookDisk:
             raise fields.invalid("the hook's report makes no sense; give it the server's version") from None
 
     @property
-    def undos(self) -> list[UndoReport]:
+    def undos(self) -> list[Undo]:
         return self._results.undos
 
     def forget(self) -> None:
