@@ -17,8 +17,7 @@ from pydantic import BaseModel, Field
 
 import interlock_link
 from interlock.model.paths import resolve
-from interlock_client import AckOption, AsyncClient, InterlockError, Settings
-from interlock_client._rpcs import Circumstances
+from interlock_client import AckOption, AsyncClient, Circumstances, InterlockError, Settings
 from interlock_client.v1 import gates_pb2, prompts_pb2, sessions_pb2
 
 _INSTRUCTIONS = """\

@@ -186,7 +186,7 @@ DRIVERS = {
         settings="project/.qwen/settings.json",
     ),
     "kimi": Driver(
-        package="kimi-cli==1.52.0",
+        package="kimi-cli==1.51.0",  # Later versions only point to its successor.
         program="bin/kimi",
         arguments=["--print", "--yolo", "--prompt", "go"],
         variables={"KIMI_CLI_NO_AUTO_UPDATE": "1", "KIMI_DISABLE_TELEMETRY": "1"},
