@@ -145,9 +145,9 @@ class Agent:
     def is_shell(self, tool: str, arguments: Payload) -> bool:
         return tool in self.shell_tools or not tool
 
-    def with_real_folder(self, event: Event) -> Event:
+    def with_real_folder(self, request: Request, event: Event) -> Request:
         """Replace an assumed folder by the real one, if the agent's own files on this disk tell it."""
-        return event
+        return request
 
     def replaces_session(self, event: Event) -> bool:
         """Whether this start ends every other session of the agent's process."""

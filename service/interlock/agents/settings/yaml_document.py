@@ -64,7 +64,8 @@ class YamlDocument(Document):
 
     def _find(self, keys: Keys) -> tuple[Any, Any]:
         """The nodes of the last key, if it is a name, and of its value."""
-        key_node, node = None, yaml.compose(self.text, yaml.SafeLoader)
+        key_node = None
+        node: Any = yaml.compose(self.text, yaml.SafeLoader)
         for key in keys:
             pairs = node.value if isinstance(key, str) else [(None, node.value[key])]
             found = [(name, value) for name, value in pairs if name is None or name.value == key]

@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -21,6 +20,7 @@ from interlock.agents.settings.layout import (
 )
 from interlock.agents.transcript_files import json_lines, json_value
 from interlock.model.errors import InterlockError
+from interlock.model.requests import Request
 
 _SYSTEM_FILES = tuple(Path("/etc/codex", name) for name in ("managed_config.toml", "requirements.toml"))
 _END_TIMEOUT_SECONDS = 3
@@ -84,21 +84,19 @@ class Codex(Agent):
     folder_arguments = ("workdir", "working_directory")
     reports_shell_folder = False
 
-    def with_real_folder(self, event: Event) -> Event:
+    def with_real_folder(self, request: Request, event: Event) -> Request:
         """Codex keeps a call's `workdir` from its hooks, but writes the whole call to its transcript."""
-        assert event.request
         recorded = _latest_call(text_in(event.payload, "transcript_path"), event.call_id)
         if recorded is None:
-            return event
+            return request
         try:
             arguments = json_object(recorded.get("arguments"), "the call")
             real = self.request(text_in(recorded, "name"), arguments, event.cwd, event.project, event.home)
         except InterlockError:
-            return event
-        if real.action != event.request.action:
-            return event
-        request = msgspec.structs.replace(event.request, cwd=real.cwd, cwd_is_assumed=False)
-        return replace(event, request=request)
+            return request
+        if real.action != request.action:
+            return request
+        return msgspec.structs.replace(request, cwd=real.cwd, cwd_is_assumed=False)
 
     def transcript_files(self) -> Iterable[Path]:
         return _folder().glob("*sessions/**/rollout-*.jsonl")
@@ -135,11 +133,12 @@ def _latest_call(transcript: str, call_id: str) -> Json | None:
     marker = call_id.encode(errors="replace")
     for line in reversed(lines):
         item = within(json_value(line), "payload") if marker in line else None
-        if within(item, "call_id") == call_id and item.get("type") in (
-            "function_call",
-            "function_call_output",
-        ):
-            return dict(item) if item["type"] == "function_call" else None
+        if not (isinstance(item, dict) and item.get("call_id") == call_id):
+            continue
+        if item.get("type") == "function_call":
+            return item
+        if item.get("type") == "function_call_output":
+            return None
     return None
 
 

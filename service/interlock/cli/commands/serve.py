@@ -196,7 +196,7 @@ def _field_of(option: str) -> str:
 
 def _settings(options: Mapping[str, Any]) -> Settings:
     """Every path is made absolute, since a later start may have another current folder."""
-    values = {
+    values: dict[str, Any] = {
         name: value.absolute() if isinstance(value, Path) else value
         for name, value in options.items()
         if name != "detach" and _field_of(name) == name

@@ -112,17 +112,16 @@ class Exchange:
         return [self._link(change), *self._lines(self._reply_to(decision))]
 
     def _asked(self) -> AuthorizationRequest:
-        event, run = self.event, self.run
-        assert event.request
-        if event.request.cwd_is_assumed and self._shares_whole_disk:
-            event = self.sender.with_real_folder(event)
-            assert event.request
+        event, request, run = self.event, self.event.request, self.run
+        assert request
+        if request.cwd_is_assumed and self._shares_whole_disk:
+            request = self.sender.with_real_folder(request, event)
         # Parallel calls can share a millisecond. An entry with a name is one of a kind, and so never needs
         # the timestamp to know a repeat.
         timestamp = "" if run.entry else str(event.payload.get("timestamp") or "")
         return AuthorizationRequest(
             session_id=event.session_id,
-            request=event.request,
+            request=request,
             call_id=event.call_id,
             wait_for_reviewer=True,
             delivery=Delivery(f"{run.owner} {run.entry}", event.call_id or timestamp or run.id),
