@@ -4,16 +4,23 @@ import re
 from functools import lru_cache
 
 from interlock.model.text import UNKNOWN
+from interlock.model.windows_paths import drive_of, from_windows, is_windows_path
 
-_HOME = re.compile(r"/(?:home|Users|var/home)/[^/]+|/root(?=/|\Z)")
+_HOME = re.compile(r"/(?:home|Users|var/home|mnt/[a-z]/Users)/[^/]+|/root(?=/|\Z)")
 TEMP_FOLDER = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)(?=/|\Z)")
+_GIT_BASH_DRIVE = re.compile(r"/[a-z](?:/|\Z)")
 SOME_HOME = "/home/(user)"
 _SOME_PROJECT = f"{SOME_HOME}/(project)"
 
 
 def resolve(cwd: str, path: str) -> str:
     """`path` without `.` and `..`: absolute, unless it starts somewhere unknown."""
-    if not path.startswith(("/", UNKNOWN)):
+    if path.startswith("/"):
+        if cwd.startswith("/mnt/") and drive_of(cwd) and _GIT_BASH_DRIVE.match(path):
+            path = "/mnt" + path
+    elif path[1:2] in (":", "\\") and is_windows_path(path):
+        path = from_windows(path)
+    elif not path.startswith(UNKNOWN):
         path = f"{cwd}/{path}"
     if "/./" not in path and "/.." not in path and "//" not in path and not path.endswith(("/", "/.")):
         return path

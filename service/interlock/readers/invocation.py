@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.paths import is_within, resolve
-from interlock.model.text import UNKNOWN, Arg, arg, pattern_of, with_pattern
+from interlock.model.text import UNKNOWN, Arg, Quoted, arg, pattern_of, with_pattern
 from interlock.readers.shell.scope import Scope
 
 ASSIGNMENT = "="
@@ -96,7 +96,7 @@ class Invocation:
 
     def local_path(self, word: str) -> str:
         """The absolute path that `word` is to the program itself."""
-        return resolve("/" if word.startswith("/") else self.cwd, word)
+        return resolve(self._base(word), word)
 
     def path(self, word: str) -> str:
         """The absolute path that `word` is on the host. What a new container does not mount is scratch."""
@@ -116,7 +116,14 @@ class Invocation:
         path = self.path(word)
         if self.site.mounts is not None:
             return arg(path, word.span)
-        return with_pattern(path, resolve(pattern_of(self.cwd), pattern_of(word)), word.span)
+        base = self._base(word)
+        if not isinstance(word, Quoted) and not isinstance(base, Quoted):
+            return arg(path, word.span)
+        return with_pattern(path, resolve(pattern_of(base), pattern_of(word)), word.span)
+
+    def _base(self, word: str) -> str:
+        """The folder to resolve `word` in. An absolute path needs no `cwd`, which may have several values."""
+        return self.site.project if word.startswith("/") else self.cwd
 
     def read(self, word: str) -> str | None:
         """The text of a file, if the command itself supplies it."""

@@ -10,7 +10,7 @@ MAX_STEPS = 250_000
 """Commands and operators read, plus commands followed, where each turn of a loop counts."""
 MAX_EXPANSION = 32 << 20
 """Characters that expansions and nested scripts produce."""
-MAX_SCRIPT_STEPS = 100_000
+MAX_SCRIPT_STEPS = 50_000
 """The steps of one script on disk. They do not count against the command that runs it."""
 MAX_STEPS_OF_ALL_SCRIPTS = 500_000
 

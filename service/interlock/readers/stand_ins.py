@@ -24,5 +24,5 @@ def stand_in(effect: FileEffect, request: Request) -> Invocation:
     if effect.access is Access.DELETE and effect.is_recursive:
         argv.insert(1, arg("-r", span))
     project = project_of(request.project or request.cwd)
-    site = Site(project, request.home or home_of(project))
+    site = Site(project, project_of(request.home) if request.home else home_of(project))
     return Invocation(program, argv, None, [], "", Scope(), {}, site, effect.step)

@@ -52,6 +52,11 @@ def test_the_project_the_working_folder_and_the_home_are_three_things():
     assert pattern_of(recorder.files[0][0]) == "/w/[[]p]/a"
 
 
+def test_the_paths_of_git_bash_and_windows_are_the_same_paths():
+    recorder = predict(r"rm a ~/b /c/Users/me/c 'D:\d'", r"C:\Users\me\p", home="C:/Users/me/")
+    assert recorder.files == [["/mnt/c/Users/me/p/a", "/mnt/c/Users/me/b", "/mnt/c/Users/me/c", "/mnt/d/d"]]
+
+
 def test_assignments_and_builtins_are_noted_with_the_spans_of_their_words():
     script = "a=one; export b='two'; c=(three) d=four run; printf five"
     words = [word for run in predict(script).notes for word in run.argv[1:]]

@@ -111,7 +111,7 @@ class _Reader:
 def _surroundings(cwd: str, project: str, home: str) -> tuple[Site, Mapping[Key, Choices]]:
     """Where a request's command runs, and the variables that it starts with."""
     root = project_of(project or cwd)
-    site = Site(root, home.rstrip("/") or home or home_of(root))
+    site = Site(root, project_of(home) if home else home_of(root))
     folders: dict[Key, str] = {"PWD": project_of(cwd or project), "HOME": site.home}
     return site, USUAL_VARIABLES | {name: ((_as_value(folder),),) for name, folder in folders.items()}
 

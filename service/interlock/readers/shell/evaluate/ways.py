@@ -14,7 +14,7 @@ from interlock.readers.shell.evaluate.outcome import Outcome, one_of
 from interlock.readers.shell.evaluate.printed import any_of
 from interlock.readers.shell.scope import AmbiguousError, Choices, Key, Scope, Value
 
-MAX_COMBINATIONS = 256
+MAX_COMBINATIONS = 128
 """Past this, each value is still followed, but not with every other."""
 _MAX_FOLLOWED_ALONE = 64
 
@@ -98,6 +98,9 @@ def _merge_changes(context: Context, layers: list[Scope], ambiguous: dict[Key, C
         for key in reassigned:
             layer.values[key] = layer.choices(key)
     merge(scope, layers, context.reading.budget)
-    for key in reassigned:
-        if len(scope.values[key]) > max(MAX_VALUES, len(ambiguous[key])):
-            scope.values[key] = thinned(key, scope.values[key])
+    most_read = max(map(len, ambiguous.values()))
+    for key in {key for layer in layers for key in layer.values}:
+        # One value for each that was read is no growth, unless the variable feeds on itself.
+        most = MAX_VALUES if key in reassigned else max(MAX_VALUES, most_read)
+        if len(scope.values[key]) > most:
+            scope.values[key] = thinned(key, scope.values[key], context.reading.budget)
