@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build --file deploy/Dockerfile --tag interlock:0.1.0 .
-# The base needs Python 3.11 or later with its venv module, and the GNU C library.
+# The base needs Python 3.11 or later with its venv module, and Debian's or Ubuntu's package manager.
 ARG BASE=python:3.13-slim-trixie
 
 FROM ${BASE} AS build
@@ -14,15 +14,19 @@ RUN /opt/build/bin/pip --python /opt/interlock/bin/python install \
 
 FROM ${BASE}
 COPY --from=build /opt/interlock /opt/interlock
+# Git tells what a command would lose in a mounted workspace.
+RUN apt-get update -qq && apt-get install -y -qq --no-install-recommends git && rm -rf /var/lib/apt/lists/*
 # The official Python images leave the standard library uncompiled, which slows every start and probe.
 RUN python3 -m compileall -q -x '/(tests?|site-packages)/' \
     "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
     && install --directory --owner=10001 --group=10001 --mode=0700 /var/lib/interlock
 # On these addresses the server refuses to start until agents need a credential.
+# A container's folders are not its agents', except those that INTERLOCK_WORKSPACE names.
 ENV PATH=/opt/interlock/bin:/usr/local/bin:/usr/bin:/bin \
     INTERLOCK_LISTEN=0.0.0.0:7411 \
     INTERLOCK_HTTP=0.0.0.0:7412 \
     INTERLOCK_STATE_DIR=/var/lib/interlock \
+    INTERLOCK_SHARED_DISK=false \
     INTERLOCK_SIGN_IN_LINK=0
 USER 10001:10001
 EXPOSE 7411 7412

@@ -1,10 +1,12 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from tests.policy.test_policy_file import TEAM
+from tests.support.server import clean_environment
 
 ROWS = '{"command": "ls"}\n{"command": "git commit -n -m é"}\n{"command": "rm -r a", "cwd": "/"}\n'
 
@@ -16,7 +18,8 @@ def interlock(tmp_path):
 
     def run(*args, stdin=""):
         argv = [sys.executable, "-m", "interlock.cli", *args]
-        return subprocess.run(argv, cwd=tmp_path, input=stdin, capture_output=True, text=True)
+        env = clean_environment(tmp_path / "home")
+        return subprocess.run(argv, cwd=tmp_path, env=env, input=stdin, capture_output=True, text=True)
 
     return run
 
@@ -78,7 +81,7 @@ def test_check_summarises_a_file_however_it_was_saved(interlock, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"command": "ls"}\n{"cmd": "ls"}', "rows.jsonl, line 2: Object missing required field `command`"),
+        (b'{"command": "ls"}\n{"cmd": "ls"}', "rows.jsonl, line 2: it needs either `command` or `tool`"),
         (b"git status", "rows.jsonl, line 1: JSON is malformed"),
         (b'{"command": "a\\u0000"}', "line 1: it holds a NUL"),
         (ROWS.encode("utf-16"), "not UTF-8"),
@@ -111,3 +114,64 @@ def test_policy_diff_lists_the_verdicts_that_change(interlock):
         interlock("policy", "diff", "team.toml", "--policy=team.toml", "--commands=rows.jsonl").returncode
         == 0
     )
+
+
+def test_check_guards_the_policy_as_the_server_does(interlock):
+    done = interlock("check", "--policy", "team.toml", "rm team.toml")
+    assert done.returncode == 30
+    assert "/team.toml` is Interlock's own state or policy" in done.stdout
+
+
+def test_check_takes_a_project_a_dialect_and_a_tool(interlock):
+    inside = ("--cwd", "/home/dev/shop/frontend")
+    assert interlock("check", *inside, "rm -rf ../build").returncode == 20
+    assert interlock("check", *inside, "--project", "/home/dev/shop", "rm -rf ../build").returncode == 0
+    zsh_only = "a=(origin -f); git push $a"
+    assert [interlock("check", "--dialect", each, zsh_only).returncode for each in ("bash", "zsh")] == [0, 20]
+    assert interlock("check", *inside, "--tool", "Read", '{"file_path": "~/.ssh/id_rsa"}').returncode == 20
+    assert interlock("check", "--tool", "Read", "[]").returncode == 2
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_check_with_the_disk_says_what_is_at_stake_and_saves_nothing(interlock, tmp_path):
+    work = tmp_path / "work"
+    work.mkdir()
+    (work / "app.py").write_text("one")
+    commit = "git init -q && git add . && git -c user.name=a -c user.email=a@example.invalid commit -qm start"
+    subprocess.run(commit, shell=True, cwd=work, env=clean_environment(tmp_path / "home"), check=True)
+
+    clean = interlock("check", "--disk", "--cwd", "work", "git reset --hard")
+    assert (clean.returncode, "passes, because it would lose nothing" in clean.stdout) == (0, True)
+    (work / "app.py").write_text("two!")
+    held = interlock("check", "--disk", "--cwd", "work", "git reset --hard")
+    assert (held.returncode, "app.py" in held.stdout) == (20, True)
+    saved = interlock("check", "--disk", "--cwd", "work", "rm app.py")
+    assert (saved.returncode, f"· {work}/app.py" in saved.stdout) == (0, True)
+    assert not (tmp_path / "home").exists()
+
+
+def test_policy_commands_understand_sections(interlock, tmp_path):
+    (tmp_path / "layers.toml").write_text(
+        'include = ["team.toml"]\n[[sections]]\nname = "ci"\n'
+        'requesters = ["ci"]\ngates."git.no-verify" = "deny"'
+    )
+    assert interlock("policy", "check", "layers.toml").stdout.splitlines()[1:] == [
+        "It includes team.toml.",
+        "The section ci applies to the requesters ci.",
+    ]
+    diff = ("policy", "diff", "layers.toml", "--policy=team.toml", "--commands=rows.jsonl")
+    assert interlock(*diff).returncode == 0
+    assert "-> deny (git.no-verify in section ci)" in interlock(*diff, "--requester=ci").stdout
+
+
+def test_policy_diff_reads_the_agents_transcripts(interlock, tmp_path):
+    assert "no transcript was found" in interlock("policy", "diff", "team.toml").stderr
+    call = {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "git commit -n"}}
+    line = {"type": "assistant", "cwd": "/home/dev/shop", "message": {"role": "assistant", "content": [call]}}
+    folder = tmp_path / "home/.claude/projects/shop"
+    folder.mkdir(parents=True)
+    (folder / "session.jsonl").write_text(json.dumps(line) + "\n")
+    assert interlock("policy", "diff", "team.toml").stdout.splitlines()[-2:] == [
+        "  git commit -n",
+        "1 of 1 verdicts would change.",
+    ]

@@ -1,6 +1,7 @@
 """A server under a policy file: soft gates, timeouts and reloads, on both engines."""
 
 import signal
+import time
 
 import pytest
 
@@ -166,3 +167,27 @@ def test_a_wait_past_its_deadline_fails_if_the_database_is_gone(start_server, po
     )
     with refused("UNAVAILABLE", "STORE_UNAVAILABLE"):
         calls.last(stream)
+
+
+def test_a_file_that_is_being_saved_keeps_its_denies(start_server, session_id):
+    first, second = '[gates]\n"git.no-verify" = "soft"\n', '"git.force-push" = "deny"\n'
+    server = start_server(policy=first + second)
+    with server.policy_file.open("w") as file:
+        until(lambda: server.events("policy not reloaded; keeping the last good one"), "the empty file")
+        file.write(first)
+        file.flush()
+        time.sleep(1)
+        assert calls.classify(server, "git push -f").verdict == gates_pb2.VERDICT_DENY
+        file.write(second + '"db.drop" = "deny"\n')
+    until(lambda: calls.classify(server, "dropdb shop").verdict == gates_pb2.VERDICT_DENY, "the whole file")
+    assert len(server.events("policy reloaded")) == 1
+
+
+def test_an_included_file_is_reloaded_and_the_change_is_logged(start_server, tmp_path):
+    (tmp_path / "base.toml").write_text("[gates]\n")
+    server = start_server(policy=f'include = ["{tmp_path}/base.toml"]')
+    (tmp_path / "base.toml").write_text('[gates]\n"db.drop" = "deny"')
+    until(lambda: server.events("policy reloaded"), "the reload")
+    assert calls.classify(server, "dropdb shop").verdict == gates_pb2.VERDICT_DENY
+    logged = calls.sql(server.database, "SELECT kind, policy_revision FROM decisions ORDER BY position")
+    assert logged[-1] == ("policy_change", revision(server))

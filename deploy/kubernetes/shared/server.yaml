@@ -34,9 +34,15 @@ spec:
             - name: INTERLOCK_AGENT_TOKEN
               valueFrom:
                 secretKeyRef: { name: interlock-agent, key: token }
-            - name: INTERLOCK_REVIEWER_TOKEN
+            # People sign in through your identity provider, so the log names who approved.
+            - { name: INTERLOCK_PUBLIC_URL, value: "https://interlock.example.com/" }
+            - { name: INTERLOCK_OIDC_ISSUER, value: "https://login.example.com" }
+            - { name: INTERLOCK_OIDC_CLIENT_ID, value: interlock }
+            - { name: INTERLOCK_OIDC_REVIEWERS, value: engineering }
+            - { name: INTERLOCK_OIDC_AUDITORS, value: security }
+            - name: INTERLOCK_OIDC_CLIENT_SECRET
               valueFrom:
-                secretKeyRef: { name: interlock-server, key: reviewer-token }
+                secretKeyRef: { name: interlock-server, key: oidc-client-secret }
             - name: INTERLOCK_DATABASE
               valueFrom:
                 secretKeyRef: { name: interlock-server, key: database }

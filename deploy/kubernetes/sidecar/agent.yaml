@@ -30,6 +30,8 @@ spec:
             - { name: INTERLOCK_HTTP, value: "127.0.0.1:7412" }
             - { name: INTERLOCK_METRICS, value: "0.0.0.0:7413" }
             - { name: INTERLOCK_POLICY, value: /etc/interlock/interlock.toml }
+            # Both containers mount this folder at one path, so the sidecar can see and save what is at stake.
+            - { name: INTERLOCK_WORKSPACE, value: /workspace }
             - name: INTERLOCK_AGENT_TOKEN
               valueFrom:
                 secretKeyRef: { name: interlock-agent, key: token }
@@ -59,6 +61,7 @@ spec:
           volumeMounts:
             - { name: state, mountPath: /var/lib/interlock }
             - { name: policy, mountPath: /etc/interlock, readOnly: true }
+            - { name: workspace, mountPath: /workspace }
       containers:
         # Put your agent's image and command here. It is given the agent's token and nothing else.
         - name: agent
@@ -71,11 +74,16 @@ spec:
               valueFrom:
                 secretKeyRef: { name: interlock-agent, key: token }
           securityContext:
-            runAsUser: 10002
-            runAsGroup: 10002
+            # As the sidecar's user, so that it can read the agent's files and put them back.
+            runAsUser: 10001
+            runAsGroup: 10001
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: workspace, mountPath: /workspace }
       volumes:
+        - name: workspace
+          emptyDir: {}
         - name: policy
           configMap: { name: interlock-policy }
   volumeClaimTemplates:
@@ -85,4 +93,4 @@ spec:
         # SQLite needs a block volume, not a network file system.
         accessModes: [ReadWriteOnce]
         resources:
-          requests: { storage: 1Gi }
+          requests: { storage: 10Gi }

@@ -1,15 +1,16 @@
-"""A classification for the terminal, with each finding under the words that caused it."""
+"""An evaluation for the terminal, with each finding under the words that caused it."""
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import replace
 
 import click
 from rich.cells import cell_len
 
-from interlock.model.evaluation import Evaluation, Verdict
+from interlock.model.evaluation import ORDINARY, Evaluation, Verdict
 from interlock.model.findings import Finding
-from interlock.model.visible import visible
+from interlock.model.requests import Request
+from interlock.model.stakes import Stake
+from interlock.model.visible import abridged, visible
 
 _COLOURS = {
     Verdict.ALLOW: "green",
@@ -19,47 +20,104 @@ _COLOURS = {
 }
 _CONTEXT = 24
 """How much of a long line is shown before the words at fault."""
+_MARGIN = 8
+"""Columns left free for a line's number and the marks of a cut."""
+_LONGEST_SUMMARY = 200
+_MOST_LISTED = 20
 
 
 def verdict_text(verdict: Verdict) -> str:
     return click.style(verdict.replace("_", " "), fg=_COLOURS[verdict], bold=True)
 
 
-def explained(command: str, result: Evaluation) -> Iterator[str]:
-    if result.findings:
-        from interlock.present.masking import mask_command  # Its patterns take 10 ms to compile.
+def in_short(request: Request, evaluation: Evaluation, *, only_first_finding: bool = False) -> str:
+    """A call on one line, masked."""
+    from interlock.present.masking import masked_call  # It is slow to import, and an allowed call needs none.
 
-        masked = mask_command(command, [finding.span for finding in result.findings])
-        for finding, span in zip(result.findings, masked.spans, strict=True):
-            yield from _explained(
-                masked.text, replace(finding, span=span, reason=masked.mask(finding.reason))
-            )
-            yield ""
-    yield verdict_text(result.verdict)
+    masked = masked_call(request, evaluation)
+    start, end = masked.spans[0] if only_first_finding else (0, 0)
+    return abridged(visible(masked.text[start:end] or masked.text), _LONGEST_SUMMARY)
 
 
-def _explained(command: str, finding: Finding) -> Iterator[str]:
-    start, end = finding.span
+def explained(request: Request, evaluation: Evaluation) -> Iterator[str]:
+    if evaluation is not ORDINARY:
+        yield from _reasons(request, evaluation)
+    yield verdict_text(evaluation.verdict)
+
+
+def _reasons(request: Request, evaluation: Evaluation) -> Iterator[str]:
+    from interlock.present.masking import masked_call
+
+    masked = masked_call(request, evaluation)
+    for finding in evaluation.findings:
+        yield from _under_its_words(masked.text, masked.finding(finding))
+        yield ""
+    passing = (
+        (evaluation.cleared, "passes, because it would lose nothing"),
+        (evaluation.excepted, "is lifted by an exception in the policy"),
+        (evaluation.watched, "is in watch mode, so it is only logged"),
+    )
+    notes = [f"{finding.gate} {why}." for findings, why in passing for finding in findings]
+    notes += _first_few([*evaluation.evidence])
+    if not evaluation.stake.is_empty and evaluation.verdict is not Verdict.DENY:
+        notes += [
+            "Before it runs, this is saved for `interlock undo`:",
+            *_first_few(_saved(evaluation.stake)),
+        ]
+    if notes:
+        yield from (visible(masked.mask(note)) for note in notes)
+        yield ""
+
+
+def _saved(stake: Stake) -> list[str]:
+    lines = [f"· {path}" for path in stake.paths]
+    for repository in stake.repositories:
+        parts = [*repository.refs, *(["the index"] if repository.saves_index else [])]
+        lines.append(f"· {', '.join(parts) or 'commits'} of {repository.work_tree}")
+    return lines
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    if len(lines) <= _MOST_LISTED:
+        return lines
+    return [*lines[:_MOST_LISTED], f"· and {len(lines) - _MOST_LISTED:,} more"]
+
+
+def _under_its_words(command: str, finding: Finding) -> Iterator[str]:
+    before, words, after = _line_around(command, *finding.span)
+    indent = " " * cell_len(before)
+    tier = f"{finding.tier}, set by {visible(finding.layer)}" if finding.layer else finding.tier
+
+    yield before + click.style(words, bold=True) + after
+    yield indent + click.style(f"{'^' * max(cell_len(words), 1)} {finding.gate} ({tier})", fg="red")
+    if script := finding.script:
+        yield indent + visible(f"{script.path}, line {script.line}: {script.text.strip()}")
+    yield indent + visible(finding.reason)
+    if finding.alternative:
+        yield indent + click.style(f"safer: {visible(finding.alternative)}", fg="green")
+
+
+def _line_around(command: str, start: int, end: int) -> tuple[str, str, str]:
+    """What comes before the words at fault on their line, those words, and what follows, cut to fit."""
     line_start = command.rfind("\n", 0, start) + 1
-    line_end = found if (found := command.find("\n", start)) >= 0 else len(command)
+    line_end = command.find("\n", start)
+    if line_end < 0:
+        line_end = len(command)
     before, words, after = (
         command[line_start:start],
         command[start : min(end, line_end)],
         command[end:line_end],
     )
 
-    room = max(shutil.get_terminal_size().columns - 8, 3 * _CONTEXT)
+    room = max(shutil.get_terminal_size().columns - _MARGIN, 3 * _CONTEXT)
     if line_end - line_start > room:
-        before = before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]
-        words, after = _cut(words, room - _CONTEXT), _cut(after, max(room - len(before) - len(words), 0))
-    label = f"{command.count(chr(10), 0, start) + 1}: " if "\n" in command.rstrip("\n") else ""
-    before, words = label + visible(before), visible(words)
-    indent = " " * cell_len(before)
-
-    yield before + click.style(words, bold=True) + visible(after)
-    yield indent + click.style(f"{'^' * max(cell_len(words), 1)} {finding.gate} ({finding.tier})", fg="red")
-    yield indent + visible(finding.reason)
-    yield indent + click.style(f"safer: {visible(finding.alternative)}", fg="green")
+        if len(before) > _CONTEXT:
+            before = "…" + before[-_CONTEXT:]
+        words = _cut(words, room - _CONTEXT)
+        after = _cut(after, max(room - len(before) - len(words), 0))
+    line_number = command.count("\n", 0, start) + 1
+    label = f"{line_number}: " if "\n" in command.rstrip("\n") else ""
+    return label + visible(before), visible(words), visible(after)
 
 
 def _cut(text: str, length: int) -> str:

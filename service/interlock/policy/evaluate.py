@@ -9,6 +9,9 @@ from interlock.policy.examiner import examine
 from interlock.policy.policy import Policy
 from interlock.policy.weighing import weigh
 
+MOST_ROUNDS = 16
+"""How many times a caller should answer questions. Each script that runs another takes one round."""
+
 
 def evaluate(
     policy: Policy, request: Request, facts: Facts | None = None, *, quick: bool = False

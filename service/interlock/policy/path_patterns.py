@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import takewhile
 
 from interlock.model.effects import Access, FileEffect
@@ -43,6 +43,10 @@ class PathPattern:
         start = {ROOT: "^", HOME: "^~", ANYWHERE: ""}[self.start]
         return start + "".join(f"/{_name_regex(name)}" for name in self.names[:length]) + r"\Z"
 
+    def has_name(self, name: str) -> bool:
+        """Whether a file's name fits one of this pattern's, other than a mere wildcard."""
+        return any(_has_literal(wanted) and _name_test(wanted)(name) for wanted in self.names)
+
     def folder_regexes(self) -> list[str]:
         """Find the folders that hold what the pattern names, as far as it spells them out."""
         lengths = range(len(self.names))
@@ -62,20 +66,21 @@ class PathPatterns:
     def are_reached_by(self, effect: FileEffect, home: str) -> bool:
         """Whether the effect is on a listed file, a folder that holds one, or a glob that may name one."""
         spellings = _spellings(effect.path, home)
-        if any(self._is_excluded(spelling.replace(FOUND, "")) for spelling in spellings):
+        literals = [spelling.replace(FOUND, "") for spelling in spellings]
+        if any(map(self._is_excluded, literals)):
             return False
-        if any(self._is_included(spelling.replace(FOUND, "")) for spelling in spellings):
+        if any(map(self._is_included, literals)):
             return True
         if effect.is_recursive and self._holds_listed(effect, spellings, home):
             return True
         glob = pattern_of(effect.path)
-        if FOUND not in glob and glob == escape_globs(effect.path):
+        if FOUND not in glob and (not has_glob(glob) or glob == escape_globs(effect.path)):
             return False
         return any(self._may_name(spelling, effect) for spelling in _spellings(glob, home))
 
     def compile(self) -> None:
         """Do now what the first test would."""
-        _ = self._is_included, self._is_excluded, self._is_folder, self._is_fixed_folder
+        _ = self._is_included, self._is_excluded, self._is_folder, self._is_fixed_folder, self._is_any_name
 
     def _holds_listed(self, effect: FileEffect, spellings: list[str], home: str) -> bool:
         if is_within(home, effect.path):
@@ -95,11 +100,20 @@ class PathPatterns:
         if self._is_excluded("/".join([root, *takewhile(lambda name: not has_glob(name), names)])):
             return False
         for pattern in self.included:
-            if pattern.start == ANYWHERE:
-                if _may_end_in([name for name in names if name != _ANY_DEPTH], pattern, effect.is_recursive):
-                    return True
-            elif pattern.start == f"{root}/" and _may_be_path(names, pattern.names, effect.is_recursive):
+            if pattern.start == f"{root}/" and _may_be_path(names, pattern.names, effect.is_recursive):
                 return True
+        return self._may_end_in([name for name in names if name != _ANY_DEPTH], effect.is_recursive)
+
+    def _may_end_in(self, names: list[str], is_recursive: bool) -> bool:
+        """One of a pattern's names must be written out, or `cat *` would read every file that is listed."""
+        for at, name in enumerate(names):
+            if has_glob(name) or not self._is_any_name(name):
+                continue
+            for pattern in self.included:
+                if pattern.start == ANYWHERE and pattern.has_name(name):
+                    starts = range(at + 1)
+                    if any(_may_be_path(names[start:], pattern.names, is_recursive) for start in starts):
+                        return True
         return False
 
     # These are compiled on first use, since most calls need none.
@@ -122,6 +136,11 @@ class PathPatterns:
         return _finder(regex for pattern in fixed for regex in pattern.folder_regexes())
 
     @cached_property
+    def _is_any_name(self) -> _Finder:
+        names = (name for pattern in self.included for name in pattern.names if _has_literal(name))
+        return _finder(rf"^{_name_regex(name)}\Z" for name in names)
+
+    @cached_property
     def _names_hidden_files(self) -> bool:
         """Whether a pattern names what a home folder usually holds, such as `.ssh/*`."""
         return any(_is_hidden(pattern) and len(pattern.names) > 1 for pattern in self.included)
@@ -131,6 +150,7 @@ def _is_hidden(pattern: PathPattern) -> bool:
     return pattern.start == ANYWHERE and "".join(pattern.names).startswith(".")
 
 
+@lru_cache(maxsize=16)  # Each rule asks about the same path in turn.
 def _spellings(path: str, home: str) -> list[str]:
     """`path` in lower case with no slash at its end; then, if it is in anyone's home, also from `~`."""
     path = path.rstrip("/")
@@ -150,20 +170,13 @@ def _name_regex(name: str) -> str:
     return "".join(_WILDCARDS.get(piece) or re.escape(piece) for piece in _WILDCARD.split(name))
 
 
+@cache
+def _name_test(name: str) -> _Finder:
+    return re.compile(_name_regex(name), re.DOTALL).fullmatch
+
+
 def _has_literal(name: str) -> bool:
     return bool(name.strip("*?"))
-
-
-def _may_end_in(names: list[str], pattern: PathPattern, is_recursive: bool) -> bool:
-    """One name must be written out, or `cat *` would read every file that any pattern names."""
-    telling = [wanted for wanted in pattern.names if _has_literal(wanted)]
-    written_out = [
-        at
-        for at, name in enumerate(names)
-        if not has_glob(name) and any(_may_be_name(name, wanted) for wanted in telling)
-    ]
-    starts = range(written_out[-1] + 1) if written_out else ()
-    return any(_may_be_path(names[start:], pattern.names, is_recursive) for start in starts)
 
 
 def _may_be_path(names: Sequence[str], wanted: Sequence[str], is_recursive: bool) -> bool:
@@ -186,7 +199,7 @@ def _may_be_name(name: str, wanted: str) -> bool:
     if UNKNOWN in name or len(name) > _LONGEST_NAME:
         return not _has_literal(wanted)
     if not has_glob(name):
-        return bool(re.fullmatch(_name_regex(wanted), name))
+        return bool(_name_test(wanted)(name))
     if wanted.startswith(".") and not name.startswith("."):  # The shell's globs leave hidden files out.
         return False
     if not _WILDCARD.search(wanted):

@@ -1,0 +1,27 @@
+"""Evaluating a call against this machine's disk, as the server would, and saving nothing."""
+
+from interlock.cli.policy_files import state_dir
+from interlock.disk.facts import answer
+from interlock.disk.snapshots import SnapshotError, Snapshots
+from interlock.disk.snapshots.saving import survey
+from interlock.model.evaluation import Evaluation
+from interlock.model.facts import Answer, Question
+from interlock.model.requests import Request
+from interlock.policy.evaluate import MOST_ROUNDS, evaluate
+from interlock.policy.policy import Policy
+from interlock.policy.unsaved import without_snapshot
+
+
+def evaluate_here(policy: Policy, request: Request) -> Evaluation:
+    facts: dict[Question, Answer] = {}
+    evaluation = evaluate(policy, request, facts)
+    for _ in range(MOST_ROUNDS):
+        if not evaluation.questions:
+            break
+        facts |= answer(evaluation.questions, request.home)
+        evaluation = evaluate(policy, request, facts)
+    try:
+        survey(Snapshots(state_dir()), evaluation.stake)
+    except SnapshotError as error:
+        return without_snapshot(policy, request, evaluation, str(error))
+    return evaluation
