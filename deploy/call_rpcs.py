@@ -7,11 +7,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from interlock_client import AckOption, Client, Reviewer
 from interlock_client.v1 import gates_pb2, hosts_pb2, prompts_pb2, sessions_pb2
 
 SESSION = "trial"
+WORKSPACE = Path("/workspace")
 PUSH = "git push --force origin main"
 
 
@@ -62,12 +64,30 @@ def call_rpcs(agent: Client, reviewer: Reviewer) -> None:
     check("ResolveResumeMode", agent.resolve_resume_mode(sender).mode, hosts_pb2.RESUME_MODE_ASYNC)
 
 
+def use_workspace(agent: Client) -> None:
+    """The server sees the mounted folder, and no other."""
+    git = ["git", "-C", str(WORKSPACE), "-c", "user.name=trial", "-c", "user.email=trial@example.invalid"]
+    subprocess.run([*git, "init", "--quiet"], check=True)
+    subprocess.run([*git, "commit", "--quiet", "--allow-empty", "--message=start"], check=True)
+    notes, cwd = WORKSPACE / "notes.txt", str(WORKSPACE)
+    check("a reset that loses nothing passes", agent.authorize(SESSION, "git reset --hard", cwd=cwd).allowed)
+    notes.write_text("a day's work")
+    check("a delete is saved first", bool(agent.authorize(SESSION, "rm notes.txt", cwd=cwd).snapshot_id))
+    notes.unlink()
+    subprocess.run(["interlock", "undo", "--yes"], cwd=WORKSPACE, check=True, stdout=subprocess.DEVNULL)
+    check("undo brings the file back", notes.read_text(), "a day's work")
+    check(
+        "another folder is not looked at", agent.authorize(SESSION, "rm passwd", cwd="/etc").snapshot_id, ""
+    )
+
+
 def main() -> None:
     print(f"Python {sys.version.split()[0]}, SQLite {sqlite3.sqlite_version}")
     check("the user is not root", os.getuid(), 10001)
     check("the root file system is read-only", bool(os.statvfs("/").f_flag & os.ST_RDONLY))
     with serving(), Client() as agent, Reviewer() as reviewer:
         call_rpcs(agent, reviewer)
+        use_workspace(agent)
     check("the health check fails with no server", is_healthy(), False)
     with serving(), Client() as agent:
         check("the approval outlives the server", agent.authorize(SESSION, PUSH).allowed)

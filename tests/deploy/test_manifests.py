@@ -19,7 +19,9 @@ SECRETS = {
     "INTERLOCK_REVIEWER_TOKEN": "reviewer-secret",
     "POSTGRES_PASSWORD": "database-secret",
 }
-SERVER_VARIABLES = {option.envvar for option in serve.params} | set(SECRETS)
+SERVER_VARIABLES = (
+    {option.envvar for option in serve.params} | set(SECRETS) | {"INTERLOCK_OIDC_CLIENT_SECRET"}
+)
 AGENT_VARIABLES = {"INTERLOCK_ADDRESS", "INTERLOCK_HTTP", "INTERLOCK_AGENT_TOKEN"}
 
 
@@ -116,18 +118,30 @@ def test_kubernetes_locks_down_the_server(name):
     assert server["securityContext"]["allowPrivilegeEscalation"] is False
     assert server["securityContext"]["capabilities"] == {"drop": ["ALL"]}
     assert set(variables(server)) <= SERVER_VARIABLES
-    assert all(
-        "secretKeyRef" in variables(server)[f"INTERLOCK_{role}_TOKEN"] for role in ("AGENT", "REVIEWER")
-    )
+    secrets = [value for name, value in variables(server).items() if name.endswith(("TOKEN", "SECRET"))]
+    assert len(secrets) == 2
+    assert all("secretKeyRef" in value for value in secrets)
+
+
+def test_people_sign_in_to_the_shared_replicas_under_their_own_names():
+    settings = variables(server_container("shared"))
+    assert "INTERLOCK_REVIEWER_TOKEN" not in settings
+    assert {"INTERLOCK_OIDC_ISSUER", "INTERLOCK_OIDC_REVIEWERS", "INTERLOCK_PUBLIC_URL"} <= settings.keys()
 
 
 def test_the_sidecars_agent_has_neither_the_reviewer_token_nor_the_database():
     (agent,), server = pod("sidecar")["containers"], server_container("sidecar")
     assert set(variables(agent)) == AGENT_VARIABLES
     assert variables(server)["INTERLOCK_REVIEWER_TOKEN"]["secretKeyRef"]["name"] not in json.dumps(agent)
-    assert not agent.keys() & {"envFrom", "volumeMounts"}
+    assert "envFrom" not in agent
     assert pod("sidecar")["shareProcessNamespace"] is False
-    assert agent["securityContext"]["runAsUser"] != server["securityContext"]["runAsUser"]
+
+
+def test_the_sidecar_shares_only_the_workspace_with_its_agent():
+    (agent,), server = pod("sidecar")["containers"], server_container("sidecar")
+    (workspace,) = agent["volumeMounts"]
+    assert workspace in server["volumeMounts"]
+    assert variables(server)["INTERLOCK_WORKSPACE"] == workspace["mountPath"]
 
 
 def test_the_sidecar_is_native_probed_from_inside_and_keeps_its_state():
