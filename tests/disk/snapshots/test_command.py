@@ -96,6 +96,14 @@ def test_it_finishes_an_interrupted_undo_instead_of_reversing_it(project, undo, 
     assert len(project.snapshots.unlogged_undos()) == 1
 
 
+def test_it_leaves_the_policy_and_what_that_includes_alone(project, undo):
+    project.run("""echo 'include = ["team.toml"]' > rules.toml; echo '# lax' | tee team.toml work""")
+    project.save(".")
+    project.run("echo '# strict' | tee -a rules.toml > team.toml; rm work")
+    assert undo("--yes", first="export INTERLOCK_POLICY=rules.toml").returncode == 1
+    assert project.run("tail -qn1 rules.toml team.toml work") == "# strict\n# strict\n# lax\n"
+
+
 def test_it_lists_this_projects_snapshots_newest_first(project, undo):
     project.run("touch a")
     first, second = project.save("a"), project.save("a")

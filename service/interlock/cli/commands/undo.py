@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,12 +54,12 @@ def command(
         raise click.UsageError("--all goes with --list")
     snapshots = Snapshots(state_dir)
     try:
-        if lists and snapshot_id is None:
-            _list(snapshots, every_project, limit)
-        elif lists:
-            _show(_preview(snapshots, snapshot_id or ""), most=None)
-        else:
+        if not lists:
             _undo(snapshots, _latest(snapshots) if snapshot_id is None else snapshot_id, yes)
+        elif snapshot_id is None:
+            _list(snapshots, every_project, limit)
+        else:
+            _list_changes(snapshots, snapshot_id)
     except SnapshotError as error:
         raise click.ClickException(visible(str(error))) from None
 
@@ -70,6 +71,12 @@ def _list(snapshots: "Snapshots", every_project: bool, limit: int) -> None:
         click.echo(f"{snapshot.id}  {_time(snapshot)}  {_label(snapshot)}  ({snapshot.summary}){project}")
     if not found:
         click.echo("There are no snapshots." if every_project else "This project has no snapshots.")
+
+
+def _list_changes(snapshots: "Snapshots", snapshot_id: str) -> None:
+    from interlock.disk.snapshots.undo import preview
+
+    _show(preview(snapshots, snapshot_id, _policy(Path(snapshots.state_dir))), most=None)
 
 
 def _latest(snapshots: "Snapshots") -> str:
@@ -85,13 +92,14 @@ def _latest(snapshots: "Snapshots") -> str:
 
 
 def _undo(snapshots: "Snapshots", snapshot_id: str, yes: bool) -> None:
-    from interlock.disk.snapshots.undo import restore
+    from interlock.disk.snapshots.undo import preview, restore
 
-    planned = _preview(snapshots, snapshot_id)
+    policy = _policy(Path(snapshots.state_dir))
+    planned = preview(snapshots, snapshot_id, policy)
     _show(planned, most=_MOST_CHANGES_SHOWN)
     if planned.changes and not yes:
         _confirm(planned.snapshot)
-    outcome = restore(snapshots, planned.snapshot.id, _policy(snapshots), by=_user())
+    outcome = restore(snapshots, planned.snapshot.id, policy, by=_user())
     _show_refused(
         [refusal for refusal in outcome.refused if refusal not in planned.refused], outcome.snapshot
     )
@@ -103,18 +111,20 @@ def _undo(snapshots: "Snapshots", snapshot_id: str, yes: bool) -> None:
         raise click.ClickException("some of the snapshot was not restored")
 
 
-def _preview(snapshots: "Snapshots", snapshot_id: str) -> "Outcome":
-    from interlock.disk.snapshots.undo import preview
+def _policy(state_dir: Path) -> "Policy":
+    """The built-in policy, since whoever runs the command could choose any other, with our own files added."""
+    from interlock.cli.daemon.records import read_last_start
+    from interlock.policy.loader import PolicyError
+    from interlock.server.policy_file import read_policy
 
-    return preview(snapshots, snapshot_id, _policy(snapshots))
-
-
-def _policy(snapshots: "Snapshots") -> "Policy":
-    """The built-in policy, since whoever runs the command could choose any other."""
-    from interlock.policy.loader import load_policy
-
-    own_files = [snapshots.state_dir, os.environ.get("INTERLOCK_POLICY")]
-    return load_policy(protected=[os.path.realpath(path) for path in own_files if path])
+    last_start = read_last_start(state_dir)
+    own_paths = [state_dir]
+    for file in (os.environ.get("INTERLOCK_POLICY"), last_start and last_start.settings.policy):
+        if file:
+            own_paths.append(Path(file))
+            with suppress(PolicyError):  # A broken policy must not stand in the way of an undo.
+                own_paths += map(Path, read_policy(Path(file), ()).source.protected)
+    return read_policy(None, own_paths)
 
 
 def _confirm(snapshot: "Snapshot") -> None:

@@ -1,5 +1,6 @@
 """Which paths an undo must leave alone, since an agent may run it."""
 
+import os
 import shlex
 from collections.abc import Sequence
 
@@ -24,5 +25,7 @@ def protected_among(paths: Sequence[str], policy: Policy, project: str) -> set[s
 
 def _is_forbidden(paths: Sequence[str], policy: Policy, project: str) -> bool:
     command = shlex.join(["rm", "-r", "--", *paths]).encode(errors="replace").decode()
-    evaluation = evaluate(policy, Request(Command(command, Dialect.BASH), cwd=project))
+    evaluation = evaluate(
+        policy, Request(Command(command, Dialect.BASH), cwd=project, home=os.path.expanduser("~"))
+    )
     return any(finding.gate in _FORBIDDING_GATES for finding in (*evaluation.findings, *evaluation.watched))
