@@ -1,5 +1,8 @@
 import pytest
 
+from interlock.disk.snapshots import Origin
+from interlock.model.stakes import RepositoryStake, Stake
+
 FORGET = """
     for log in $(find .git/logs -type f ! -name stash); do : > $log; done
     rm -f .git/ORIG_HEAD; git gc -q --prune=now
@@ -89,6 +92,36 @@ def test_a_deleted_repository_comes_back(repository, path, mistake):
     repository.run(mistake)
     assert not repository.undo().refused
     assert repository.git_state() == before
+
+
+def test_a_repository_that_was_started_afresh_comes_back(repository):
+    repository.run("git gc -q")
+    before = repository.git_state()
+    repository.save(".git")
+    repository.run("rm -rf .git; git init -qb main; git add .; git commit -qm afresh; git branch team/new")
+    after = repository.git_state()
+    repository.undo()
+    assert repository.git_state() == before
+    repository.undo()
+    assert repository.git_state() == after
+
+
+@pytest.mark.parametrize(
+    "mistake", [f"git worktree remove -f ../side; {FORGET}", "rm -r ../side"], ids=["git", "rm"]
+)
+def test_a_removed_work_tree_comes_back_with_its_commits_and_index(repository, mistake):
+    repository.run("git worktree add -qd ../side; cd ../side; git commit -q --allow-empty -m detached")
+    repository.run("cd ../side; echo staged > kept; git add kept; echo edited > kept")
+    side = repository.folder.parent / "side"
+    paths = [side, repository.folder / ".git/worktrees/side"] if "worktree" in mistake else [side]
+    stake = Stake(tuple(map(str, paths)), (RepositoryStake(str(side), saves_index=True, refs=("HEAD",)),))
+    repository.snapshots.save(stake, Origin(str(repository.folder), mistake))
+    repository.run(mistake)
+    assert not repository.undo().refused
+    assert (
+        repository.run("cd ../side; git log -1 --format=%s; git show :kept; cat kept")
+        == "detached\nstaged\nedited\n"
+    )
 
 
 def test_refs_are_not_restored_into_an_enclosing_repository(repository):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,9 +10,10 @@ from enum import Enum, auto
 
 from interlock.disk.snapshots.draft import CHUNK_BYTES
 from interlock.disk.snapshots.files import open_regular, status_of
-from interlock.disk.snapshots.manifest import Entry, Kind
+from interlock.disk.snapshots.manifest import ABSENT, Entry, Kind
 
 _FOLDER_KINDS = (Kind.FOLDER, Kind.PARENT)
+_FOLDER_OF_REFS = re.compile(r".*/\.git(/(refs|logs|reftable)(/.*)?)?", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +104,21 @@ class Plan:
             return _Way.BLOCKED
         self.steps.append(Step(path, wanted, found, is_in_new_folder=way_to_it is _Way.NEW))
         return _Way.NEW
+
+
+def strays_in_git_folders(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    """The refs that have appeared in a saved `.git` folder, as after `git init`, marked for removal.
+
+    Other folders keep their new files, but a new ref would hide a restored one of the same name.
+    """
+    strays = {}
+    for folder, entry in entries.items():
+        is_of_refs = entry.kind is Kind.FOLDER and _FOLDER_OF_REFS.fullmatch(folder)
+        if is_of_refs and os.path.isdir(folder):
+            for path in (os.path.join(folder, name) for name in os.listdir(folder)):
+                if path not in entries and (_FOLDER_OF_REFS.fullmatch(path) or os.path.isfile(path)):
+                    strays[path] = ABSENT
+    return strays
 
 
 def _is_same(path: str, found: os.stat_result, wanted: Entry) -> bool:

@@ -18,7 +18,7 @@ from interlock.disk.snapshots import database as tables
 from interlock.disk.snapshots.draft import Draft, read_manifest
 from interlock.disk.snapshots.files import SQLITE_SIDE_FILES, Survey, read_entries
 from interlock.disk.snapshots.manifest import Content, Entry, Kind, Manifest, SavedRepository
-from interlock.disk.snapshots.plan import Plan, Step
+from interlock.disk.snapshots.plan import Plan, Step, strays_in_git_folders
 from interlock.disk.snapshots.protection import protected_among
 from interlock.disk.snapshots.records import Origin, Snapshot
 from interlock.disk.snapshots.rewinding import Rewind, is_there
@@ -131,7 +131,10 @@ class _Undo:
     def plan(self, tracked_files: dict[str, Entry]) -> list[Step]:
         """The steps for files. It also fills in the outcome."""
         indexes = {path: entry for rewind in self._rewinds for path, entry in rewind.index_entries.items()}
-        plan = Plan(tracked_files | self._manifest.entries | indexes)
+        entries = tracked_files | self._manifest.entries | indexes
+        if not self._snapshot.undoes:  # What an undo saves of a `.git` folder is only a part of it.
+            entries |= strays_in_git_folders(entries)
+        plan = Plan(entries)
         self.outcome.refused += plan.refused.items()
         steps = self._permitted(plan.steps)
         parents = {os.path.dirname(step.path) for step in steps}
@@ -150,7 +153,7 @@ class _Undo:
             place = "" if work_tree == self._snapshot.project else f" in {work_tree}"
             self.outcome.changes += [Change("reset", subject + place) for subject in subjects]
         for saved in self._missing:
-            if saved.git_folder not in self._manifest.entries:
+            if entries.keys().isdisjoint([saved.git_folder, os.path.join(saved.work_tree, ".git")]):
                 self.outcome.refused.append((saved.work_tree, "its git repository is no longer there"))
         return steps
 

@@ -40,15 +40,22 @@ def _carry_out(step: Step, folder: int, database: sqlite3.Connection) -> None:
     if wanted.kind in (Kind.FILE, Kind.LINK):
         _write_unfinished(wanted, folder, database)
         if step.found and stat.S_ISDIR(step.found.st_mode):
-            shutil.rmtree(name, dir_fd=folder)
+            _remove_tree(name, folder)
         os.replace(_UNFINISHED_NAME, name, src_dir_fd=folder, dst_dir_fd=folder)
         return
     if step.found and stat.S_ISDIR(step.found.st_mode):
-        shutil.rmtree(name, dir_fd=folder)
+        _remove_tree(name, folder)
     elif step.found:
         os.unlink(name, dir_fd=folder)
     if wanted.kind is not Kind.ABSENT:
         os.mkdir(name, 0o700 if wanted.kind is Kind.FOLDER else 0o777, dir_fd=folder)
+
+
+def _remove_tree(name: str, folder: int) -> None:
+    for _, _, _, inner in os.fwalk(name, dir_fd=folder):
+        if not os.fstat(inner).st_mode & stat.S_IWUSR:
+            os.fchmod(inner, stat.S_IRWXU)  # Nothing can be removed from a read-only folder.
+    shutil.rmtree(name, dir_fd=folder)
 
 
 def _write_unfinished(wanted: Entry, folder: int, database: sqlite3.Connection) -> None:
