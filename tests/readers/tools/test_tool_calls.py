@@ -145,3 +145,9 @@ def test_a_path_is_never_a_glob():
 def test_a_call_that_does_more_than_touch_files_is_not_plain():
     assert plain_effects(request("mcp__db__query", {"sql": "select 1"})) is None
     assert plain_effects(request("Read", {})) is None
+
+
+@pytest.mark.parametrize(("agent", "is_stopped"), [("copilot", False), ("", True)])
+def test_only_an_agents_own_scratch_database_may_be_emptied(agent, is_stopped):
+    call = ToolCall("sql", {"description": "start again", "query": "DELETE FROM todos"})
+    assert bool(evaluate(POLICY, Request(call, SHOP, agent=agent)).findings) == is_stopped

@@ -4,7 +4,7 @@ A mask covers a literal value only. Where hiding a value could conceal a program
 reviewer's need to see it wins. What counts as a secret is data, in `shapes`, `names`, `forms` and `programs`.
 """
 
-from interlock.present.masking.call import MaskedCall, mask, mask_command, masked_call
+from interlock.present.masking.call import MaskedCall, mask, masked_call
 from interlock.present.masking.secret import MASK
 
-__all__ = ["MASK", "MaskedCall", "mask", "mask_command", "masked_call"]
+__all__ = ["MASK", "MaskedCall", "mask", "masked_call"]

@@ -8,7 +8,6 @@ import msgspec
 
 from interlock.model.evaluation import Evaluation
 from interlock.model.findings import UNREADABLE, Finding
-from interlock.model.gates import Tier
 from interlock.model.prompts import BLANKS
 from interlock.model.requests import Command, Request, ToolCall
 from interlock.model.text import Span
@@ -124,8 +123,3 @@ def readable(value: Any) -> str:
 
 def _pairs(arguments: Mapping[str, Any]) -> Iterable[str]:
     return (f"{name}: {readable(value)}" for name, value in arguments.items())
-
-
-def mask_command(command: str, spans: list[Span]) -> MaskedCall:
-    findings = tuple(Finding("", Tier.HARD, span, "", "") for span in spans)
-    return MaskedCall(Request(Command(command)), Evaluation(findings))

@@ -25,7 +25,9 @@ _NAME = r"(?<![\w./-])(?P<name>[\w.-]{1,128}+)"
 _KEY = rf"""{_NAME}\\?['"]?\]?"""
 """A name that may be quoted, as in JSON or in `environ["NAME"]`."""
 _QUOTE = r"""(?=\\?['"])"""
-_SCHEME = r"(?:(?:bearer|basic|token|digest|negotiate|ntlm|bot|ssws|splunk|dpop|[a-z-]{0,12}key) )?+"
+_SCHEME = (
+    r"(?:(?:bearer|basic|token|digest|negotiate|ntlm|bot|oauth|jwt|ssws|splunk|dpop|[a-z-]{0,12}key) )?+"
+)
 _QUOTED_SCHEME = r"""(?:\\?['"](?:bearer|basic|token) )?+"""
 _FIRST_ARGUMENT = r"""\( ?['"][^'"\n]{0,128}['"], ?"""
 _HOST = r"(?!sha\d)(?:tcp\(|unix\(|localhost|[a-z][\w-]{0,63}(?:\.[a-z]|:\d)|\d{1,3}(?:\.\d{1,3}){3})"
@@ -72,6 +74,11 @@ FORMS = (
         "define('DB_PASSWORD', 'hunter2');",
         "(",
         rf"""\( ?['"](?P<name>(?-i:[A-Z_]{{1,64}}))['"], ?{_QUOTE}""",
+    ),
+    Form(
+        "new PDO('mysql:host=db', 'me', 'hunter2')",
+        "(",
+        rf"""\b(?:pdo|mysqli|mysqli?_connect|getconnection){_FIRST_ARGUMENT}['"]\w{{1,64}}['"], ?{_QUOTE}""",
     ),
     Form("dotnet publish /p:Password=hunter2", "/", r"(?<!\S)/(?:p:)?(?P<name>\w{1,64})[=:]"),
     Form("<password>hunter2</password>", "</", r"<(?P<name>[\w.-]{1,64})>(?P<value>[^<\n]{1,4096}+)</"),
@@ -183,13 +190,13 @@ def _logins_in_urls(text: str) -> Iterator[Secret]:
             info = early["info"] or ""
         start, end = match.start(1), match.start(1) + len(info)
         user, colon, password = info.partition(":")
-        is_web = text.endswith(("http", "https"), 0, match.start())
+        is_token = text.endswith(("http", "https", "ws", "wss", "nats"), 0, match.start())
         if password and password != "x-oauth-basic":
             start += len(user) + 1
-        elif colon or is_web:
-            end = start + len(user)
         else:
-            continue
+            end = start + len(user)
+            if not (colon or is_token):
+                continue
         if is_secret(text[start:end], Secrecy.ALWAYS):
             yield Secret(start, end)
     for match in _PASSWORD_WITH_SLASH.finditer(text):

@@ -45,6 +45,8 @@ _PROGRAMS = {*_OPTIONS, *_OPERANDS, *(name for names in programs.NOT_SECRETS.val
 
 _LONG_OPTION = re.compile(r"--?[A-Za-z][\w.-]+")
 _LONG_WITH_ONE_DASH = ("-password", "-port", "-token")
+_USER_OPTIONS = ("-u", "-U", "--user", "--username")
+_PORT = re.compile(r"[\d.:,/-]+(?:tcp|udp)?")
 _CURL_FLAGS = re.compile(r"-[sSfLkivI#]+(?=[ub])")
 _SETS_A_NAME = re.compile(r"(?:[\w-]+:)?set|config|setenv|setx")
 _NO_VALUE = re.compile(r"--|-[A-Za-z]+\Z|(?:env|file):|(?i:for|to|in|on|of|and|or|as|is|from)\Z")
@@ -66,6 +68,8 @@ def secret_places(argv: Sequence[str], *, may_wrap: bool) -> Iterator[Place]:
     for operand in _OPERANDS.get(program, ()):
         yield from _operand_places(operand, argv, start)
     yield from _named_places(program, argv)
+    if may_wrap and program not in _PROGRAMS:
+        yield from _after_user(argv)
 
 
 def input_separator(argv: Sequence[str]) -> str | None:
@@ -165,6 +169,15 @@ def _named_places(program: str, argv: Sequence[str]) -> Iterator[Place]:
         if secrecy is not Secrecy.NEVER:
             yield Place(at + 1, len(_LITERAL) if following.startswith(_LITERAL) else 0, secrecy)
         sets_a_name = sets_a_name or bool(_SETS_A_NAME.fullmatch(word.lower()))
+
+
+def _after_user(argv: Sequence[str]) -> Iterator[Place]:
+    """In `-u NAME -p VALUE`, any program's value is a password, unless it is a port."""
+    for at in range(3, len(argv)):
+        user_option, user, option, value = argv[at - 3 : at + 1]
+        is_login = user_option in _USER_OPTIONS and option in ("-p", "-P") and not user.startswith("-")
+        if is_login and not _PORT.fullmatch(value) and not _NO_VALUE.match(value):
+            yield Place(at)
 
 
 def _secrecy_after(word: str) -> Secrecy:

@@ -20,6 +20,7 @@ _PLACEHOLDERS = (
     r"\$[({]",  # ${NAME} and $(command)
     r"\$(?:env:)?[A-Za-z_]+\Z|\$[A-Z_][A-Z0-9_]*\Z|%\w+%\Z",  # $NAME, $env:NAME and %NAME%
     r"\{\{|\{[a-z_][\w.!:]*\}",  # {{ name }} and {name}
+    r"%[sbqd](?![^\\])",  # A field of printf
     r"<[a-z][a-z_ -]*(?:>|\Z)",  # <your key>
     r"\[A-Z|\[masked\]",  # A pattern such as [A-Z0-9]+, and a mask
 )

@@ -25,6 +25,7 @@ _DECLARERS = frozenset({"export", "declare", "typeset", "local", "readonly", "en
 _TAKE_A_SETTING = frozenset("-e --env -var --var --set --set-string --build-arg --data-urlencode -F".split())
 _SELECTORS = frozenset({"-l", "--selector", "--field-selector", "--filter"})
 _SETTING = re.compile(r"(?:--?(?:var|env|set|build-arg)=)?([\w.-]+)=")
+_FIELD = re.compile(r"%[sbqd]")
 _LINE = re.compile(r"[^\r\n]+")
 _AFTER_OPERATOR = re.compile(r"[;&|(`]([\w./-]+)")
 _KNOWN_TEXT = re.compile(f"[^{MARKERS}]+")
@@ -117,6 +118,8 @@ class WordReader:
             is_shown = word.role in (Role.TARGET, Role.SCRIPT) or self._starts_a_program(word.text)
             if not is_shown and is_secret(word.text[place.offset : end], place.secrecy):
                 word.add(Secret(place.offset, end))
+        if run.program == "printf" and len(words) > len(["printf", "format"]):
+            _mark_printf_arguments(words[1], words[2:])
         return words
 
     def _special_role(self, text: Arg) -> Role | None:
@@ -173,10 +176,21 @@ class WordReader:
             for secret in secrets_in(text):
                 word.add(secret)
         separator = input_separator(run.argv)
+        if run.program == "read" and secrecy_of(run.argv[-1]) is Secrecy.ALWAYS:
+            separator = ""
         if separator is not None:
             for start, end in _input_secrets(text, separator, only_first=run.program == "sudo"):
                 word.add(Secret(start, end))
         yield word
+
+
+def _mark_printf_arguments(template: Word, arguments: list[Word]) -> None:
+    """In `printf 'TOKEN=%s' VALUE`, the secret is the value."""
+    fields = [found.start() for found in _FIELD.finditer(template.text)]
+    secret_starts = {secret.start for secret in secrets_in(_FIELD.sub("xx", template.text))}
+    for start, argument in zip(fields, arguments, strict=False):
+        if start in secret_starts:
+            argument.add(Secret(0, len(argument.text)))
 
 
 def _input_secrets(text: str, separator: str, only_first: bool) -> Iterator[Span]:

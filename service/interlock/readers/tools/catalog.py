@@ -53,6 +53,9 @@ KINDS = {name: kind for kind, names in _NAMES.items() for name in keys(names)}
 COMMON_WORDS = keys("create view replace patch delete read write edit monitor terminal search_files")
 """Other people's tools bear these names too. One with none of the arguments below is not the agent's own."""
 
+SCRATCH_TOOLS = {"copilot": ("sql", "session_store_sql")}
+"""By agent. They act only on a database of its own notes, which ends with the session."""
+
 INTERLOCK_TOOLS = ("request_approval", "record_departure", "wait_for_user_ack")
 """They only ask about the command that they are given."""
 

@@ -36,6 +36,8 @@ def use_of(request: Request) -> ToolUse:
     call = request.action
     assert isinstance(call, ToolCall)
     use = ToolUse(request)
+    if call.tool in catalog.SCRATCH_TOOLS.get(request.agent, ()):
+        return use
     try:
         if kind := kind_of(call):
             known.READERS[kind](use, call.input)
