@@ -1,6 +1,10 @@
 """What callers are told about snapshots, and the limits on them."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from interlock.model.saved_work import UndoReport
 
 GIB = 1 << 30
 DAY_SECONDS = 86_400
@@ -62,3 +66,15 @@ class Undo:
     summary: str
     """`project` to `summary` describe the snapshot that was restored."""
     by: str
+
+    def report(self) -> "UndoReport":
+        from interlock.model.saved_work import UndoReport  # Listing snapshots need not load msgspec.
+
+        return UndoReport(
+            id=self.id,
+            snapshot_id=self.snapshot_id,
+            project=self.project,
+            summary=f"{self.summary}, from before: {self.label}",
+            session_id=self.session,
+            agent=self.agent,
+        )
