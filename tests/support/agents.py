@@ -1,6 +1,7 @@
 """Agents that ask, and the texts that they ask with."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 from interlock.model.decisions import Approver, Decision, DecisionKind
 from interlock.model.gates import Tier
@@ -86,5 +87,6 @@ def backdate(file, batches):
             for batch in batches:
                 await store.write(append, *batch)
 
-    asyncio.run(write())
+    with ThreadPoolExecutor(1) as thread:  # Playwright may be running an event loop on this one.
+        thread.submit(asyncio.run, write()).result()
     return str(file)

@@ -91,7 +91,7 @@ def test_a_bad_filter_keeps_the_form(page, server):
     sign_in(page, server)
     for name, value in (("from", "2026-02-30"), ("tier", "firm"), ("to", "soon"), ("kind", "x")):
         page.goto(f"http://{server.http}/#/history?search=kept&{name}={value}")
-        expect(page.locator(".empty")).to_contain_text(f"`{name}`")
+        expect(page.locator(".empty:visible")).to_contain_text(f"`{name}`")
         expect(page.get_by_label("Search")).to_have_value("kept")
     press(page, "Filter")
     expect(page.get_by_text("No decisions match")).to_be_visible()

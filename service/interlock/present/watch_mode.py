@@ -9,13 +9,17 @@ _MOST_GATES_NAMED = 4
 
 def watch_notice(policy: Policy) -> str:
     """It is empty if no gate is in watch mode."""
-    watched = sorted(policy.watched_gates)
+    watched = set(policy.watched_gates)
     if not watched:
         return ""
     in_use = {gate.id for gate in policy.gates.values() if gate.tier is not Tier.OFF} - {_NEVER_WATCHED}
-    if in_use <= set(watched):
-        return "Watch mode is on. Calls that would be stopped go ahead, and are only logged."
-    names = ", ".join(watched[:_MOST_GATES_NAMED])
-    if len(watched) > _MOST_GATES_NAMED:
-        names += f" and {len(watched) - _MOST_GATES_NAMED} more gates"
-    return f"Watch mode is on for {names}. Such calls go ahead, and are only logged."
+    gates = "every gate" if in_use <= watched else _named(sorted(watched))
+    is_everywhere = all(gate in policy.gates and policy.gates[gate].watch for gate in watched)
+    where = "" if is_everywhere else ", in parts of the policy"
+    return f"Watch mode is on for {gates}{where}. Such calls are not stopped, only logged."
+
+
+def _named(gates: list[str]) -> str:
+    names = ", ".join(gates[:_MOST_GATES_NAMED])
+    unnamed = len(gates) - _MOST_GATES_NAMED
+    return f"{names} and {unnamed} more" if unnamed > 0 else names

@@ -41,8 +41,9 @@ class SnapshotCalls:
         except InterlockError as error:
             if error.reason is not Reason.NOT_FOUND:
                 raise
-            advice = f"On the agent's machine, run `interlock undo {visible(snapshot_id)}`."
-            return {"call": [], "changes": [], "whyNot": f"This server does not hold that snapshot. {advice}"}
+            advice = f"If the agent's hook saved it, run `interlock undo {snapshot_id}` on that machine."
+            why_not = f"This server cannot restore it ({str(error).replace('`', '')}). {advice}"
+            return {"call": [], "changes": [], "whyNot": visible(why_not)}
         return {
             "call": marked(outcome.snapshot.label, ()),
             "changes": _changes(outcome),
