@@ -27,7 +27,7 @@ def action_of(text: str, tool: str | None, dialect: str | None) -> Action:
     if not tool:
         return Command(text, Dialect(dialect) if dialect else None)
     try:
-        return ToolCall(tool, msgspec.json.decode(text, type=dict))
+        return ToolCall(tool, msgspec.json.decode(text, type=dict), Dialect(dialect) if dialect else None)
     except msgspec.DecodeError as error:
         raise BadFileError(f"a tool's input must be a JSON object: {error}") from None
 

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+import msgspec
+
 from interlock.model.text import Arg
 
 
@@ -19,8 +21,7 @@ class ScriptLine:
     text: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(msgspec.Struct, frozen=True, gc=False):
     """Where an effect stands in its call. The effects of one run of a program share a step."""
 
     number: int = 0

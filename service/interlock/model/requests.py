@@ -26,6 +26,8 @@ class ToolCall(msgspec.Struct, frozen=True, tag="tool"):
     tool: str
     input: Mapping[str, Any]
     """The tool's arguments, as JSON values."""
+    dialect: Dialect | None = None
+    """The shell that runs a command which the call carries, where the tool's name does not say."""
 
 
 Action = Command | ToolCall

@@ -139,9 +139,6 @@ class _Examiner:
         else:
             self.examination.acts.append(Act(None, findings=[finding]))
 
-    def ignores_files(self, code: str, cwd: str) -> bool:
-        return False
-
     def _match(self, invocation: Invocation) -> tuple[Act, Sequence[Launch]]:
         """What one run does and raises, and the commands that it runs if it is git."""
         if not is_git(invocation.program):

@@ -31,6 +31,3 @@ class Inspector(Protocol):
 
     def raise_gate(self, gate: str, span: Span, reason: str, alternative: str, act: str = "") -> None:
         """Take note of an act that no program stands for, such as SQL that a tool would execute."""
-
-    def ignores_files(self, code: str, cwd: str) -> bool:
-        """Whether no file that `code` names is of interest."""
