@@ -3,7 +3,7 @@
 A repository's configuration can name programs for git to run: hooks, a file system monitor, content
 filters, a pager, and the transport by which a partial clone fetches what it lacks. Each is switched off
 here. The rest (aliases, external diffs, text conversion, signature checks) is avoided by the callers,
-which use only built-in commands and never ask for a patch.
+which use only built-in commands and never ask for a patch or for converted content.
 """
 
 import os
@@ -34,7 +34,7 @@ _ENVIRONMENT = {
 _MACHINE_VARIABLES = ("PATH", "TMPDIR", "DEVELOPER_DIR", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _USER_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
 _READ_NO_WORK_FILES = frozenset(
-    "for-each-ref merge-base pack-objects rev-list rev-parse symbolic-ref".split()
+    "cat-file diff-tree for-each-ref merge-base pack-objects rev-list rev-parse symbolic-ref".split()
 )
 """These run no content filter, so the configuration need not be read to learn which filters there are."""
 _NO_FILTER = {"clean": "", "smudge": "", "process": "", "required": "false"}

@@ -16,6 +16,7 @@ LOSES = [
     ("git restore 'pages/[id]/view.tsx'", "edited-route"),
     ("git checkout -- pages/[id]/view.tsx", "edited-route"),
     ("git checkout -- p*/*", "edited-route"),
+    ("git checkout :/start -- lib/core.py", "edited"),
     ("git restore ':!docs'", "edited"),
     ("cd docs && git restore ../lib", "edited"),
     ("git -C ~/work/docs reset --hard", "edited"),

@@ -60,6 +60,9 @@ PASSES = {
         "git fetch && git reset --hard origin/feature",
         "git checkout main && git pull && git branch -D feature",
     ],
+    ("git switch -q main; git merge -q --squash feature; git commit -qm x; git switch -q -",): [
+        "git switch main && git branch -D feature"
+    ],
     ("topic", "stash"): [
         "git merge topic && git branch -D topic",
         "git push origin topic && git branch -D topic",

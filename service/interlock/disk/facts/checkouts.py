@@ -8,10 +8,10 @@ import msgspec
 from interlock.disk.facts import globs
 from interlock.disk.facts.commits import ref_loss
 from interlock.disk.facts.deletions import deletion
-from interlock.disk.facts.repository import Disk, Repository, is_work_tree_root, records
-from interlock.disk.facts.setups import branch_on_a_remote
-from interlock.disk.facts.status import WHOLE_TREE, Change, blob_ids, read_status, unwatched_changes
+from interlock.disk.facts.repository import WHOLE_TREE, Disk, Repository, is_work_tree_root, records
+from interlock.disk.facts.status import Change, blob_ids, read_status, unwatched_changes
 from interlock.disk.facts.survey import Survey, ancestry, is_folder, unsaved_in, unwatched
+from interlock.disk.git import GitError
 from interlock.model.facts import (
     CheckoutLoss,
     Discards,
@@ -38,8 +38,8 @@ def expanded(disk: Disk, repository: Repository, pathspecs: Iterable[Pathspec]) 
 
 def checkout_loss(disk: Disk, question: CheckoutLoss) -> Loss:
     repository = disk.work_tree(question.place)
-    pathspecs = expanded(disk, repository, question.pathspecs) or WHOLE_TREE
-    source = _source_tree(repository, question.source)
+    pathspecs = expanded(disk, repository, question.pathspecs) or [WHOLE_TREE]
+    source = question.source
     if question.discards is Discards.NOTHING:
         in_the_way = _in_the_way(disk, repository, _arriving_files(repository, source, pathspecs))
         return _file_loss(repository, [file for file in in_the_way if file.kind is Kind.IGNORED], [])
@@ -74,24 +74,18 @@ def _enters_submodules(repository: Repository, question: CheckoutLoss) -> bool:
     return question.enters_submodules
 
 
-def _source_tree(repository: Repository, revision: str) -> str:
-    """An id for the revision. It is empty for the index, and where git would refuse the name."""
-    if revision in ("", "HEAD"):
-        return revision
-    if found := repository.ids([revision]):
-        return found[revision]
-    remote_branch = branch_on_a_remote(repository, revision)
-    return repository.ids([remote_branch])[remote_branch] if remote_branch else "HEAD"
-
-
 def _name_in(repository: Repository, revision: str, path: str) -> str:
-    return f"{revision}:{os.path.relpath(path, repository.root)}"
+    return f"{revision}:{path[len(repository.root) + 1 :]}"
 
 
 def _recorded_commit(repository: Repository, source: str, path: str) -> str:
     """The commit that `source` records for a submodule, or nothing if it has no such submodule."""
     name = _name_in(repository, source, path)
-    return "".join(records(repository.git.run("rev-parse", "--quiet", "--verify", name, may_fail=True)))
+    return "".join(
+        records(
+            repository.git.run("rev-parse", "--quiet", "--verify", "--end-of-options", name, may_fail=True)
+        )
+    )
 
 
 def _is_discarded(change: Change, discards: Discards) -> bool:
@@ -112,7 +106,9 @@ def _discarded_content(change: Change, discards: Discards) -> list[UnsavedFile]:
 def _those_in(repository: Repository, source: str, changes: list[Change]) -> list[Change]:
     """The changes to paths that `source` has. One whose name git cannot be asked about is kept."""
     names = {change: _name_in(repository, source, change.path) for change in changes}
-    present = repository.ids(names.values())
+    present = repository.ids([source, *names.values()])
+    if source not in present or ":" in source:  # Then no name can be made of the source and a path.
+        return changes
     return [change for change, name in names.items() if name in present or "\n" in name or "\r" in name]
 
 
@@ -121,7 +117,12 @@ def _arriving_files(repository: Repository, source: str, pathspecs: Sequence[str
     if source in ("", "HEAD"):
         return []
     options = ("--cached", "-z", "--name-only", "--no-renames", "--diff-filter=DT")
-    printed = repository.git.run("diff-index", *options, source, "--", *pathspecs)
+    try:
+        printed = repository.git.run("diff-index", *options, "--end-of-options", source, "--", *pathspecs)
+    except GitError:
+        if repository.ids([source]):
+            raise
+        return []  # Git will refuse the name too, unless a fetch comes first, which has its own precaution.
     return [repository.absolute(name) for name in records(printed, "\0")]
 
 
@@ -142,11 +143,10 @@ def _not_held(repository: Repository, files: list[UnsavedFile], source: str) -> 
     """The files whose content is not just as it is in `source`, HEAD, the last stash or a merge under way."""
     if not files:
         return []
-    holders = [source or "HEAD", "HEAD", "refs/stash", "refs/stash^3"]
-    if merging := list(repository.ids(_MERGES_IN_PROGRESS)):
+    holders = {source or "HEAD", "HEAD", "refs/stash", "refs/stash^3"}
+    if merging := [name for name in _MERGES_IN_PROGRESS if os.path.exists(f"{repository.git_folder}/{name}")]:
         # AUTO_MERGE is the merge's own result, conflict markers and all, which git can make again.
-        holders += [*merging, "AUTO_MERGE"]
-    holders = list(repository.ids(holders).values())
+        holders.update([*merging, "AUTO_MERGE"])
     blobs = blob_ids(repository, (file.path for file in files if not file.blob))
     held = repository.ids(_name_in(repository, holder, file.path) for holder in holders for file in files)
     held_blobs = set(held.values())
@@ -167,7 +167,7 @@ def _file_loss(repository: Repository, files: list[UnsavedFile], changes: list[C
 
 def submodule_loss(disk: Disk, question: SubmoduleLoss) -> Loss:
     repository = disk.work_tree(question.place)
-    pathspecs = expanded(disk, repository, question.pathspecs) or WHOLE_TREE
+    pathspecs = expanded(disk, repository, question.pathspecs) or [WHOLE_TREE]
     losses = []
     for path, recorded in read_status(repository, pathspecs, lists_others=False).submodules.items():
         losses += _submodule_reset(disk, path, "" if question.removes else recorded, question.discards)

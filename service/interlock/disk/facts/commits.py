@@ -1,65 +1,77 @@
 """Which commits a change to refs would leave behind, and which of those that it rewrites are published."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from interlock.disk.facts.repository import Disk, Repository, as_input, records
 from interlock.disk.git import GitError
 from interlock.model.facts import Commit, Loss, RefLoss, RemoteLoss, RewriteLoss, StashLoss, UnreachableLoss
 from interlock.model.stakes import NO_STAKE, RepositoryStake, Stake
 
-MOST_LISTED_COMMITS = 1_000
-
+_MOST_LISTED_COMMITS = 1_000
+_ONE_LINE_EACH = ("--no-commit-header", "--format=%H %P%x09%s (%an)")
 _STASH = "refs/stash"
 _HOLD_NOTHING = ("refs/remotes/*/HEAD", "refs/bisect/*", "refs/rewritten/*")
 """The first only points at another ref, and git itself soon deletes the others."""
 
 
-def _walk(repository: Repository, tips: Iterable[str], bases: Iterable[str] = (), *options: str) -> list[str]:
-    """The ids of the commits that `tips` reach and `bases` do not, newest first. Both are given as ids."""
+@dataclass(frozen=True, slots=True)
+class _Walked:
+    id: str
+    parents: list[str]
+    summary: str
+
+
+def _walk(repository: Repository, tips: Iterable[str], bases: Iterable[str], *options: str) -> list[_Walked]:
+    """The commits that `tips` reach and `bases` do not, newest first. Both are given as ids."""
     revisions = as_input([*tips, *(f"^{base}" for base in bases)])
-    return records(repository.git.run("rev-list", "--stdin", *options, stdin=revisions))
+    printed = repository.git.run("rev-list", *_ONE_LINE_EACH, "--stdin", *options, stdin=revisions)
+    walked = []
+    for line in records(printed):
+        ids, _, summary = line.partition("\t")
+        commit_id, *parents = ids.split()
+        walked.append(_Walked(commit_id, parents, summary))
+    return walked
 
 
-def _unheld(repository: Repository, tips: list[str], keeps: Iterable[str], gone: Iterable[str]) -> list[str]:
-    """The commits that `tips` reach, and neither `keeps` nor any ref but those that are `gone`."""
-    exclusions = [f"--exclude={ref}" for ref in (*gone, *_HOLD_NOTHING)]
-    return _walk(repository, tips, keeps, "--not", *exclusions, "--glob=refs/*") if tips else []
+def _except_held_by(glob: str, gone: Iterable[str]) -> list[str]:
+    """The options of a walk that leave out what the matching refs reach, but for the refs that are `gone`."""
+    return ["--not", *(f"--exclude={ref}" for ref in (*gone, *_HOLD_NOTHING)), f"--glob={glob}"]
 
 
-def _loss(repository: Repository, commit_ids: list[str], stake: Stake = NO_STAKE) -> Loss:
-    if not commit_ids:
-        return Loss(stake=stake, root=repository.root)
-    listed = commit_ids[:MOST_LISTED_COMMITS]
-    lines = _walk(repository, listed, (), "--no-walk=unsorted", "--no-commit-header", "--format=%H %s (%an)")
-    commits = tuple(Commit(*line.split(" ", 1)) for line in lines)
-    return Loss(commits=commits, commit_count=len(commit_ids), stake=stake, root=repository.root)
+def _loss(repository: Repository, lost: list[_Walked], saved: RepositoryStake | None = None) -> Loss:
+    listed = tuple(Commit(commit.id, commit.summary) for commit in lost[:_MOST_LISTED_COMMITS])
+    stake = Stake(repositories=(saved,)) if saved else NO_STAKE
+    return Loss(commits=listed, commit_count=len(lost), stake=stake, root=repository.root)
 
 
 def ref_loss(disk: Disk, question: RefLoss) -> Loss:
     repository = disk.repository(question.place)
-    leaves_detached_head = not question.refs
-    if leaves_detached_head and repository.head_ref != "HEAD" and question.tips == ("HEAD",):
+    is_detached = repository.head_ref == "HEAD"
+    is_only_a_switch = not question.refs
+    if is_only_a_switch and not is_detached and question.tips == ("HEAD",):
         return Loss()
     found = repository.commit_ids([*question.tips, question.target, *question.keeps, "HEAD"])
     tips = [found[tip] for tip in question.tips if tip in found]
-    keeps = [found[keep] for keep in (question.target, *question.keeps) if keep in found]
-    if not tips or (question.target in found and _only_moves_on(repository, tips, found[question.target])):
+    target = found.get(question.target)
+    if not tips or tips == [target]:
         return Loss()
 
-    named = (*question.refs, *question.changed_refs)
-    gone = [repository.head_ref if ref == "HEAD" else ref for ref in named]
-    if not leaves_detached_head and repository.head_ref == "HEAD" and "HEAD" not in gone:
-        keeps.append(found["HEAD"])  # Its commits are weighed when it is left.
-    lost = _unheld(repository, tips, keeps, gone)
-    if leaves_detached_head and not lost:
-        return Loss()
+    keeps = [found[keep] for keep in (question.target, *question.keeps) if keep in found]
+    gone = [repository.head_ref if ref == "HEAD" else ref for ref in question.refs + question.changed_refs]
     refs = _with_head(repository, question.refs or ("HEAD",), question.moves_files)
-    moves_head = "HEAD" in refs
-    saved = RepositoryStake(repository.root, moves_head, refs, tuple(keeps), question.moves_files)
-    successors = keeps if moves_head or "HEAD" not in found else [*keeps, found["HEAD"]]
-    if lost and _are_squashed_into(repository, [tip for tip in tips if tip in lost], successors):
+    if "HEAD" in found and "HEAD" not in refs and repository.head_ref not in gone:
+        keeps.append(found["HEAD"])
+    lost = _walk(repository, tips, keeps, *_except_held_by("refs/*", gone))
+    if not lost and (is_only_a_switch or (target and not _walk(repository, tips, [target], "--max-count=1"))):
+        return Loss()  # Nothing moves back, so an undo would have nothing to bring back.
+    if lost and _are_squashed(repository, lost, keeps):
         lost = []
-    return _loss(repository, lost, Stake(repositories=(saved,)))
+    return _loss(
+        repository,
+        lost,
+        RepositoryStake(repository.root, "HEAD" in refs, refs, tuple(keeps), question.moves_files),
+    )
 
 
 def _with_head(repository: Repository, refs: tuple[str, ...], moves_files: bool) -> tuple[str, ...]:
@@ -68,12 +80,18 @@ def _with_head(repository: Repository, refs: tuple[str, ...], moves_files: bool)
     return (*refs, "HEAD") if needs_head and "HEAD" not in refs else refs
 
 
-def _only_moves_on(repository: Repository, tips: list[str], target: str) -> bool:
-    return tips == [target] or not _walk(repository, tips, [target], "--max-count=1")
+def _tips_among(commits: list[_Walked]) -> list[str]:
+    """The ids of those from which the others can be reached."""
+    parents = {parent for commit in commits for parent in commit.parents}
+    return [commit.id for commit in commits if commit.id not in parents]
 
 
-def _are_squashed_into(repository: Repository, tips: list[str], successors: list[str]) -> bool:
-    return all(any(_is_squashed_into(repository, tip, other) for other in successors) for tip in tips)
+def _are_squashed(repository: Repository, lost: list[_Walked], keeps: list[str]) -> bool:
+    """Whether what the commits changed lives on in one that is kept, as it does after a squash merge."""
+    successors = set(keeps) - {parent for commit in lost for parent in commit.parents}
+    return all(
+        any(_is_squashed_into(repository, tip, each) for each in successors) for tip in _tips_among(lost)
+    )
 
 
 def _is_squashed_into(repository: Repository, tip: str, successor: str) -> bool:
@@ -96,30 +114,27 @@ def rewrite_loss(disk: Disk, question: RewriteLoss) -> Loss:
     for revision in (question.tip, "" if question.is_amend else question.base, *question.pushed):
         if revision and revision not in found:
             raise GitError(f"`{revision}` names no commit here")
+    tip = found[question.tip]
     bases = [found[question.base]] if question.base in found else []
-    lines = [line.split() for line in _walk(repository, [found[question.tip]], bases, "--parents")]
-    if question.skips_if_based and _stand_in_line(lines, found[question.tip], bases):
+    rewritten = _walk(repository, [tip], bases, *(["--max-count=1"] if question.is_amend else []))
+    if question.skips_if_based and _stand_in_line(rewritten, tip, bases):
         return Loss()
-    rewritten = [line[0] for line in lines]
-    if question.is_amend:
-        rewritten = rewritten[:1]
 
     pushed = [found[revision] for revision in question.pushed]
-    local = set(_walk(repository, [found[question.tip]], [*bases, *pushed], "--not", "--remotes"))
-    published = [commit for commit in rewritten if commit not in local]
+    unpublished = {each.id for each in _walk(repository, [tip], bases + pushed, "--not", "--remotes")}
+    published = [commit for commit in rewritten if commit.id not in unpublished]
     if rewritten and not published:
         _check_upstream_is_tracked(repository, question.ref)
-    moved = (question.ref, *_stacked_branches(repository, question, set(rewritten)))
+    moved = (question.ref, *_stacked_branches(repository, question, {commit.id for commit in rewritten}))
     refs = _with_head(repository, moved, question.moves_files)
     saved = RepositoryStake(repository.root, "HEAD" in refs, refs, tuple(bases), question.moves_files)
-    return _loss(repository, published, Stake(repositories=(saved,)))
+    return _loss(repository, published, saved)
 
 
-def _stand_in_line(commits_with_parents: list[list[str]], tip: str, bases: list[str]) -> bool:
-    if not commits_with_parents:
+def _stand_in_line(commits: list[_Walked], tip: str, bases: list[str]) -> bool:
+    if not commits:
         return [tip] == bases
-    has_no_merge = all(len(line) == 2 for line in commits_with_parents)
-    return has_no_merge and commits_with_parents[-1][1:] == bases
+    return all(len(commit.parents) == 1 for commit in commits) and commits[-1].parents == bases
 
 
 def _check_upstream_is_tracked(repository: Repository, ref: str) -> None:
@@ -144,10 +159,9 @@ def _stacked_branches(repository: Repository, question: RewriteLoss, rewritten: 
 
 def _whole_history_loss(repository: Repository, question: RewriteLoss) -> Loss:
     pushed = repository.commit_ids(question.pushed).values()
-    published = _walk(repository, pushed, (), "--remotes")
     refs = ("HEAD", *repository.refs("refs/heads/", "refs/tags/", _STASH))
     saved = RepositoryStake(repository.root, saves_index=True, refs=refs, moves_files=True)
-    return _loss(repository, published, Stake(repositories=(saved,)))
+    return _loss(repository, _walk(repository, pushed, (), "--remotes"), saved)
 
 
 def remote_loss(disk: Disk, question: RemoteLoss) -> Loss:
@@ -157,8 +171,8 @@ def remote_loss(disk: Disk, question: RemoteLoss) -> Loss:
         raise GitError("that branch has not been fetched")
     tips = [found[question.tracking_ref]]
     if not question.source:
-        exclusions = (f"--exclude={question.tracking_ref}", f"--exclude={_HOLD_NOTHING[0]}")
-        return _loss(repository, _walk(repository, tips, (), "--not", *exclusions, "--glob=refs/remotes/*"))
+        other_branches = _except_held_by("refs/remotes/*", [question.tracking_ref])
+        return _loss(repository, _walk(repository, tips, (), *other_branches))
     if question.source not in found:
         raise GitError(f"`{question.source}` names no commit here")
     return _loss(repository, _walk(repository, tips, [found[question.source]]))
@@ -168,36 +182,26 @@ def stash_loss(disk: Disk, question: StashLoss) -> Loss:
     repository = disk.repository(question.place)
     if not repository.commit_ids([_STASH]):
         return Loss()
-    stashes = records(repository.git.run("rev-list", "--walk-reflogs", _STASH, "--"))
+    stashes = _walk(repository, (), (), "--walk-reflogs", _STASH, "--")
     if question.entry:
         number = question.entry.removeprefix("refs/").removeprefix("stash@{").removesuffix("}")
         if not number.isdecimal():
             raise GitError(f"it is not known which stash `{question.entry}` is")
         stashes = stashes[int(number) : int(number) + 1]
-    if not stashes:
-        return Loss()
-    saved = RepositoryStake(repository.root, refs=(_STASH,))
-    return _loss(repository, stashes, Stake(repositories=(saved,)))
+    return _loss(repository, stashes, RepositoryStake(repository.root, refs=(_STASH,))) if stashes else Loss()
 
 
 def unreachable_loss(disk: Disk, question: UnreachableLoss) -> Loss:
     repository = disk.repository(question.place)
     if question.in_reflogs:
-        lost = _walk(repository, (), (), "--reflog", "--not", "--exclude=refs/stash", "--all")
+        lost = _walk(repository, (), (), "--reflog", "--not", f"--exclude={_STASH}", "--all")
     else:
         lines = records(repository.git.run("fsck", "--connectivity-only", "--unreachable", "--no-progress"))
-        prefix = "unreachable commit "
-        lost = [line.removeprefix(prefix) for line in lines if line.startswith(prefix)]
+        ids = [line.split()[-1] for line in lines if line.startswith("unreachable commit ")]
+        lost = _walk(repository, ids, (), "--no-walk") if ids else []
     if not lost:
         return Loss()
-    saved = RepositoryStake(
-        repository.root, refs=tuple(repository.refs(_STASH)), commits=_tips_among(repository, lost)
+    stash = tuple(repository.refs(_STASH))
+    return _loss(
+        repository, lost, RepositoryStake(repository.root, refs=stash, commits=tuple(_tips_among(lost)))
     )
-    return _loss(repository, lost, Stake(repositories=(saved,)))
-
-
-def _tips_among(repository: Repository, commit_ids: list[str]) -> tuple[str, ...]:
-    """Those from which the others can be reached."""
-    lines = _walk(repository, commit_ids, (), "--no-walk=unsorted", "--parents")
-    parents = {parent for line in lines for parent in line.split()[1:]}
-    return tuple(commit for commit in commit_ids if commit not in parents)

@@ -6,6 +6,11 @@ from functools import cached_property
 
 from interlock.disk.git import Deadline, Git, GitError
 
+WHOLE_TREE = ":/"
+"""The pathspec that means every file."""
+
+_WHERE_IT_IS = ("--is-inside-work-tree", "--absolute-git-dir", "--git-common-dir", "--show-cdup")
+_WHAT_HEAD_IS = ("--symbolic-full-name", "--quiet", "--verify", "HEAD")
 _TRUE = ("true", "yes", "on", "1")
 
 
@@ -24,22 +29,21 @@ class Repository:
 
     def __init__(self, git: Git) -> None:
         self.git = git
-        printed = git.run(
-            "rev-parse", "--is-inside-work-tree", "--absolute-git-dir", "--git-common-dir", "--show-cdup"
-        )
-        in_work_tree, self.git_folder, common_folder, *way_up = records(printed)
+        printed = git.run("rev-parse", *_WHERE_IT_IS, *_WHAT_HEAD_IS, may_fail=True)
+        in_work_tree, self.git_folder, common_folder, *rest = records(printed)
         self.common_folder = os.path.normpath(os.path.join(git.folder, common_folder))
         self.has_work_tree = in_work_tree == "true"
         self.root = self.git_folder
         """The top of the work tree or, where there is none, the git folder."""
         if self.has_work_tree:
-            self.root = os.path.normpath(os.path.join(git.folder, *way_up))
+            self.root = os.path.normpath(os.path.join(git.folder, rest.pop(0)))
+        self._head_names = [line for line in rest if line == "HEAD" or line.startswith("refs/")]
 
     @cached_property
     def head_ref(self) -> str:
         """The full name of the branch that is checked out, or `HEAD` if none is."""
-        names = records(self.git.run("symbolic-ref", "--quiet", "HEAD", may_fail=True))
-        return names[0] if names else "HEAD"
+        # A branch that has no commit yet takes another question.
+        return (self._head_names or records(self.git.run("symbolic-ref", "HEAD")))[0]
 
     def is_enabled(self, key: str) -> bool:
         return self.git.config.get(key, ["false"])[-1].lower() in _TRUE
@@ -68,6 +72,8 @@ class Repository:
 
     def pathspec(self, path: str) -> str:
         """The pathspec that means this absolute path, and all below it."""
+        if path == self.root:
+            return WHOLE_TREE
         magic = "top,literal,icase" if self.is_enabled("core.ignorecase") else "top,literal"
         return f":({magic}){path[len(self.root) + 1 :]}"
 

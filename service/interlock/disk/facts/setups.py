@@ -50,12 +50,12 @@ def checkout_target(disk: Disk, question: CheckoutTarget) -> Branch:
         return Branch(name, _BRANCHES + name)
     if name in found or "..." in name:
         return Branch("", name)
-    if remote_branch := branch_on_a_remote(repository, name):
+    if remote_branch := _branch_on_a_remote(repository, name):
         return Branch(name, remote_branch)
     return Branch("")
 
 
-def branch_on_a_remote(repository: Repository, name: str) -> str:
+def _branch_on_a_remote(repository: Repository, name: str) -> str:
     """The ref from which git would make a local branch of this name, if there is one."""
     refs = repository.refs(f"refs/remotes/*/{name}")
     return next((ref for ref in refs if ref.split("/", 3)[-1] == name), "")

@@ -9,8 +9,6 @@ from functools import cache
 
 from interlock.disk.facts.repository import Repository, as_input, records
 
-WHOLE_TREE = (":/",)
-
 _GITLINK_MODE = "160000"
 _LARGEST_HASHED_BYTES = 16 << 20
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty")

@@ -88,6 +88,10 @@ class Plan:
         """Replace files, or index entries, with those of `source`, which is None for the index."""
         pathspecs = self.pathspecs(paths)
         revision = "" if source is None else source.revision or "HEAD"
+        if revision == self.progress.head and not self.progress.previous_head:
+            revision = "HEAD"  # The same commit, but one that the disk need not compare with the index.
+        if source and (source.new_commits or not source.is_exact):
+            is_overlay = False  # It may have files by then that it lacks today.
         question = CheckoutLoss(self.run.cwd, discards, revision, pathspecs, is_overlay, self._recursion())
         if discards is Discards.NOTHING:
             if source and source.revision and source != self.progress.head_tip:
@@ -129,6 +133,8 @@ class Plan:
         if UNKNOWN in "".join(self.run.operands):
             self.doubts.append(UNKNOWN_TARGET)
         holders = [*progress.pushed, *filter(None, (progress.tips | changes).values())]
+        if progress.previous_head and progress.head not in changes:
+            holders.append(progress.head_tip)
         held_commits = {step for tip in holders for step in tip.new_commits}
         if any(not held_commits.issuperset(tip.new_commits) for tip in old_tips):
             self.doubts.append("it drops a commit that the command itself makes")

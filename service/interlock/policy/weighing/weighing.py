@@ -4,8 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
-from typing import cast
 
 from interlock.model.effects import Access, Effect, Run
 from interlock.model.evaluation import ORDINARY, Evaluation
@@ -17,7 +15,6 @@ from interlock.model.stakes import Stake
 from interlock.model.text import cover
 from interlock.policy.examination import Act, Examination
 from interlock.policy.policy import Policy
-from interlock.policy.settings import DiskSettings
 from interlock.policy.weighing import file_acts, push_acts
 from interlock.policy.weighing.assessment import CLEARABLE_GATES, DISCARD_WORK, Assessment
 from interlock.policy.weighing.evidence import evidence, exposure
@@ -30,9 +27,7 @@ from interlock.policy.weighing.timeline import Timeline
 from interlock.readers.programs.git.pushes import is_push
 
 
-def weigh(examination: Examination, policy: Policy | DiskSettings) -> Evaluation:
-    if isinstance(policy, DiskSettings):  # Until the caller passes the whole policy.
-        policy = cast(Policy, SimpleNamespace(disk=policy, gates={}, protected_branches=()))
+def weigh(examination: Examination, policy: Policy) -> Evaluation:
     weighing = _Weighing(examination, policy)
     for position, act in enumerate(examination.acts):
         weighing.add(position, act)
