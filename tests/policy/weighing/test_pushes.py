@@ -88,7 +88,7 @@ def test_by_its_text_a_push_elsewhere_passes(command):
         (TRACKS_MAIN, "git push origin feature"),
         (TRACKS_MAIN, "git push origin HEAD"),
         (TRACKS_MAIN, "git push origin feature:feature"),
-        (TRACKS_MAIN, "git switch -qc next origin/main && git push"),
+        (TRACKS_MAIN, "git switch -qc next origin/main && git commit --allow-empty -m x && git push"),
         ("git config push.default matching", "git push"),
         ("git config remote.origin.push HEAD:main", "git push"),
         ("git config remote.origin.push 'refs/heads/*:refs/heads/release/*'", "git push origin feature"),
