@@ -45,6 +45,7 @@ _SILENCE_SECONDS = 25
 _GRACE_SECONDS = 2
 _RETRY_SECONDS = 0.2
 _MOST_REVIVALS = 3
+_ON_THIS_MACHINE = ("unix:", "127.", "localhost:", "0.0.0.0:", "[::")
 _CHUNK_BYTES = 1 << 16
 _STOPPING = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGALRM")
 
@@ -177,7 +178,7 @@ class _Run:
 
     def _revive_server(self) -> tuple[bool, str]:
         flags = []
-        if "--start" in self._options and _starts_session(self._agent, self._event):
+        if "--start" in self._options and not self._is_held and _starts_session(self._agent, self._event):
             flags.append("--new-session")
         if self._options.get("--start") == DEFAULT_STATE_DIR:  # A team's entry, which no install here made.
             flags.append("--may-be-first")
@@ -189,18 +190,12 @@ class _Run:
 
     def _daemon(self, action: str, *flags: str) -> tuple[bool, str]:
         """Act on the background server at this address. Say whether that was done, and any error."""
+        if not ("--start" in self._options or self._address.startswith(_ON_THIS_MACHINE)):
+            return False, ""
         import subprocess
 
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "interlock.cli.daemon",
-            action,
-            "--http",
-            self._address,
-            *flags,
-        ]
+        command = [sys.executable, "-P", "-m", "interlock.cli.daemon", action, *flags]
+        command += ["--http", self._address]
         if state_dir := self._state_dir():
             command += ["--state-dir", state_dir]
         # In a session of its own, so that a start is finished even if the agent ends the hook.

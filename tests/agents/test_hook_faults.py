@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -17,8 +18,8 @@ from interlock.agents.settings.layout import HOOK_COMMAND
 from interlock_hook import CONTENT_TYPE, MAX_EVENT_BYTES, PROTOCOL_HEADER
 from tests.support import calls
 from tests.support.calls import FORCE_PUSH
-from tests.support.hooks import AGENTS, HOOK, Hook, context_event, held, shell_event
-from tests.support.server import clean_environment
+from tests.support.hooks import AGENTS, HOOK, Hook, context_event, held, pending, shell_event
+from tests.support.server import clean_environment, until
 
 LS = shell_event("claude", "s", "ls")
 HEAD = f"HTTP/1.0 200 OK\r\nContent-Type: {CONTENT_TYPE}\r\n{': '.join(PROTOCOL_HEADER)}\r\n\r\n"
@@ -151,6 +152,26 @@ def test_a_signal_in_mid_wait_blocks(number, shared_server, session_id):
     held(shared_server, session_id)
     run.process.send_signal(number)
     assert "signal" in run.failure()
+
+
+def test_the_server_knows_when_a_hook_has_stopped_waiting(shared_server, session_id):
+    def is_waiting():
+        return [prompt.agent_is_waiting for prompt in pending(shared_server, session_id)]
+
+    event = shell_event("claude", session_id, FORCE_PUSH)
+    Hook(shared_server.env, ["claude", "--wait", "0"], event).finish()
+    until(lambda: is_waiting() == [False], "word that its time ran out")
+    run = Hook(shared_server.env, ["claude"], event)
+    until(lambda: is_waiting() == [True], "word that it waits again")
+    run.process.kill()
+    run.finish()
+    until(lambda: is_waiting() == [False], "word that it was killed")
+
+
+def test_hermes_is_told_to_block_even_if_the_hook_is_missing(alone):
+    entry = agents.named("hermes").layout.failing_closed("/gone/python")
+    run = subprocess.run(shlex.split(entry), env=alone, capture_output=True)
+    assert json.loads(run.stdout)["decision"] == "block"
 
 
 @contextmanager

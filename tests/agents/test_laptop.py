@@ -123,7 +123,7 @@ def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(
 
 def test_an_upgrade_replaces_the_server_and_keeps_its_waits(laptop):
     package = laptop.home / "site/interlock"
-    shutil.copytree(Path(interlock.__file__).parent, package)
+    shutil.copytree(Path(interlock.__file__).parents[1], package.parent)
     laptop.env["PYTHONPATH"] = str(package.parent)
     reviewer = Server(laptop.home, reviewer_token=re.search(r"ilk_\w+", laptop.run("install", "claude"))[0])
     reviewer.address = laptop.env["INTERLOCK_ADDRESS"]
@@ -156,7 +156,7 @@ def test_what_version_0_1_left_keeps_working(laptop):
 
     laptop.bare["INTERLOCK_STATE_DIR"] = str(laptop.state)
     assert "commit.rationale" in laptop.shell(COMMIT).denial("claude")
-    assert re.search(r"WARNING.*\n.*renewed.*interlock install claude", laptop.run("doctor"))
+    assert re.search(r"WARNING.*renewed\n.*interlock install claude", laptop.run("doctor"))
     laptop.run("install", "claude")
     assert "matcher" not in file.read_text()
 
@@ -185,7 +185,7 @@ def test_doctor_says_that_watch_mode_is_on(laptop):
     (laptop.home / "watch.toml").write_text('[gates."git.force-push"]\nwatch = true\n')
     laptop.env["INTERLOCK_POLICY"] = "watch.toml"
     laptop.run("install", "claude")
-    assert "watch mode is on for git.force-push" in laptop.run("doctor")
+    assert "WARNING watch mode is on for git.force-push" in laptop.run("doctor")
 
 
 def test_a_variable_overrides_the_flag_of_the_start_that_is_repeated(laptop):

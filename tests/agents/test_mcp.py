@@ -99,6 +99,9 @@ async def test_what_the_tools_record_applies_to_the_hooks_session(env, server, s
         assert "denies" in await model.error("request_approval", command="interlock stop", why="tired")
 
         first = await model.until("pending", "wait_for_user_ack", **QUESTION)
+        assert [(each.agent, each.project) for each in pending(server, session_id)] == [
+            ("claude", "/project")
+        ]
         calls.answer(server, first["id"], "done")
         assert (await model.until("answered", "wait_for_user_ack", **QUESTION))["choice"] == "done"
         second = await model.until("pending", "wait_for_user_ack", **QUESTION)

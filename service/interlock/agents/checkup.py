@@ -24,7 +24,7 @@ class Check(NamedTuple):
     link: str
     problem: str | None = None
     is_warning: bool = False
-    """Whether the link works in spite of its problem."""
+    """Whether all still works. `link` then states what the user should know."""
 
 
 class AgentCheckup:
@@ -56,8 +56,7 @@ class AgentCheckup:
             yield Check(f"{title} sends it calls, and waits", self._to_mend(self._entry_problem(hook)))
             yield Check(f"{title}'s hook passes and blocks", self._run_problem(hook))
         if guards and (shortfall := self._shortfall(hooks, guards)):
-            advice = f"they should be renewed, since {shortfall}; {self._install}"
-            yield Check(f"{title}'s entries are up to date", advice, is_warning=True)
+            yield Check(f"{title}'s entries should be renewed", self._to_mend(shortfall), is_warning=True)
         problem = self._tools_problem(grpc_problem)
         yield Check(f"{title} has the tools in {self._files.tools}", self._to_mend(problem))
 

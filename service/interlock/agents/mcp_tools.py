@@ -77,15 +77,18 @@ class Tools:
         session_id: SessionId = "",
     ) -> str:
         """Record why you are acting against a soft default, before you do it. It needs no approval."""
+        session = self._session(session_id)
         with _reported():
             recorded = await self._client.record_departure(
-                self._session(session_id).session_id,
+                session.session_id,
                 gate,
                 chosen=chosen,
                 why=why,
                 cost_if_wrong=cost_if_wrong,
                 scope=sessions_pb2.Scope.Value(f"SCOPE_{scope.upper()}"),
                 revisit_when=revisit_when,
+                project=session.project,
+                agent=session.agent,
             )
         return recorded.markdown
 
@@ -133,7 +136,7 @@ class Tools:
         session_id: SessionId = "",
     ) -> Result:
         """Wait for the user to choose an option, as when they must first do something by hand."""
-        session = self._session(session_id).session_id
+        session = self._session(session_id)
         offered = [
             AckOption(
                 id=o.id, label=o.label, kind=prompts_pb2.OptionKind.Value(f"OPTION_KIND_{o.kind.upper()}")
@@ -143,14 +146,20 @@ class Tools:
 
         async def attach(wait: _Wait) -> Result:
             ack = await self._client.await_user_ack(
-                session, prompt, offered, request_id=wait.request_id, on_pending=wait.on_pending
+                session.session_id,
+                prompt,
+                offered,
+                request_id=wait.request_id,
+                on_pending=wait.on_pending,
+                project=session.project,
+                agent=session.agent,
             )
             state = "answered"
             if ack.choice is None or ack.timed_out:
                 state = "timed_out" if ack.timed_out else "cancelled"
             return {"state": state, "id": ack.prompt_id, "choice": ack.choice, "comment": ack.comment}
 
-        return await self._follow(repr((session, prompt, options)), attach)
+        return await self._follow(repr((session.session_id, prompt, options)), attach)
 
     async def keep_waiting(self, id: str) -> Result:
         """Go on waiting after a tool has returned the state `pending` with this id."""

@@ -21,33 +21,49 @@ _TIMEOUT_SECONDS = 30
 
 def server_problem(http: str) -> str | None:
     """What keeps a hook from getting decisions at this address, if anything does."""
-    agent = next(agent for agent in agents.every_agent() if agent.layout)
-    return hook_problem(agent, shlex.join([*HOOK_COMMAND, agent.name, "--http", http]))
+    return hook_problem(*_bare_hook(http))
+
+
+def server_reads_tools(http: str) -> bool:
+    """Version 0.1 has no opinion on a tool that it does not know, even one that carries a command."""
+    return bool(_refusal(_bare_hook(http)[1], "a_new_terminal", _ALWAYS_DENIED))
 
 
 def hook_problem(agent: Agent, command: str) -> str | None:
     """Run a hook's command on one ordinary and one forbidden command."""
-    try:
-        if refusal := _refusal(agent, command, _ORDINARY):
-            return _for_the_user(refusal)
-        return None if _refusal(agent, command, _ALWAYS_DENIED) else "it lets a denied command through"
-    except subprocess.TimeoutExpired:
-        return f"it gave no answer in {_TIMEOUT_SECONDS} seconds"
+    shell_tool = next(iter(agent.shell_tools))
+    if refusal := _refusal(command, shell_tool, _ORDINARY):
+        return _for_the_user(refusal)
+    return None if _refusal(command, shell_tool, _ALWAYS_DENIED) else "it lets a denied command through"
 
 
-def _refusal(agent: Agent, command: str, shell_command: str) -> str:
-    """What the hook said, if it did anything but let the command pass."""
+def _bare_hook(http: str) -> tuple[Agent, str]:
+    """An agent, any will do, and its hook's command."""
+    agent = next(agent for agent in agents.every_agent() if agent.layout)
+    return agent, shlex.join([*HOOK_COMMAND, agent.name, "--http", http])
+
+
+def _refusal(command: str, tool: str, shell_command: str) -> str:
+    """What the hook said, if it did anything but let the call pass."""
     event = {
         "hook_event_name": "PreToolUse",
         "session_id": "interlock-doctor",
         "cwd": os.getcwd(),
-        "tool_name": next(iter(agent.shell_tools)),
+        "tool_name": tool,
         "tool_input": {"command": shell_command},
         PROBE_FIELD: True,
     }
-    run = subprocess.run(
-        command, shell=True, input=json.dumps(event), capture_output=True, text=True, timeout=_TIMEOUT_SECONDS
-    )
+    try:
+        run = subprocess.run(
+            command,
+            shell=True,
+            input=json.dumps(event),
+            capture_output=True,
+            text=True,
+            timeout=_TIMEOUT_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return f"it gave no answer in {_TIMEOUT_SECONDS} seconds"
     if run.returncode or re.search(r'"(deny|block)"', run.stdout):
         return run.stderr.strip() or run.stdout.strip() or f"it exits with status {run.returncode}"
     return ""

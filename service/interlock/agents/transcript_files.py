@@ -22,7 +22,7 @@ def json_value(text: str | bytes) -> Any:
     """None if the text is not JSON."""
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except (ValueError, TypeError, RecursionError):
         return None
 
 

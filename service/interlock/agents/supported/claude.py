@@ -86,9 +86,9 @@ class Claude(Agent):
         return _folder().glob("projects/**/*.jsonl")
 
     def recorded_calls(self, transcript: Path) -> Iterator[RecordedCall]:
-        project = None
-        for record in json_lines(transcript, b'"cwd"', b'"tool_use"'):
-            project = project or record.get("cwd")
+        folders = (record.get("cwd") for record in json_lines(transcript, b'"cwd"'))
+        project = next(filter(None, folders), None)  # A session starts at its project's root.
+        for record in json_lines(transcript, b'"tool_use"'):
             for item in objects_in(within(record, "message", "content")):
                 if item.get("type") == "tool_use":
                     # A session that is resumed or forked starts with a copy of the old one's records.

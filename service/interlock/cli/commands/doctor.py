@@ -34,7 +34,7 @@ def command(agent: str | None, state_dir: Path, database: str | None) -> None:
 
 def _server_checks(state_dir: Path) -> Iterator["Check"]:
     from interlock.agents.checkup import Check
-    from interlock.agents.probe import server_problem
+    from interlock.agents.probe import server_problem, server_reads_tools
     from interlock.cli.daemon import Daemon
 
     daemon, target = Daemon(state_dir), find_target(state_dir)
@@ -43,11 +43,16 @@ def _server_checks(state_dir: Path) -> Iterator["Check"]:
         yield Check(f"the policy in {last.settings.policy} loads", _policy_problem(last.settings.policy))
     if last and daemon.renew():
         yield Check("the background server ran older code, and has been replaced")
-    yield Check(f"the server decides hook events at {target.http}", server_problem(target.http))
+    problem = server_problem(target.http)
+    yield Check(f"the server decides hook events at {target.http}", problem)
+    if problem is None and not server_reads_tools(target.http):
+        advice = "it guards only shell commands; upgrade it, and start it again"
+        yield Check("the server is older than this installation", advice, is_warning=True)
     problem = _grpc_problem(target.grpc)
     yield Check(f"the server answers gRPC at {target.grpc}", problem)
-    if problem is None and (watched := _watch_mode(target.grpc)):
-        yield Check("the policy's gates stop calls", watched, is_warning=True)
+    if problem is None and (watched := _watched_gates(target.grpc)):
+        meaning = "such calls are not stopped, and the log only records what would have happened"
+        yield Check(f"watch mode is on for {watched}", meaning, is_warning=True)
 
 
 def _agent_checks(name: str | None) -> Iterator["Check"]:
@@ -85,15 +90,13 @@ def _grpc_problem(address: str) -> str | None:
     return None
 
 
-def _watch_mode(address: str) -> str | None:
+def _watched_gates(address: str) -> str | None:
     with as_agent(address) as client:
         gates = client.list_gates().gates
     watched = [gate.id for gate in gates if gate.watch]
     enforced = [gate.id for gate in gates if not gate.watch]
     if not watched:
         return None
-    if len(watched) > len(enforced):
-        which = f"every gate but {', '.join(enforced)}" if enforced else "every gate"
-    else:
-        which = ", ".join(watched)
-    return f"watch mode is on for {which}: calls pass, and the log records what would have happened"
+    if len(watched) <= len(enforced):
+        return ", ".join(watched)
+    return f"every gate but {', '.join(enforced)}" if enforced else "every gate"

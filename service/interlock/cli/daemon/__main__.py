@@ -92,7 +92,10 @@ def revive(
 
 def _may_serve(daemon: Daemon, http: Address) -> bool:
     last = daemon.last_start
-    return http.is_local and (last is None or (last.http.port, last.http.path) == (http.port, http.path))
+    if last is None:
+        return http.is_local
+    is_same_port = (last.http.port, last.http.path) == (http.port, http.path)
+    return last.http == http or (http.is_local and is_same_port)
 
 
 main()

@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from interlock.agents.settings.files import replace_file
-from interlock.server.settings import Address, Settings, secret
+from interlock.server.settings import Address, Settings, database_location, secret
 
 _RECORD = "server.json"
 _VERSION_0_1_RECORD = "launch.json"
@@ -66,7 +66,8 @@ def read_last_start(state_dir: Path) -> LastStart | None:
     """A damaged record is an error, since a start with the defaults could have a weaker policy."""
     try:
         if (state_dir / _RECORD).exists():
-            return msgspec.json.decode((state_dir / _RECORD).read_bytes(), type=LastStart, dec_hook=_path)
+            last = msgspec.json.decode((state_dir / _RECORD).read_bytes(), type=LastStart, dec_hook=_path)
+            return msgspec.structs.replace(last, settings=_moved_to(state_dir, last.settings))
         if (state_dir / _VERSION_0_1_RECORD).exists():
             return _migrated(state_dir)
     except (OSError, msgspec.DecodeError, click.UsageError) as error:
@@ -98,6 +99,13 @@ def decode_report(data: bytes) -> Ready | Failed:
 
 def _path(_: type, text: str) -> Path:
     return Path(text)
+
+
+def _moved_to(state_dir: Path, settings: Settings) -> Settings:
+    """A state folder that has been moved or copied takes its database along."""
+    is_inside = settings.database == database_location(None, settings.state_dir)
+    database = database_location(None, state_dir) if is_inside else settings.database
+    return replace(settings, state_dir=state_dir, database=database)
 
 
 def _migrated(state_dir: Path) -> LastStart:

@@ -17,7 +17,6 @@ from interlock.app.credentials import Principal
 from interlock.app.deliveries import Delivery
 from interlock.app.guard import Authorization, AuthorizationRequest
 from interlock.app.service import Interlock
-from interlock.app.snapshots import undo_report
 from interlock.model import fields
 from interlock.model.errors import InterlockError
 from interlock.model.evaluation import Verdict
@@ -76,7 +75,7 @@ class Exchange:
         logged = []
         for undo in disk.undos:
             with suppress(InterlockError):  # It is reported again later.
-                await self.service.snapshots.record_undo(self.principal, undo_report(undo))
+                await self.service.snapshots.record_undo(self.principal, undo.report())
                 logged.append(undo.id)
         if logged:
             raise HookNeededError(ReportUndos(logged))
