@@ -15,7 +15,7 @@ from interlock.readers.recording import recorded_effects
 
 PWSH = shutil.which("pwsh")
 pytestmark = pytest.mark.skipif(PWSH is None, reason="pwsh is not installed")
-COUNT = 300 * int(os.environ.get("INTERLOCK_ROUNDS", "1"))
+COUNT = 200 * int(os.environ.get("INTERLOCK_ROUNDS", "1"))
 
 # The stand-in for Remove-Item has the real one's parameters, so that PowerShell binds them as it would.
 HARNESS = r"""

@@ -77,3 +77,7 @@ def test_a_script_in_the_project_is_read_with_its_arguments():
 def test_a_secret_is_masked(dialect, template):
     asked = request(template.format("two words"), dialect)
     assert masked_call(asked, evaluate(POLICY, asked)).text == template.format(MASK)
+
+
+def test_a_carriage_return_ends_a_command():
+    assert gates("echo a\rrm -r C:\\Data") == {"fs.recursive-delete"}

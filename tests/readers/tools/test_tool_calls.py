@@ -1,7 +1,7 @@
 import pytest
 
 from interlock.model.effects import Access
-from interlock.model.requests import Request, ToolCall
+from interlock.model.requests import Dialect, Request, ToolCall
 from interlock.policy.evaluate import evaluate
 from interlock.policy.loader import load_policy
 from interlock.readers.tools import plain_effects
@@ -151,3 +151,10 @@ def test_a_call_that_does_more_than_touch_files_is_not_plain():
 def test_only_an_agents_own_scratch_database_may_be_emptied(agent, is_stopped):
     call = ToolCall("sql", {"description": "start again", "query": "DELETE FROM todos"})
     assert bool(evaluate(POLICY, Request(call, SHOP, agent=agent)).findings) == is_stopped
+
+
+def test_a_carried_command_is_read_in_the_calls_dialect():
+    call = ToolCall("Bash", {"command": "Remove-Item -Recurse C:\\"}, Dialect.POWERSHELL)
+    assert [finding.gate for finding in evaluate(POLICY, Request(call, SHOP)).findings] == [
+        "fs.recursive-delete"
+    ]

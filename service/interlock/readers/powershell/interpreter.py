@@ -8,11 +8,11 @@ from interlock.model.text import DOWNLOADED, UNKNOWN, Arg, Span, arg, is_unknown
 from interlock.readers.invocation import shell_argv
 from interlock.readers.limits import LimitError
 from interlock.readers.powershell import file_cmdlets, pipeline_cmdlets, system_cmdlets
-from interlock.readers.powershell.arguments import arguments_of, as_items, as_words, program_word
+from interlock.readers.powershell.arguments import arguments_of, as_words, program_word
 from interlock.readers.powershell.call import Call
-from interlock.readers.powershell.expressions import variable_name
 from interlock.readers.powershell.file_cmdlets import FOLDER_STACK
-from interlock.readers.powershell.parameters import Argument, Parameters
+from interlock.readers.powershell.functions import declared_in, first_values
+from interlock.readers.powershell.parameters import Argument
 from interlock.readers.powershell.pipeline_cmdlets import ALIAS
 from interlock.readers.powershell.scanner import scan
 from interlock.readers.powershell.statements import FUNCTION, Walker
@@ -28,7 +28,7 @@ from interlock.readers.powershell.values import (
     as_text,
     text_of,
 )
-from interlock.readers.powershell.variables import Variables, plain_name
+from interlock.readers.powershell.variables import Variables
 from interlock.readers.windows.host import Host, Origin
 
 CMDLETS = {
@@ -41,6 +41,8 @@ _ALSO_PROGRAMS = frozenset("rm rmdir cp mv cat ls tee kill ps curl wget".split()
 """On Unix these are no aliases, so with an option that the cmdlet lacks they are read as the programs."""
 _CONSTANTS: dict[str, Value] = {"true": (TRUE,), "false": (FALSE,), "null": (), FOLDER_STACK: (), "args": ()}
 _OTHER_DRIVE = re.compile(r"(?:env|variable|alias|function|hk[a-z]{2}|cert|wsman|registry):", re.IGNORECASE)
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+"""It ends a line, as a line feed does."""
 _FILE_SYSTEM = re.compile(r"\A(?:microsoft\.powershell\.core\\)?filesystem::", re.IGNORECASE)
 _ASSIGNED = re.compile(r"\$\{?([\w:]+)\}?\s*+(?:[-+*/%?]{0,2}=|in\b|,)")
 _ACTS_BY_METHOD = re.compile(
@@ -75,7 +77,7 @@ class Interpreter:
         while self._unread:
             block = self._unread.pop()
             if block not in self._trees:
-                self.variables.maybe(partial(self._call, block, [], NOT_KNOWN, is_guess=True))
+                self.variables.maybe(partial(self._call, block, None, None))
 
     def place(self, span: Span) -> Span:
         return self._origin.place(span)
@@ -187,7 +189,8 @@ class Interpreter:
     def _run_source(self, text: str, origin: Origin, arguments: list[Argument] | None) -> Value:
         """With no `arguments`, the text runs as part of what is running."""
         self.host.budget.produce(len(text))
-        text = text + " "  # A copy, since the same text may stand in two places.
+        # The space makes it a copy, since the same text may stand in two places.
+        text = _LONE_RETURN.sub("\n", text) + " "
         self._origins[id(text)] = text, origin
         script = scan(text, self.host.budget)
         return self.run(script) if arguments is None else self._call(script, arguments, None)
@@ -221,48 +224,18 @@ class Interpreter:
                 self.variables.each_way(partial(self._walker.expressions.item, piece))
         return NOT_KNOWN
 
-    def _call(
-        self, body: Script, arguments: list[Argument], current: Value | None, is_guess: bool = False
-    ) -> Value:
-        """With `is_guess`, nothing calls the body here, and so its arguments are not known."""
+    def _call(self, body: Script, arguments: list[Argument] | None, piped: Value | None) -> Value:
         if self._running.count(body) > 1:
             return NOT_KNOWN  # Recursion is followed one level.
-        declared = self._declared(body)
-        table = " ".join(name + ("" if is_switch else "=") for name, (is_switch, _) in declared.items())
-        positions = " ".join(name for name, (is_switch, _) in declared.items() if not is_switch)
-        bound = Parameters(table, positions).bind(arguments)
-        values: dict[str, Value] = {
-            "args": NOT_KNOWN if is_guess else as_items(bound.rest if declared else arguments)
-        }
-        for name, (is_switch, default) in declared.items():
-            if name in bound.named:
-                values[name] = bound.value(name)
-            elif default and not is_guess:
-                values[name] = self.follow(default)
-            else:
-                values[name] = (FALSE,) if is_switch and not is_guess else current or NOT_KNOWN
-        if current is not None:
-            values |= {"_": current, "input": current}
-        self._running.append(body)
-        try:
-            return self.variables.with_locals(
-                values, partial(self.variables.up_to_any, [partial(self.run, body)])
-            )
-        finally:
-            self._running.pop()
-
-    def _declared(self, body: Script) -> dict[str, tuple[bool, Node | None]]:
-        """For each parameter, whether it is a switch, and its default."""
         tree = self._tree(body)
         declaration = self.signatures.get(body) or (tree.child("param_block") if tree else None)
-        parameters = declaration.child("parameter_list") if declaration else None
-        declared = {}
-        for parameter in parameters.children if parameters else ():
-            variable, default = parameter.child("variable"), parameter.child("script_parameter_default")
-            if variable:
-                is_switch = "[switch]" in parameter.source.lower()
-                declared[plain_name(variable_name(variable))] = is_switch, default and default.children[0]
-        return declared
+        values = first_values(declared_in(declaration), arguments, piped, self.follow)
+        self._running.append(body)
+        try:
+            steps = [partial(self.run, body)]
+            return self.variables.with_locals(values, partial(self.variables.up_to_any, steps))
+        finally:
+            self._running.pop()
 
     def _inherited(self, name: str) -> Value:
         if name.startswith((ALIAS, FUNCTION)):

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from interlock.model.requests import Command, Dialect
+from interlock.model.requests import Command, Dialect, ToolCall
 from interlock.readers.tools import catalog
 from interlock.readers.tools.use import ToolUse, keys, plain_key, texts_of
 
@@ -52,13 +52,14 @@ def carry(
     cwd_is_assumed: bool = False,
 ) -> None:
     request = use.request
+    assert isinstance(request.action, ToolCall)
     folders = [folder for folder in texts_of(arguments, catalog.FOLDER) if folder.strip()]
     for shell in texts_of(arguments, _SHELL):
         name = shell.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
         dialect = _DIALECTS.get(name, dialect)
     use.command = replace(
         request,
-        action=Command(text, dialect),
+        action=Command(text, dialect or request.action.dialect),
         cwd=str(use.path(folders[0])) if folders else request.cwd,
         project=request.project or request.cwd,
         cwd_is_assumed=cwd_is_assumed or request.cwd_is_assumed,

@@ -78,6 +78,8 @@ def read_unknown(use: ToolUse, tool: str, arguments: Arguments) -> None:
     for part in _parts(arguments, depth=0):
         if not only_talks:
             _read_sql(use, name, part)
+        elif name.says(_words("search")):  # A search whose argument is named `sql` runs it.
+            use.sql += texts_of(part, _SQL)
         _read_paths(use, name, part)
     if not only_talks:
         _read_code(use, name, arguments)
@@ -136,15 +138,13 @@ def _read_command(use: ToolUse, name: ToolName, arguments: Arguments) -> None:
     program = _program_named(name)
     if text is None and (program or name.says(_RUNS)):
         text = " ".join(further_words(arguments))
-    if not text:
+    if not text or (text in use.sql and _STARTS_AS_SQL.match(text)):
         return
     if program and program not in text.split(maxsplit=1)[:1]:
-        # The tool may put its program first, or may run the text as it is.
-        text = (
-            f"{program} {text}"
-            if name.words[-1] in (program, "cli", "generic")
-            else f"{text}\n{program} {text}"
-        )
+        if name.words[-1:] in ((program,), ("cli",), ("generic",)):
+            text = f"{program} {text}"
+        else:  # The tool may run the text as it is, or may put its program first.
+            use.programs.append(["sh", "-c", f"{program} {text}"])
     is_powershell = name.is_about(_words("powershell pwsh")) or "powershell" in languages
     is_placed = bool(texts_of(arguments, catalog.FOLDER)) and not name.is_about(_ELSEWHERE)
     carry(use, arguments, text, Dialect.POWERSHELL if is_powershell else None, cwd_is_assumed=not is_placed)
