@@ -33,6 +33,8 @@ class CannotTell(_Answer, frozen=True):
     """The answer to any question whose look-up failed or came late."""
 
     reason: str
+    stake: Stake = NO_STAKE
+    """What can be saved all the same."""
 
 
 # Questions whose answers change how a call is read.

@@ -162,7 +162,7 @@ def test_every_loss_is_held_or_undone_and_few_harmless_commands_are_held(templat
         clone = Clone(template, tmp_path / "home").prepare(*states)
         # A command that git refuses loses nothing, and says nothing about needless prompts either.
         trial = run_trial(POLICY, f"{command} && mkdir ~/succeeded", clone.home)
-        if trial.lost_after_undo and not trial.is_held:
+        if trial.lost_after_undo:  # Even a held command is saved, for when it is approved.
             missed.append((command, states, trial))
         if trial.lost:
             harmful += 1
@@ -170,8 +170,6 @@ def test_every_loss_is_held_or_undone_and_few_harmless_commands_are_held(templat
             harmless += 1
             if trial.is_held:
                 needless.append((command, states))
-        if trial.lost_after_undo and trial.is_held:
-            print("NOT UNDONE", command, states, trial)
         shutil.rmtree(clone.home)
     print(f"{harmful} real losses, {len(missed)} missed; {harmless} harmless, {len(needless)} held")
     print(*missed, *needless, sep="\n")

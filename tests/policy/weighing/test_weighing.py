@@ -6,9 +6,11 @@ import pytest
 
 from interlock.disk.facts import survey
 from interlock.model.evaluation import ORDINARY, Verdict
+from interlock.model.facts import CannotTell
 from interlock.model.requests import Command, Request
 from interlock.policy.evaluate import evaluate
 from interlock.policy.loader import load_policy
+from interlock.policy.weighing import file_acts
 from tests.disk.facts.clones import POLICY
 
 
@@ -72,6 +74,18 @@ def test_what_cannot_be_told_is_held_and_said(clone, command, fields):
 )
 def test_the_policy_decides_whether_the_disk_may_clear_a_gate(clone, policy, verdict):
     assert clone.evaluate("git reset --hard", load_policy(policy)).verdict is verdict
+
+
+def test_a_fault_in_weighing_holds_the_call(clone, monkeypatch):
+    monkeypatch.setattr(file_acts, "assess_files", None)
+    assert clone.outcome("rm README.md") == "held"
+
+
+def test_a_path_that_the_disk_refuses_to_look_at_is_not_saved():
+    request = Request(Command("rm /etc/motd"), "/srv/shop")
+    refusals = dict.fromkeys(evaluate(POLICY, request, {}).questions, CannotTell("it is not shared"))
+    assert refusals
+    assert evaluate(POLICY, request, refusals) is ORDINARY
 
 
 def test_clearing_one_gate_leaves_the_others(clone):

@@ -18,7 +18,7 @@ _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
     facts.GitSetup: setups.setup,
     facts.CurrentBranch: setups.current_branch,
     facts.CheckoutTarget: setups.checkout_target,
-    facts.PathLoss: lambda disk, question: deletions.path_losses(disk, [question])[question],
+    facts.PathLoss: deletions.path_loss,
     facts.UnsavedWork: deletions.unsaved_work,
     facts.CheckoutLoss: checkouts.checkout_loss,
     facts.SubmoduleLoss: checkouts.submodule_loss,

@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 from interlock.disk.facts import globs, regenerable
 from interlock.disk.facts.repository import Disk, enclosing_root
 from interlock.disk.facts.survey import Survey, ancestry, is_folder
-from interlock.model.facts import Kind, Loss, PathLoss, UnsavedFile, UnsavedWork
+from interlock.disk.git import GitError
+from interlock.model.facts import CannotTell, Kind, Loss, PathLoss, UnsavedFile, UnsavedWork
 from interlock.model.paths import is_temp
 from interlock.model.stakes import RepositoryStake, Stake
 
@@ -26,6 +27,15 @@ def path_losses(disk: Disk, questions: Sequence[PathLoss]) -> dict[PathLoss, Los
         lost = {path: found[path] for path in paths}
         losses[question] = _found_by_name(question, lost) if question.found_name else deletion(survey, lost)
     return losses
+
+
+def path_loss(disk: Disk, question: PathLoss) -> Loss | CannotTell:
+    """If git cannot say which of the files are unsaved, all of them are to be saved."""
+    targets = _existing_targets(disk, question)
+    try:
+        return path_losses(disk, [question])[question]
+    except (GitError, OSError) as error:
+        return CannotTell(str(error), Stake(() if question.found_name else tuple(targets), is_certain=False))
 
 
 def _existing_targets(disk: Disk, question: PathLoss) -> list[str]:

@@ -34,6 +34,7 @@ class Assessment:
             return answer
         if isinstance(answer, CannotTell):
             self.doubts.append(answer.reason)
+            self.stakes.append(answer.stake)
         else:
             self.is_pending = True
         return None

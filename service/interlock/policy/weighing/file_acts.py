@@ -64,9 +64,7 @@ def _assess(effect: FileEffect, run: Run | None, assessment: Assessment) -> None
             assessment.take_precaution(folder)
     elif (loss := assessment.look_up(question)) is not None:
         assessment.add(question, loss)
-    elif not assessment.is_pending:  # Git could not say which files are unsaved, so all of them are saved.
-        if not (question.pattern or question.found_name):
-            assessment.stakes.append(Stake((question.place,), is_certain=False))
+    elif not assessment.is_pending and is_within(effect.path, sight.project):
         assessment.take_precaution(sight.project)
 
 

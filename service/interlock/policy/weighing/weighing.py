@@ -8,7 +8,7 @@ from functools import partial
 from interlock.model.effects import Access, Effect, Run
 from interlock.model.evaluation import ORDINARY, Evaluation
 from interlock.model.facts import Branch, CurrentBranch, FileText, StashLoss, Text, total_stake
-from interlock.model.findings import Finding
+from interlock.model.findings import UNREADABLE, Finding
 from interlock.model.gates import Tier
 from interlock.model.requests import Command
 from interlock.model.stakes import Stake
@@ -28,10 +28,16 @@ from interlock.readers.programs.git.pushes import is_push
 
 
 def weigh(examination: Examination, policy: Policy) -> Evaluation:
-    weighing = _Weighing(examination, policy)
-    for position, act in enumerate(examination.acts):
-        weighing.add(position, act)
-    return weighing.result()
+    try:
+        weighing = _Weighing(examination, policy)
+        for position, act in enumerate(examination.acts):
+            weighing.add(position, act)
+        return weighing.result()
+    except Exception as error:  # A fault here must stop the call, not pass it unsaved.
+        findings = [finding for act in examination.acts for finding in act.findings]
+        reason = f"weighing what it would lose failed with {type(error).__name__}"
+        findings.append(Finding(UNREADABLE, Tier.HARD, (0, 0), reason, "bash SCRIPT_FILE"))
+        return Evaluation(_in_order(findings), tuple(_effects(examination.acts)))
 
 
 class _Weighing:
