@@ -7,7 +7,9 @@ from interlock.model.text import UNKNOWN
 from interlock.model.windows_paths import drive_of, from_windows, is_windows_path
 
 _HOME = re.compile(r"/(?:home|Users|var/home|mnt/[a-z]/Users)/[^/]+|/root(?=/|\Z)")
-TEMP_FOLDER = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)(?=/|\Z)")
+_UNIX_TEMP = r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)"
+_WINDOWS_TEMP = r"/mnt/[a-z]/(?:Users/[^/]+/AppData/Local/Temp|Windows/Temp|[Tt]e?mp)"
+TEMP_FOLDER = re.compile(rf"(?:{_UNIX_TEMP}|{_WINDOWS_TEMP})(?=/|\Z)")
 _GIT_BASH_DRIVE = re.compile(r"/[a-z](?:/|\Z)")
 SOME_HOME = "/home/(user)"
 _SOME_PROJECT = f"{SOME_HOME}/(project)"

@@ -3,18 +3,19 @@
 import re
 
 from interlock.model.text import arg
-from interlock.readers.shell.parse.commands import BLANKS, CLOSING_PARENTHESIS, read_words_until
+from interlock.readers.shell.parse.commands import BLANKS, END_OF_KEYWORD, read_list
+from interlock.readers.shell.parse.cursor import Cursor
 from interlock.readers.shell.parse.heredocs import read_newline
 from interlock.readers.shell.parse.outline import Block, Outline
 from interlock.readers.shell.parse.syntax import NOTHING, Condition, Word, are_inert
 from interlock.readers.shell.parse.words import read_word
 
-END_OF_KEYWORD = r"(?=(?:\\\n)*(?:[ \t\n;&|<>()]|\Z))"
 IN = re.compile(rf"(?:\s|\\\n)*in{END_OF_KEYWORD}")
 BLOCKS = (Block.CASE, Block.CASE_DEFAULT)
 
 _OPENING_BRACE = re.compile(r"\s*\{")
 _DEFAULT_ARM = re.compile(r"\(?\*[ \t]*\)")
+_MORE_PATTERN = re.compile(r"[ \t]*[|)]")
 _ESAC = re.compile(rf"(?:esac|\}}){END_OF_KEYWORD}")
 _ANY_NEXT_ARM = ";;&"
 """The end of an arm after which the next patterns are tried too."""
@@ -46,7 +47,9 @@ def next_arm(outline: Outline, terminator: str) -> None:
     if is_exclusive and cursor.match(_DEFAULT_ARM):
         outline.go_on(Block.CASE_DEFAULT, "else", NOTHING, "\n")
         return
-    patterns = read_words_until(cursor, CLOSING_PARENTHESIS)
+    if not (cursor.is_zsh and _starts_with_group(cursor)):
+        cursor.take("(")
+    patterns = read_list(cursor)
     condition = _condition(outline.case_subjects[-1], patterns, falls_through=terminator == ";&")
     keywords = ["elif"] if is_exclusive else ["fi", "\n", "if"]
     outline.go_on(Block.CASE, *keywords, condition, ";", "then", NOTHING, "\n")
@@ -56,6 +59,18 @@ def end(outline: Outline) -> None:
     outline.case_subjects.pop()
     outline.end_line()
     outline.close("fi", "\n", "}")
+
+
+def _starts_with_group(cursor: Cursor) -> bool:
+    """Whether a `(` belongs to the pattern, as in `(a|b)c)`, and is not the optional one of `(a|b)`."""
+    if cursor.peek() != "(":
+        return False
+    start, was_malformed = cursor.at, cursor.is_malformed
+    read_word(cursor)
+    cursor.budget.produce(cursor.at - start)
+    is_group = cursor.sees(_MORE_PATTERN)
+    cursor.at, cursor.is_malformed = start, was_malformed
+    return is_group
 
 
 def _condition(subject: Word, patterns: list[Word], falls_through: bool) -> Condition:

@@ -9,7 +9,7 @@ from interlock.readers.shell.parse.syntax import Assignment, Command, Redirect, 
 from interlock.readers.shell.parse.words import read_bracketed, read_word
 
 BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
-CLOSING_PARENTHESIS = re.compile(r"\)")
+END_OF_KEYWORD = r"(?=(?:\\\n)*(?:[ \t\n;&|<>()]|\Z))"
 
 _SPACE = r"[ \t]*+(?:\\\n[ \t]*)*+"
 _END_OF_WORD = r"(?=[ \t\n;&|)]|\Z)"
@@ -37,7 +37,9 @@ _NEXT_IN_BASH = _next_pattern(_BASH_REDIRECT, end=r"\(")
 _NEXT_IN_ZSH = _next_pattern(_ZSH_REDIRECT, end=r"\([ \t]*\)")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?:(\+?)=|(?=\[[^\s=]*\]\+?=)\[)", re.ASCII)
 _ARRAY = re.compile(r"[A-Za-z_]\w*\+?=\(", re.ASCII)
-_TEST_OPERATOR = re.compile(r"&&|\|\||[()<>]")
+_CLOSING_PARENTHESIS = re.compile(r"\)")
+_TEST_OPERATOR = re.compile(r"&&|\|\||[()]|[<>](?!\()")
+_TEST_END = re.compile(rf"\]\](?:{END_OF_KEYWORD}|(?=[{{}}]))")
 
 
 def read_command(cursor: Cursor, may_assign: bool = True) -> Command:
@@ -65,22 +67,43 @@ def read_command(cursor: Cursor, may_assign: bool = True) -> Command:
     return command
 
 
-def read_words_until(cursor: Cursor, closer: re.Pattern[str], keeps_operators: bool = False) -> list[Word]:
-    """Read the words of an array, a `[[ ]]` or a case pattern, across operators and newlines."""
+def read_list(cursor: Cursor) -> list[Word]:
+    """Read the words of an array or the patterns of a `case` arm, through the `)` that ends them."""
     words: list[Word] = []
-    while cursor.match(BLANKS) and cursor.peek():
-        if cursor.match(closer):
-            return words
+    while _has_more(cursor, _CLOSING_PARENTHESIS):
         start = cursor.at
-        word = arg("", (0, 0)) if cursor.peek() == "(" else read_word(cursor)
+        word = read_word(cursor)
         if cursor.at > start:
             words.append(word)
-        elif keeps_operators and (operator := cursor.match(_TEST_OPERATOR)):
-            words.append(arg(operator[0], cursor.span(start, cursor.at)))
         elif not heredocs.read_newline(cursor):
             cursor.at += 1
-    cursor.is_malformed = True
     return words
+
+
+def read_test(cursor: Cursor) -> list[Word]:
+    """Read the words and operators of a `[[ ]]`."""
+    words: list[Word] = []
+    while _has_more(cursor, _TEST_END):
+        start = cursor.at
+        is_pattern = cursor.is_zsh and bool(words) and words[-1] in ("=", "==", "!=", "=~")
+        if not is_pattern and (operator := cursor.match(_TEST_OPERATOR)):
+            words.append(arg(operator[0], cursor.span(start, cursor.at)))
+            continue
+        word = read_word(cursor)
+        if cursor.at > start:
+            words.append(word)
+        elif not heredocs.read_newline(cursor):
+            cursor.at += 1
+    return words
+
+
+def _has_more(cursor: Cursor, closer: re.Pattern[str]) -> bool:
+    """Move to the next word, or past the closer."""
+    cursor.match(BLANKS)
+    if not cursor.peek():
+        cursor.is_malformed = True
+        return False
+    return not cursor.match(closer)
 
 
 def _read_word_or_assignment(cursor: Cursor, command: Command, may_assign: bool) -> bool:
@@ -105,7 +128,7 @@ def _read_assignment(cursor: Cursor, head: re.Match[str]) -> Assignment:
         index = read_bracketed(cursor, "]", quoted=True)
         appends = cursor.take("+")
         cursor.take("=")
-    value = read_words_until(cursor, CLOSING_PARENTHESIS) if cursor.take("(") else read_word(cursor)
+    value = read_list(cursor) if cursor.take("(") else read_word(cursor)
     return Assignment(name, appends, value, index)
 
 

@@ -9,8 +9,7 @@ from collections.abc import Callable
 
 from interlock.model.text import UNKNOWN, arg
 from interlock.readers.shell.parse import cases
-from interlock.readers.shell.parse.cases import END_OF_KEYWORD
-from interlock.readers.shell.parse.commands import BLANKS, CLOSING_PARENTHESIS, read_command, read_words_until
+from interlock.readers.shell.parse.commands import BLANKS, END_OF_KEYWORD, read_command, read_list, read_test
 from interlock.readers.shell.parse.cursor import Cursor
 from interlock.readers.shell.parse.heredocs import read_newline
 from interlock.readers.shell.parse.outline import Block, Outline
@@ -56,7 +55,6 @@ _FUNCTION_NAME = re.compile(r"[ \t]+([^\s(){};&|<>]+)")
 _TIME_OPTIONS = re.compile(rf"(?:[ \t]+-p{END_OF_KEYWORD})?(?:[ \t]+--{END_OF_KEYWORD})?")
 _TIME_PROGRAM = re.compile(r"[ \t]+-")
 _COPROC_NAME = re.compile(r"[ \t]+\w+[ \t]+(?=[{(]|(?:if|while|until|for|case)\s)")
-_TEST_END = re.compile(rf"\]\](?:{END_OF_KEYWORD}|(?=[{{}}]))")
 _DO = re.compile(f"do{END_OF_KEYWORD}")
 _ALWAYS = re.compile(r"[ \t]*always[ \t\n]*\{")
 _SHORT_ELSE = re.compile(r"[ \t]*else[ \t\n]*(?=\{)")
@@ -245,7 +243,7 @@ def _add_group(outline: Outline, keyword: str) -> None:
 
 
 def _add_test(outline: Outline, _: str) -> None:
-    outline.add(Condition(read_words_until(outline.cursor, _TEST_END, keeps_operators=True)))
+    outline.add(Condition(read_test(outline.cursor)))
 
 
 def _add_prefix(outline: Outline, keyword: str) -> None:
@@ -325,7 +323,7 @@ def _read_for_header(cursor: Cursor) -> For:
     if cursor.match(cases.IN):
         words = read_command(cursor, may_assign=False).words
     elif cursor.is_zsh and cursor.match(_OPENING_PARENTHESIS):
-        words = read_words_until(cursor, CLOSING_PARENTHESIS)
+        words = read_list(cursor)
     return For(names, words, NOTHING)
 
 
