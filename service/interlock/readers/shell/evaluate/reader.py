@@ -80,16 +80,17 @@ class _Reader:
 
     def _read_as_either(self, text: str, as_bash: Script) -> list[Arg]:
         """Each reading that parses counts. The one as zsh is made only if it could differ."""
-        if as_bash.is_malformed:
+        as_zsh = None
+        if as_bash.is_malformed or as_bash.zsh_may_differ:
             as_zsh = parse_text(text, 0, self._budget, is_zsh=True)
-            if not as_zsh.is_malformed:
+            if as_zsh.is_malformed:
+                return self._follow(text, as_bash, Dialect.BASH).malformed
+            if as_bash.is_malformed:
                 return self._follow(text, as_zsh, Dialect.ZSH).malformed
-            return self._follow(text, as_bash, Dialect.BASH).malformed
         bash = self._follow(text, as_bash, None)
-        if not (as_bash.zsh_may_differ or bash.zsh_may_differ):
-            return bash.malformed
-        as_zsh = parse_text(text, 0, self._budget, is_zsh=True)
-        if as_zsh.is_malformed:
+        if bash.zsh_may_differ and as_zsh is None:
+            as_zsh = parse_text(text, 0, self._budget, is_zsh=True)
+        if as_zsh is None or as_zsh.is_malformed:
             return bash.malformed
         invalid_in_zsh = self._follow(text, as_zsh, Dialect.ZSH).malformed
         return [script for script in bash.malformed if script in invalid_in_zsh]

@@ -26,7 +26,7 @@ def expanding(context: Context) -> Iterator[Expander]:
             text = expander.one_of(f"output {id(substitution)}", text.texts)
         return text.rstrip("\n")
 
-    expander = Expander(context.scope, context.reading.budget, context.is_zsh, substitute)
+    expander = Expander(context.scope, context.reading.budget, context.dialect, substitute)
     yield expander
     if expander.zsh_may_differ:
         context.note_zsh_may_differ()

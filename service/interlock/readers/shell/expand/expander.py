@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from interlock.model.requests import Dialect
 from interlock.model.text import (
     FOUND,
     SOME_NUMBER,
@@ -37,13 +38,18 @@ class Expander:
 
     scope: Scope
     budget: Budget
-    is_zsh: bool
+    dialect: Dialect | None
+    """With none, words are expanded as bash does, and the command may be read again as zsh."""
     substitute: Callable[[Substitution], str]
     """Follows a substitution, and returns the text that replaces it."""
     is_guessing: bool = False
     """Whether the word in hand rests on something that is only likely."""
     zsh_may_differ: bool = False
     """Whether a word that was expanded as bash does would come out otherwise in zsh."""
+
+    @property
+    def is_zsh(self) -> bool:
+        return self.dialect is Dialect.ZSH
 
     def fields(self, words: list[Word]) -> list[Arg]:
         fields: list[Arg] = []
@@ -114,6 +120,8 @@ class Expander:
     def _parameter(self, parameter: Parameter, is_value: bool) -> list[Piece]:
         if self.is_zsh:
             return zsh_parameters.expand(parameter, self, is_value)
+        if not parameter.name and self.dialect is None:  # bash refuses `${=x}`, so only zsh's reading counts.
+            return [literal_piece("(refused)")]
         return parameters.expand(parameter, self, is_value)
 
     def _tilde(self, text: str, is_whole_word: bool, is_value: bool) -> tuple[list[Piece], str]:

@@ -10,7 +10,7 @@ from interlock.readers.shell.parse.outline import Block, Outline
 from interlock.readers.shell.parse.syntax import NOTHING, Condition, Word, are_inert
 from interlock.readers.shell.parse.words import read_word
 
-IN = re.compile(rf"(?:\s|\\\n)*in{END_OF_KEYWORD}")
+IN = re.compile(rf"(?:[\s;]|\\\n)*in{END_OF_KEYWORD}")
 BLOCKS = (Block.CASE, Block.CASE_DEFAULT)
 
 _OPENING_BRACE = re.compile(r"\s*\{")

@@ -199,8 +199,7 @@ def _read_braced(cursor: Cursor, quoted: bool) -> Part:
     is_pattern = parameter.operator[:1] in ("#", "%", "/")  # Quotes in a pattern work even in double quotes.
     parameter.operand = read_bracketed(cursor, "}", quoted and not is_pattern)
     if not cursor.is_zsh:
-        is_bad_substitution = not parameter.name or (bool(parameter.operand) and not operator)
-        cursor.is_malformed |= is_bad_substitution
+        cursor.zsh_may_differ |= not parameter.name
         cursor.zsh_may_differ |= parameter.operator == ":" and not _is_offset(parameter.operand)
     return parameter
 
