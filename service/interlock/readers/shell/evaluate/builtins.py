@@ -223,4 +223,3 @@ BUILTINS: dict[str, Callable[[list[Arg], Context], Outcome]] = {
     "shopt": _shopt,
     "unset": _unset,
 }
-STATE_BUILTINS = (*BUILTINS, "cd", "pushd", "popd")

@@ -148,9 +148,10 @@ def _precommand(argv: list[Arg], context: Context) -> Outcome:
         return execute(words, context)
 
 
-_STATE_BUILTINS: dict[str, Builtin] = {**builtins.BUILTINS, **folders.BUILTINS, **scripts.BUILTINS}
 _BUILTINS: dict[str, Builtin] = {
-    **_STATE_BUILTINS,
+    **builtins.BUILTINS,
+    **folders.BUILTINS,
+    **scripts.BUILTINS,
     **dict.fromkeys(JUMPS, run_jump),
     **dict.fromkeys(("builtin", "command"), _skip_functions),
     "exec": _exec,
@@ -161,5 +162,4 @@ _ZSH_BUILTINS: dict[str, Builtin] = {
     "chdir": folders.BUILTINS["cd"],
 }
 
-CHANGE_VARIABLES = frozenset(_STATE_BUILTINS) - {"printf"}
 BUILTIN_NAMES = frozenset({*_BUILTINS, *_ZSH_BUILTINS})

@@ -10,6 +10,7 @@ from interlock.readers.shell.evaluate.context import Call, Context, Definition, 
 from interlock.readers.shell.evaluate.jumps import catching
 from interlock.readers.shell.evaluate.merging import size_of, summary
 from interlock.readers.shell.evaluate.outcome import Outcome
+from interlock.readers.shell.evaluate.scripts import from_disk
 from interlock.readers.shell.parse.syntax import Function
 from interlock.readers.shell.scope import Kind
 
@@ -34,22 +35,17 @@ def call(definition: Definition, args: list[Arg], context: Context) -> Outcome:
             return context.undecided(UNKNOWN)
         arguments = _widened(running[-1].arguments, arguments)
 
-    definition.is_called = True
+    definition.is_called |= not context.script  # A script on disk may be cut off before the function ends.
     this = Call(definition, arguments, {"@": context.scope.choices("@")}, is_last)
-    script = definition.script
-    inner = replace(context, calls=(*context.calls, this), script=script, dialect=definition.dialect)
-    inner = replace(inner, decides_tests=script is not None)
+    inner = replace(context, calls=(*context.calls, this), dialect=definition.dialect)
+    run_body = partial(_run_body, definition)
     context.scope.values["@"] = (arguments,)
-    outcome = context.undecided(UNKNOWN)
     try:
-        if script and not context.script:
-            with context.reading.budget.script_on_disk():
-                outcome = context.undecided(_run_body(definition, inner).printed)
-        else:
-            outcome = _run_body(definition, inner)
+        if definition.script and not context.script:
+            return from_disk(definition.script, run_body, inner)
+        return run_body(replace(inner, script=definition.script, decides_tests=bool(definition.script)))
     finally:
         context.scope.values.update(this.hidden)
-    return outcome
 
 
 def call_uncalled(context: Context) -> None:

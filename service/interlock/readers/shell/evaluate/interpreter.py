@@ -77,7 +77,7 @@ def _last_stage(stage: syntax.Node, context: Context) -> Outcome:
     if context.is_zsh:
         outcome = run(stage, context)
         return Outcome(outcome.printed, outcome.on_success, context.after)
-    if not isinstance(stage, syntax.Command) or _named_program(stage) in commands.CHANGE_VARIABLES:
+    if not isinstance(stage, syntax.Command) or _named_program(stage) in commands.BUILTIN_NAMES:
         context.note_zsh_may_differ()
     return run_in_subshell(stage, context)
 

@@ -1,5 +1,6 @@
 """`break`, `continue`, `return` and `exit`, and the constructs in which they land."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -14,6 +15,8 @@ from interlock.readers.shell.parse.syntax import Node
 from interlock.readers.shell.scope import Scope
 
 JUMPS = {"break": Jump.BREAK, "continue": Jump.CONTINUE, "return": Jump.RETURN, "exit": Jump.EXIT}
+
+_FAILING_STATUS = re.compile(r"1?[1-9][0-9]?")
 
 Action = Callable[[Context], Outcome]
 
@@ -74,11 +77,8 @@ def run_jump(argv: list[Arg], context: Context) -> Outcome:
     if jump in (Jump.BREAK, Jump.CONTINUE):
         for landing in landings if operand not in ("", "1") else landings[-1:]:
             arrive(landing, context, context.undecided())
-    elif operand in ("0", "1", "2"):
-        succeeds = operand == "0"
-        arrive(landings[-1], context, Outcome("", context.after, None) if succeeds else _failure(context))
     else:
-        arrive(landings[-1], context, context.undecided())
+        arrive(landings[-1], context, _with_status(operand, context))
     return NEVER
 
 
@@ -90,5 +90,7 @@ def arrive(landing: Landing, context: Context, outcome: Outcome) -> None:
         landing.layers.append(layer)
 
 
-def _failure(context: Context) -> Outcome:
-    return Outcome("", None, context.after)
+def _with_status(status: str, context: Context) -> Outcome:
+    if status == "0":
+        return Outcome("", context.after, None)
+    return Outcome("", None, context.after) if _FAILING_STATUS.fullmatch(status) else context.undecided()

@@ -119,6 +119,3 @@ def _surroundings(cwd: str, project: str, home: str) -> tuple[Site, Mapping[Key,
 
 def _as_value(folder: str) -> str:
     return literal_arg(folder, (0, 0)) if has_glob(folder) else folder
-
-
-EVALUATORS = frozenset({"eval", "source", "trap", "alias"})

@@ -75,7 +75,7 @@ def _process(shell: str, arguments: list[Arg], context: Context) -> Context:
     scope.set("BASH_SOURCE", arguments[0])
     scope.set("@", *arguments[1:])
     dialect = Dialect.ZSH if shell == "zsh" else Dialect.BASH
-    process = replace(context, scope=scope, dialect=dialect, traps=[], is_tested=False)
+    process = replace(context, scope=scope, dialect=dialect, traps=[], calls=(), is_tested=False)
     return replace(process, stdin=None, stdin_file=None) if arguments[0] == "-" else process
 
 
