@@ -62,13 +62,13 @@ def check(server):
     assert (verification.entries, verification.problem) == (5, "")
 
 
-def load(url, version):
+def load(url, name):
     if url.startswith("sqlite"):
         with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as connection:
-            connection.executescript((FOLDER / f"{version}.sqlite.sql").read_text("utf-8"))
+            connection.executescript((FOLDER / f"{name}.sqlite.sql").read_text("utf-8"))
     else:
         with psycopg.connect(url) as connection:
-            connection.execute((FOLDER / f"{version}.postgres.sql").read_text("utf-8"))
+            connection.execute((FOLDER / f"{name}.postgres.sql").read_text("utf-8"))
 
 
 def _claim_run_id(server, issue, stage):
@@ -84,13 +84,17 @@ def _dump(url):
     return "".join(line for line in dump.splitlines(True) if not line.startswith(("--", "\\", "\n")))
 
 
-if __name__ == "__main__":
-    FOLDER.mkdir(parents=True, exist_ok=True)
+def store_dumps(name, fill, **server_options):
+    """Have a server write a database on each engine, and store the dumps under `name`."""
     with Postgres() as cluster:
         for engine, database in (("sqlite", None), ("postgres", cluster.new_database())):
             with (
                 tempfile.TemporaryDirectory() as home,
-                Server(home, database=database, agent_token=AGENT_TOKEN) as server,
+                Server(home, database=database, agent_token=AGENT_TOKEN, **server_options) as server,
             ):
                 fill(server)
-                (FOLDER / f"{VERSIONS[-1]}.{engine}.sql").write_text(_dump(server.database), "utf-8")
+                (FOLDER / f"{name}.{engine}.sql").write_text(_dump(server.database), "utf-8")
+
+
+if __name__ == "__main__":
+    store_dumps(VERSIONS[-1], fill)

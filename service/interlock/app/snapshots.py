@@ -1,5 +1,7 @@
 """Taking snapshots for calls, listing them, and logging their undos."""
 
+import msgspec
+
 from interlock.app import paging
 from interlock.app.attempts import Attempt
 from interlock.app.context import Context
@@ -29,7 +31,10 @@ async def take_snapshot(context: Context, evaluated: Evaluated, attempt: Attempt
     request, asker = evaluated.request, attempt.call.asker
     call = attempt.label
     label = SnapshotLabel(request.project or request.cwd, request.cwd, attempt.session_id, asker.agent, call)
-    snapshot_id = await evaluated.disk.save(evaluated.evaluation.stake, label)
+    stake = evaluated.evaluation.stake
+    # An agent may run an undo, which must not bring back an older policy or database.
+    stake = msgspec.structs.replace(stake, left_out=(*stake.left_out, *evaluated.policy.source.protected))
+    snapshot_id = await evaluated.disk.save(stake, label)
     if not snapshot_id:
         return None
     return SnapshotRecord(

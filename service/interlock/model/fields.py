@@ -36,7 +36,8 @@ def optional(field: str, value: str, limit: int = MAX_TEXT) -> str:
 
 
 def required(field: str, value: str, limit: int = MAX_TEXT) -> str:
-    if is_blank(value):
+    starts_plainly = value.isascii() and value[:1].isalnum()
+    if not starts_plainly and is_blank(value):
         raise invalid(f"`{field}` is blank; give it a value")
     return optional(field, value, limit)
 
