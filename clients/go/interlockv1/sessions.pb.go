@@ -751,7 +751,9 @@ type StandingApproval struct {
 	// When it lapses.
 	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	// How often it has been used.
-	Uses          uint64 `protobuf:"varint,10,opt,name=uses,proto3" json:"uses,omitempty"`
+	Uses uint64 `protobuf:"varint,10,opt,name=uses,proto3" json:"uses,omitempty"`
+	// The product that asked, such as `claude`.
+	Agent         string `protobuf:"bytes,11,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -856,6 +858,13 @@ func (x *StandingApproval) GetUses() uint64 {
 	return 0
 }
 
+func (x *StandingApproval) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
 var File_interlock_v1_sessions_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_sessions_proto_rawDesc = "" +
@@ -908,7 +917,7 @@ const file_interlock_v1_sessions_proto_rawDesc = "" +
 	"\x05gates\x18\x04 \x03(\tR\x05gates\x12\x1a\n" +
 	"\breviewer\x18\x05 \x01(\tR\breviewer\x129\n" +
 	"\n" +
-	"expires_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\xf7\x02\n" +
+	"expires_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\x8d\x03\n" +
 	"\x10StandingApproval\x12\x1b\n" +
 	"\tprompt_id\x18\x01 \x01(\tR\bpromptId\x121\n" +
 	"\x05scope\x18\x02 \x01(\x0e2\x1b.interlock.v1.ApprovalScopeR\x05scope\x12\x16\n" +
@@ -923,7 +932,8 @@ const file_interlock_v1_sessions_proto_rawDesc = "" +
 	"\n" +
 	"expires_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x12\n" +
 	"\x04uses\x18\n" +
-	" \x01(\x04R\x04uses*\x97\x01\n" +
+	" \x01(\x04R\x04uses\x12\x14\n" +
+	"\x05agent\x18\v \x01(\tR\x05agent*\x97\x01\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fPHASE_INTAKE\x10\x01\x12\x12\n" +

@@ -14,13 +14,14 @@ from interlock.model.gates import Gate, Tier
 from interlock.model.grants import ApprovalScope
 from interlock.model.prompts import MAX_FINDINGS, ApprovalQuestion, Asker, Binding, ScopeOffer
 from interlock.model.requests import Request, ToolCall
-from interlock.model.visible import abridged, visible
+from interlock.model.visible import visible
 from interlock.policy.policy import Policy
 from interlock.present.masking import mask, masked_call
 from interlock.present.questions import question_about
 
 _KEY_LENGTH = 24
-_LONGEST_ACTS = 2_000
+_MOST_STANDING_ACTS = 10
+"""A reviewer must be able to read all that a standing approval would cover."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,14 +105,17 @@ def _standing_acts(policy: Policy, request: Request, evaluation: Evaluation) -> 
     may_stand = all(
         finding.act and allows_standing(policy.gates[base_gate(finding.gate)]) for finding in hard
     )
-    if not (has_known_place and may_stand):
+    is_readable = len({finding.act for finding in hard}) <= _MOST_STANDING_ACTS
+    if not (has_known_place and may_stand and is_readable):
         return frozenset()
     return frozenset(_key(f"{finding.gate} {finding.act}") for finding in hard)
 
 
 def _offers(question: ApprovalQuestion, asker: Asker) -> tuple[ScopeOffer, ...]:
     acts = dict.fromkeys(f"`{finding.act}`" for finding in question.findings if finding.tier is Tier.HARD)
-    what = visible(f"{abridged(' and '.join(acts), _LONGEST_ACTS)} in {asker.project}, any number of times")
+    listed = " and ".join(acts)
+    place = "" if asker.project in listed else f" in {asker.project}"
+    what = visible(f"{listed}{place}, any number of times")
     return (
         ScopeOffer(ApprovalScope.SESSION, f"{what}, by this session, for 12 hours"),
         ScopeOffer(

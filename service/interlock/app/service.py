@@ -18,6 +18,7 @@ from interlock.app.presence import Presence
 from interlock.app.process_pool import ProcessPool
 from interlock.app.prompts import Prompts
 from interlock.app.sessions import Sessions
+from interlock.app.sign_ins import SignIns
 from interlock.app.snapshots import SnapshotCases
 from interlock.app.standing import StandingApprovals
 from interlock.app.upkeep import Upkeep
@@ -77,6 +78,7 @@ class Interlock:
             metrics=Metrics(lambda: waits.open_waits),
             pool=ProcessPool(),
         )
+        context.credentials.key_holder = SignIns(store, context.credentials).holder
         policy.warm_up()
         service = cls(context)
         await service._upkeep.start()

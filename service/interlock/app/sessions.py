@@ -15,12 +15,10 @@ from interlock.model.sessions import JevStatus, Phase, Session, Sizing
 from interlock.present.masking import mask
 from interlock.present.quoting import quoted
 from interlock.present.sessions import SessionView
-from interlock.store import departures, prompts, sessions
+from interlock.store import departures, session_views, sessions
 from interlock.store.store import Store
-from interlock.store.transaction import Transaction, clock
+from interlock.store.transaction import Transaction
 
-_PAGE_BYTES = 3_000_000
-"""Of open departures, so that a page of sessions fits in a gRPC message."""
 _SLICE_MARK_LENGTH = 4
 _NOBODY = Asker()
 
@@ -60,11 +58,12 @@ class Sessions:
         fields.optional("session_id", session_id, fields.MAX_NAME)
         fields.optional("search", search, fields.MAX_PATH)
         if session_id:
-            return await self._store.read(_only, session_id), ""
-        before = paging.decode_time_and_id(page_token, ("sessions", search))
-        return await self._store.read(
-            _page, search, before, paging.page_size(page_size, default=20, most=100)
-        )
+            view = await self._store.read(session_views.get, session_id)
+            return [view] if view else [], ""
+        listing, size = ("sessions", search), paging.page_size(page_size, default=20, most=100)
+        before = paging.decode_time_and_id(page_token, listing)
+        views, end = await self._store.read(session_views.page, search, before, size)
+        return views, paging.encode(listing, end) if end else ""
 
 
 def reported_asker(agent: Principal, product: str, project: str) -> Asker:
@@ -122,15 +121,12 @@ def _slice_name(given: str) -> str:
     return name if masked == name else f"{masked} ({fields.digest(name)[:_SLICE_MARK_LENGTH]})"
 
 
-def _view(connection: Connection, session: Session) -> SessionView:
-    approvals = prompts.unused_approvals(connection, session.id, clock())
-    return SessionView(session, departures.open_in(connection, session.id), approvals)
-
-
 def _get(connection: Connection, caller: Principal, session_id: str) -> SessionView:
     session = sessions.get(connection, session_id)
     check_owner(session, caller)
-    return _view(connection, session) if session else SessionView(Session(session_id, "", 0), [], [])
+    if session is None:
+        return SessionView(Session(session_id, owner="", opened_at=0), [], [])
+    return session_views.view(connection, session)
 
 
 def _update(
@@ -144,22 +140,3 @@ def _update(
         departures.end(tx, of_slice, GrantState.LAPSED)
     sessions.change(tx, session_id, values)
     return _get(tx.connection, agent, session_id)
-
-
-def _only(connection: Connection, session_id: str) -> list[SessionView]:
-    session = sessions.get(connection, session_id)
-    return [_view(connection, session)] if session else []
-
-
-def _page(
-    connection: Connection, search: str, before: tuple[float, str] | None, size: int
-) -> tuple[list[SessionView], str]:
-    views: list[SessionView] = []
-    total_bytes = 0
-    for session in sessions.latest_active(connection, search, before, size + 1):
-        total_bytes += session.departure_bytes
-        if len(views) == size or (views and total_bytes > _PAGE_BYTES):
-            last = views[-1].session
-            return views, paging.encode(("sessions", search), (last.last_active_at, last.id))
-        views.append(_view(connection, session))
-    return views, ""

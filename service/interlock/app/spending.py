@@ -1,24 +1,22 @@
 """The guard's transactions: spend what covers a call, or find the prompt that holds it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import msgspec
 
 from interlock.app import deliveries, lifecycle, presence, sessions
 from interlock.app.attempts import Attempt
+from interlock.app.covering import Cover, covering_approvals, find_cover, live_prompts, use_cover
 from interlock.app.deliveries import Delivery
 from interlock.app.entries import entries_for
-from interlock.app.standing import holder_key
 from interlock.model import approvers, fields
-from interlock.model.decisions import Decision, DecisionKind
-from interlock.model.departures import covering
+from interlock.model.decisions import DecisionKind
 from interlock.model.errors import InterlockError, Reason
 from interlock.model.findings import Finding
-from interlock.model.gates import Tier
-from interlock.model.grants import STANDING_SECONDS, GrantState, Scope
+from interlock.model.grants import GrantState, Scope
 from interlock.model.prompts import SUPERSEDED, ApprovalQuestion, Prompt, PromptState
 from interlock.model.saved_work import SnapshotRecord
-from interlock.store import decisions, departures, grants, prompts, receipts, snapshots
+from interlock.store import decisions, grants, prompts, receipts, snapshots
 from interlock.store.receipts import Receipt
 from interlock.store.transaction import Transaction
 
@@ -52,24 +50,14 @@ class Progress:
     may_ask: bool = True
 
 
-@dataclass(slots=True)
-class _Cover:
-    """The grants that cover an attempt's gates."""
-
-    approvals: list[Prompt] = field(default_factory=list)
-    departures: list[Decision] = field(default_factory=list)
-    lacks_approval: bool = False
-    uncovered: tuple[Finding, ...] = ()
-
-
 def spend(tx: Transaction, attempt: Attempt, progress: Progress) -> Outcome:
     """Decide a call that has findings."""
     _claim_session(tx, attempt)
     receipt = receipts.get(tx.connection, attempt.receipt_key)
     earlier = prompts.get(tx.connection, receipt.subject_id) if receipt and receipt.subject_id else None
     is_replay = receipt is not None and receipt.is_replayable(tx.now) and _may_replay(attempt, earlier)
-    live = _live_prompts(tx, attempt)
-    cover = _Cover() if is_replay else _find_cover(tx, attempt, live)
+    live = live_prompts(tx, attempt)
+    cover = Cover() if is_replay else find_cover(tx, attempt, live)
     if cover.lacks_approval or cover.uncovered:
         if earlier:
             earlier = lifecycle.settled(tx, attempt.policy, earlier)
@@ -80,7 +68,12 @@ def spend(tx: Transaction, attempt: Attempt, progress: Progress) -> Outcome:
         return Outcome(needs_snapshot=True)
     if progress.snapshot:
         snapshots.add(tx, progress.snapshot)
-    return Outcome(earlier if is_replay else _use(tx, attempt, cover), allowed=True)
+    if is_replay:
+        return Outcome(earlier, allowed=True)
+    approval = use_cover(tx, attempt, cover)
+    _log_passes(tx, attempt)
+    receipts.save(tx, Receipt(attempt.receipt_key, approval.id if approval else "", allowed_at=tx.now))
+    return Outcome(approval, allowed=True)
 
 
 def request(tx: Transaction, attempt: Attempt, receipt: Receipt) -> Outcome:
@@ -88,8 +81,8 @@ def request(tx: Transaction, attempt: Attempt, receipt: Receipt) -> Outcome:
     _claim_session(tx, attempt)
     prompt = lifecycle.asked_before(tx, receipt, attempt.call_id)
     if prompt is None:
-        live = _live_prompts(tx, attempt)
-        prompt = next(iter(_approvals(tx, attempt, live)), None) or _join_or_ask(tx, attempt, live)
+        live = live_prompts(tx, attempt)
+        prompt = next(iter(covering_approvals(tx, attempt, live)), None) or _join_or_ask(tx, attempt, live)
         lifecycle.remember(tx, receipt, prompt)
         if prompt.is_open(tx.now):
             prompt = _with_reason(tx, prompt, attempt.question.why)
@@ -134,79 +127,6 @@ def _may_replay(attempt: Attempt, approval: Prompt | None) -> bool:
     if approval.grant.scope is not Scope.ONCE:
         return approval.grant.state is not GrantState.REVOKED
     return attempt.is_in_project_of(approval) and attempt.is_shown_by(approval)
-
-
-def _live_prompts(tx: Transaction, attempt: Attempt) -> list[Prompt]:
-    """The open prompts and usable approvals for the same action, folder and project."""
-    if not attempt.gates(Tier.HARD):
-        return []
-    live = prompts.live_for_command(tx.connection, attempt.session_id, attempt.command_digest, tx.now)
-    return [prompt for prompt in live if attempt.is_in_project_of(prompt)]
-
-
-def _find_cover(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> _Cover:
-    cover = _Cover()
-    if attempt.gates(Tier.HARD):
-        cover.approvals = _approvals(tx, attempt, live)
-        cover.lacks_approval = not cover.approvals
-    for gate in attempt.gates(Tier.SOFT):
-        if departure := covering(departures.open_in(tx.connection, attempt.session_id, gate)):
-            cover.departures.append(departure)
-        else:
-            cover.uncovered += tuple(finding for finding in attempt.question.findings if finding.gate == gate)
-    return cover
-
-
-def _approvals(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> list[Prompt]:
-    """An approval of this very call or, failing that, standing approvals that together cover its acts."""
-    for prompt in live:
-        is_for_one_use = prompt.grant is not None and prompt.grant.scope is Scope.ONCE
-        if is_for_one_use and attempt.is_shown_by(prompt) and attempt.has_enough_approvals_in(prompt):
-            return [prompt]
-    binding = attempt.call.binding
-    if not binding.acts:
-        return []
-    holders = [
-        holder_key(scope, attempt.session_id, attempt.agent.name, binding.root) for scope in STANDING_SECONDS
-    ]
-    uncovered, chosen = set(binding.acts), []
-    for prompt in prompts.standing_for(tx.connection, holders, tx.now):
-        assert prompt.binding
-        if uncovered & prompt.binding.acts and _still_has_say(attempt, prompt):
-            uncovered -= prompt.binding.acts
-            chosen.append(prompt)
-    return [] if uncovered else chosen
-
-
-def _still_has_say(attempt: Attempt, standing: Prompt) -> bool:
-    """Whether the reviewer who granted a standing approval could grant it under today's policy."""
-    assert isinstance(standing.question, ApprovalQuestion)
-    granted = {gate.id for gate in standing.question.gates}
-    gates = [gate for gate in attempt.question.gates if gate.id in granted]
-    return not approvers.lacking_approvals(gates, attempt.agent.owner, standing.approvals)
-
-
-def _use(tx: Transaction, attempt: Attempt, cover: _Cover) -> Prompt | None:
-    """Spend the grants, and return the first approval among them."""
-    departures.use(tx, cover.departures)
-    used = []
-    for approval in cover.approvals:
-        assert approval.grant
-        used.append(msgspec.structs.replace(approval, grant=grants.use(tx, approval.grant)))
-        if approval.grant.scope is not Scope.ONCE:
-            _log_standing_use(tx, attempt, approval, approval.grant.scope)
-    _log_passes(tx, attempt)
-    receipts.save(tx, Receipt(attempt.receipt_key, used[0].id if used else "", allowed_at=tx.now))
-    return used[0] if used else None
-
-
-def _log_standing_use(tx: Transaction, attempt: Attempt, approval: Prompt, scope: Scope) -> None:
-    assert isinstance(approval.question, ApprovalQuestion)
-    granted = {gate.id for gate in approval.question.gates if gate.tier is Tier.HARD}
-    gates = tuple(gate for gate in attempt.question.gates if gate.id in granted)
-    subject = attempt.subject(msgspec.structs.replace(attempt.question, gates=gates), approval.id)
-    kind, revision = DecisionKind.STANDING_USE, attempt.policy.revision
-    decisions.append(tx, entries_for(kind, subject, revision, reviewer=approval.reviewer, scope=scope))
 
 
 def _log_passes(tx: Transaction, attempt: Attempt) -> None:

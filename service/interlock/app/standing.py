@@ -46,6 +46,7 @@ def _listed(prompt: Prompt) -> StandingApproval:
         covers=next(offer.covers for offer in prompt.question.offers if offer.scope is scope),
         session_id=prompt.session_id,
         project=prompt.asker.project,
+        agent=prompt.asker.agent,
         requester=prompt.asker.requester,
         reviewer=prompt.reviewer,
         granted_at=prompt.grant.granted_at,

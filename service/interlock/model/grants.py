@@ -75,6 +75,7 @@ class StandingApproval(msgspec.Struct, frozen=True, kw_only=True):
     """In words."""
     session_id: str
     project: str
+    agent: str
     requester: str
     reviewer: str
     granted_at: float

@@ -149,6 +149,7 @@ def standing_approval(value: grants.StandingApproval) -> sessions_pb2.StandingAp
         granted_at=timestamp(value.granted_at),
         expires_at=timestamp(value.expires_at),
         uses=value.uses,
+        agent=value.agent,
     )
 
 

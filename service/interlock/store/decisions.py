@@ -5,18 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from interlock.model.decisions import SAME_DECISION, Decision, base_gate
 from interlock.store.chain import HASH_VERSION, entry_hash
+from interlock.store.rows import DECISION_FIELDS, PERIOD_SECONDS
 from interlock.store.tables import decisions
 from interlock.store.transaction import Transaction
 
-PERIOD_SECONDS = 15 * 60
-"""The stretch of time that one tally sums."""
-
-_STORED_FIELDS = [name for name in Decision.__struct_fields__ if name != "grant_state"]
-COLUMNS = [decisions.c[name] for name in _STORED_FIELDS]
+COLUMNS = [decisions.c[name] for name in DECISION_FIELDS]
 _ADD_TO_TALLY = text(
     "INSERT INTO tallies (period, gate, tier, kind, entries, decisions, first_position, last_position)"
     " VALUES (:period, :gate, :tier, :kind, :entries, :decisions, :first, :last)"
@@ -48,15 +45,6 @@ def append(tx: Transaction, entries: Iterable[Decision]) -> None:
         rows.append((*content.values(), entry.hash, base_gate(entry.gate), HASH_VERSION))
     tx.insert(decisions, rows)
     _tally(tx, appended)
-
-
-def from_rows(rows: Iterable[Row[*tuple[Any, ...]]]) -> list[Decision]:
-    """The entries in rows that start with `COLUMNS`."""
-    contents = [dict(zip(_STORED_FIELDS, row, strict=False)) for row in rows]
-    for content in contents:
-        content["tier"] = content["tier"] or None
-        content["spans"] = msgspec.json.decode(content["spans"]) if content["spans"] else ()
-    return msgspec.convert(contents, list[Decision])
 
 
 def _content(entry: Decision) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from interlock.model.grants import GrantState, Scope
 from interlock.store import decisions as log
 from interlock.store import grants as stored_grants
 from interlock.store.grants import NewGrant
+from interlock.store.rows import decisions_in
 from interlock.store.tables import decisions, grants, sessions
 from interlock.store.transaction import Transaction
 
@@ -46,7 +47,7 @@ class RecordedRequest(NamedTuple):
 def open_in(connection: Connection, session_id: str, gate: str | None = None) -> list[Decision]:
     """A session's open departures, oldest first."""
     query = _OPEN if gate is None else _OPEN_FOR_GATE
-    return log.from_rows(connection.execute(query, {"session": session_id, "gate": gate}))
+    return decisions_in(connection.execute(query, {"session": session_id, "gate": gate}))
 
 
 def get(connection: Connection, departure_id: str) -> Decision | None:
@@ -58,7 +59,7 @@ def get(connection: Connection, departure_id: str) -> Decision | None:
     row = connection.execute(_BY_POSITION, {"at": int(number)}).first()
     if row is None:
         return None
-    (departure,) = log.from_rows([row])
+    (departure,) = decisions_in([row])
     departure.grant_state = GrantState(row.state)
     return departure
 

@@ -1,15 +1,16 @@
 """Grants: the state of each approval and departure."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, func, select, update
+from sqlalchemy import bindparam, func, select, update
 
-from interlock.model.decisions import Decision, DecisionKind
+from interlock.model.decisions import Decision
 from interlock.model.grants import Grant, GrantState, Scope
+from interlock.store.rows import grant_in
 from interlock.store.tables import grants
-from interlock.store.transaction import Transaction, clock
+from interlock.store.transaction import Transaction
 
 _column = grants.c
 COLUMNS = [_column[name] for name in Grant.__struct_fields__]
@@ -19,12 +20,6 @@ _CAN_EXPIRE = IS_OPEN & _column.expires_at.is_not(None)
 NEXT_EXPIRY = select(func.min(_column.expires_at)).where(_CAN_EXPIRE).scalar_subquery()
 _EXPIRING = select(*COLUMNS).where(_CAN_EXPIRE)
 _CHANGE = update(grants).where(_column.position == bindparam("at"))
-_OF_PROMPTS = select(*COLUMNS, _column.prompt_id).where(
-    _column.prompt_id.in_(bindparam("ids", expanding=True))
-)
-_AT_POSITIONS = select(_column.position, _column.state).where(
-    _column.position.in_(bindparam("positions", expanding=True))
-)
 
 
 class NewGrant(NamedTuple):
@@ -47,11 +42,6 @@ def add(tx: Transaction, added: Iterable[NewGrant]) -> None:
     tx.insert(grants, rows)
 
 
-def from_values(values: Sequence[Any]) -> Grant:
-    """The grant in a row that starts with `COLUMNS`."""
-    return msgspec.convert(dict(zip(Grant.__struct_fields__, values, strict=False)), Grant)
-
-
 def use(tx: Transaction, grant: Grant) -> Grant:
     """Count a use, which ends a grant that was for one."""
     used = msgspec.structs.replace(grant, uses=grant.uses + 1)
@@ -69,7 +59,7 @@ def end(tx: Transaction, positions: Sequence[int], state: GrantState) -> None:
 
 def end_lapsed(tx: Transaction) -> None:
     """Store each lapse, so that no change of the clock can bring the grant back."""
-    expiring = map(from_values, tx.connection.execute(_EXPIRING))
+    expiring = map(grant_in, tx.connection.execute(_EXPIRING))
     end(tx, [grant.position for grant in expiring if not grant.is_usable(tx.now)], GrantState.LAPSED)
 
 
@@ -77,18 +67,3 @@ def move_back(tx: Transaction, seconds: float) -> None:
     """Restate the times of the grants that can still expire, for a clock that was set back."""
     earlier = {"granted_at": _column.granted_at - seconds, "expires_at": _column.expires_at - seconds}
     tx.write(update(grants).where(_CAN_EXPIRE).values(earlier))
-
-
-def fill_in_states(connection: Connection, entries: Sequence[Decision]) -> None:
-    """Give the entries of approvals and departures their `grant_state`."""
-    approvals = [entry for entry in entries if entry.kind is DecisionKind.APPROVAL]
-    if approvals:
-        now = clock()
-        rows = connection.execute(_OF_PROMPTS, {"ids": [entry.subject_id for entry in approvals]})
-        by_prompt = {row.prompt_id: from_values(row).state_at(now) for row in rows}
-        for entry in approvals:
-            entry.grant_state = by_prompt.get(entry.subject_id)
-    departures = {entry.position: entry for entry in entries if entry.kind is DecisionKind.DEPARTURE}
-    if departures:
-        for position, state in connection.execute(_AT_POSITIONS, {"positions": list(departures)}):
-            departures[position].grant_state = GrantState(state)

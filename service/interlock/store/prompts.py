@@ -6,18 +6,17 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Executable, bindparam, delete, exists, func, insert, select, text, update
 
-from interlock.model.grants import Scope
 from interlock.model.prompts import Prompt, PromptState
 from interlock.store import grants as stored_grants
-from interlock.store import searching
+from interlock.store.rows import PROMPT_FIELDS, PROMPT_JSON_FIELDS, prompts_in
+from interlock.store.searching import in_project
 from interlock.store.tables import decisions, grants, prompts
 from interlock.store.transaction import Transaction
 
 PAGE = 200
 
 _column = prompts.c
-_NAMES = [str(column.name) for column in prompts.columns]
-_JSON_COLUMNS = ("question", "asker", "binding", "approvals")
+_COLUMNS = [*(_column[name] for name in PROMPT_FIELDS), *stored_grants.COLUMNS]
 
 _IS_PENDING = _column.state == PromptState.PENDING.value
 _IN_SESSION = _column.session_id == bindparam("session")
@@ -25,20 +24,14 @@ _FOR_COMMAND = _column.command_digest == bindparam("digest")
 _IS_DECLARED = text("declared_action <> ''")
 _ITS_GRANT = grants.c.prompt_id == _column.id
 
-_PROMPTS = select(prompts, *stored_grants.COLUMNS).outerjoin_from(prompts, grants, _ITS_GRANT)
-_APPROVALS = (
-    select(prompts, *stored_grants.COLUMNS)
-    .join_from(grants, prompts, _ITS_GRANT)
-    .where(stored_grants.IS_OPEN)
-)
+_PROMPTS = select(*_COLUMNS).outerjoin_from(prompts, grants, _ITS_GRANT)
+_APPROVALS = select(*_COLUMNS).join_from(grants, prompts, _ITS_GRANT).where(stored_grants.IS_OPEN)
 _STANDING = _APPROVALS.where(grants.c.holder.is_not(None))
 
 _BY_IDS = _PROMPTS.where(_column.id.in_(bindparam("ids", expanding=True))).order_by(_column.version)
 _BY_ID = _PROMPTS.where(_column.id == bindparam("prompt"))
 _CHANGED = _PROMPTS.where(_column.version > bindparam("after")).order_by(_column.version).limit(PAGE)
 _OVERDUE = _PROMPTS.where(_IS_PENDING, _column.deadline <= bindparam("now")).limit(PAGE)
-_APPROVED_IN_SESSION = _APPROVALS.where(_IN_SESSION, _column.state == PromptState.APPROVED.value)
-_UNUSED = _APPROVED_IN_SESSION.where(grants.c.scope == Scope.ONCE.value).order_by(_column.version)
 _LIVE_FOR_COMMAND = _PROMPTS.where(
     _IN_SESSION, text("prompts.state IN ('pending', 'approved')"), _FOR_COMMAND, stored_grants.IS_OPEN
 ).order_by(_column.version)
@@ -85,11 +78,6 @@ def overdue(connection: Connection, now: float) -> list[Prompt]:
     return _fetch(connection, _OVERDUE, now=now)
 
 
-def unused_approvals(connection: Connection, session_id: str, now: float) -> list[Prompt]:
-    """A session's approvals for one use that are neither used, lapsed nor revoked."""
-    return _usable(_fetch(connection, _UNUSED, session=session_id), now)
-
-
 def live_for_command(connection: Connection, session_id: str, digest: str, now: float) -> list[Prompt]:
     """The open prompts and usable approvals for one action in one folder, oldest first."""
     found = _fetch(connection, _LIVE_FOR_COMMAND, session=session_id, digest=digest)
@@ -110,7 +98,7 @@ def standing_page(
         query = query.where(grants.c.session_id == session_id)
     if project:
         query = query.join(decisions, decisions.c.position == grants.c.position)
-        query = query.where(searching.is_project(decisions.c.project, project))
+        query = query.where(in_project(connection, "decisions.project", project))
     if before is not None:
         query = query.where(grants.c.position < before)
     return _fetch(connection, query)
@@ -160,22 +148,13 @@ def _usable(approvals: Iterable[Prompt], now: float) -> list[Prompt]:
 
 
 def _fetch(connection: Connection, query: Executable, **parameters: object) -> list[Prompt]:
-    found = []
-    for row in connection.execute(query, parameters):
-        values = dict(zip(_NAMES, row, strict=False))
-        for name in _JSON_COLUMNS:
-            values[name] = msgspec.json.decode(values[name])
-        grant_values = row[len(_NAMES) :]
-        if grant_values[0] is not None:
-            values["grant"] = stored_grants.from_values(grant_values)
-        found.append(values)
-    return msgspec.convert(found, list[Prompt])
+    return prompts_in(connection.execute(query, parameters))
 
 
 def _encoded(values: dict[str, Any]) -> dict[str, Any]:
     """The columns for some fields of a prompt. Its grant has a table of its own."""
     return {
-        name: msgspec.json.encode(value).decode() if name in _JSON_COLUMNS else value
+        name: msgspec.json.encode(value).decode() if name in PROMPT_JSON_FIELDS else value
         for name, value in values.items()
         if name != "grant"
     }

@@ -4,7 +4,7 @@ import msgspec
 from sqlalchemy import Connection, delete, select, tuple_
 
 from interlock.model.saved_work import SnapshotRecord
-from interlock.store import searching
+from interlock.store.searching import in_project
 from interlock.store.tables import snapshots
 from interlock.store.transaction import Transaction
 
@@ -23,7 +23,7 @@ def page(
     if session_id:
         query = query.where(_column.session_id == session_id)
     if project:
-        query = query.where(searching.is_project(_column.project, project))
+        query = query.where(in_project(connection, "project", project))
     if before:
         query = query.where(tuple_(_column.taken_at, _column.id) < before)
     return msgspec.convert(connection.execute(query).all(), list[SnapshotRecord], from_attributes=True)

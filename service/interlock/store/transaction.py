@@ -1,6 +1,5 @@
 """The write transaction that a group of calls shares."""
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +8,10 @@ from sqlalchemy import Connection, Executable, Table, select
 
 from interlock.model.prompts import Prompt
 from interlock.store.engines import Database
+from interlock.store.rows import clock
 from interlock.store.tables import head
+
+__all__ = ["Head", "Transaction", "clock"]
 
 # INVARIANT: every write starts with this, so writes on all replicas happen one after another.
 # SQLite has no FOR UPDATE, and its BEGIN IMMEDIATE has the same effect.
@@ -25,11 +27,6 @@ class Head(msgspec.Struct):
     hash: str
     policy_revision: str
     """The last that a server reported, so that only one replica logs a change."""
-
-
-def clock() -> float:
-    """Whole milliseconds, which survive every conversion that a time goes through."""
-    return time.time_ns() // 1_000_000 / 1_000
 
 
 class Transaction:

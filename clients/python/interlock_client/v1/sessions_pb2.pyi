@@ -362,6 +362,7 @@ class StandingApproval(_message.Message):
     GRANTED_AT_FIELD_NUMBER: _builtins.int
     EXPIRES_AT_FIELD_NUMBER: _builtins.int
     USES_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
     prompt_id: _builtins.str
     """The prompt that granted it. RevokeApproval takes this."""
     scope: _prompts_pb2.ApprovalScope.ValueType
@@ -378,6 +379,8 @@ class StandingApproval(_message.Message):
     """Who granted it."""
     uses: _builtins.int
     """How often it has been used."""
+    agent: _builtins.str
+    """The product that asked, such as `claude`."""
     @_builtins.property
     def granted_at(self) -> _timestamp_pb2.Timestamp:
         """When it was granted."""
@@ -399,10 +402,11 @@ class StandingApproval(_message.Message):
         granted_at: _timestamp_pb2.Timestamp | None = ...,
         expires_at: _timestamp_pb2.Timestamp | None = ...,
         uses: _builtins.int = ...,
+        agent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["expires_at", b"expires_at", "granted_at", b"granted_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["covers", b"covers", "expires_at", b"expires_at", "granted_at", b"granted_at", "project", b"project", "prompt_id", b"prompt_id", "requester", b"requester", "reviewer", b"reviewer", "scope", b"scope", "session_id", b"session_id", "uses", b"uses"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "covers", b"covers", "expires_at", b"expires_at", "granted_at", b"granted_at", "project", b"project", "prompt_id", b"prompt_id", "requester", b"requester", "reviewer", b"reviewer", "scope", b"scope", "session_id", b"session_id", "uses", b"uses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

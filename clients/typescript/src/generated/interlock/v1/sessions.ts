@@ -379,6 +379,8 @@ export interface StandingApproval {
     | undefined;
   /** How often it has been used. */
   uses: number;
+  /** The product that asked, such as `claude`. */
+  agent: string;
 }
 
 function createBaseSession(): Session {
@@ -1207,6 +1209,7 @@ function createBaseStandingApproval(): StandingApproval {
     grantedAt: undefined,
     expiresAt: undefined,
     uses: 0,
+    agent: "",
   };
 }
 
@@ -1241,6 +1244,9 @@ export const StandingApproval: MessageFns<StandingApproval> = {
     }
     if (message.uses !== 0) {
       writer.uint32(80).uint64(message.uses);
+    }
+    if (message.agent !== "") {
+      writer.uint32(90).string(message.agent);
     }
     return writer;
   },
@@ -1338,6 +1344,14 @@ export const StandingApproval: MessageFns<StandingApproval> = {
             message.uses = longToNumber(reader.uint64());
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.agent = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1378,6 +1392,7 @@ export const StandingApproval: MessageFns<StandingApproval> = {
         ? fromJsonTimestamp(object.expires_at)
         : undefined,
       uses: isSet(object.uses) ? globalThis.Number(object.uses) : 0,
+      agent: isSet(object.agent) ? globalThis.String(object.agent) : "",
     };
   },
 
@@ -1413,6 +1428,9 @@ export const StandingApproval: MessageFns<StandingApproval> = {
     if (message.uses !== 0) {
       obj.uses = Math.round(message.uses);
     }
+    if (message.agent !== "") {
+      obj.agent = message.agent;
+    }
     return obj;
   },
 
@@ -1431,6 +1449,7 @@ export const StandingApproval: MessageFns<StandingApproval> = {
     message.grantedAt = object.grantedAt ?? undefined;
     message.expiresAt = object.expiresAt ?? undefined;
     message.uses = object.uses ?? 0;
+    message.agent = object.agent ?? "";
     return message;
   },
 };
