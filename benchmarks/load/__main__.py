@@ -9,14 +9,16 @@ from pathlib import Path
 import click
 
 from benchmarks.load import machine, report
-from benchmarks.load.bench import Bench
+from benchmarks.load.bench import HELD_OUT, TUNING, Bench
 from benchmarks.load.results import Latency, Result
-from benchmarks.load.rows import classify, hook, long_log, waits, writes
+from benchmarks.load.rows import classify, long_log, processes, waits, writes
 
 ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "batches": classify.batches,
+    "first-pass": classify.first_pass,
     "unary": classify.unary,
-    "hook": hook.hook,
+    "hook": processes.hook,
+    "cli": processes.command_line,
     "departures": writes.departures,
     "waits": waits.waits,
     "wake": waits.wake,
@@ -36,6 +38,13 @@ ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help='A folder with agent-commands.jsonl, which has {"command": ...} on each line. None is ever run.',
 )
+@click.option(
+    "--half",
+    type=click.Choice([HELD_OUT, TUNING]),
+    default=HELD_OUT,
+    show_default=True,
+    help="Which half of the commands' sources to use. Tune on one, and publish the other.",
+)
 @click.option("--seconds", type=click.FloatRange(0.1, 60), default=3, show_default=True, help="For each run.")
 @click.option("--rounds", type=click.IntRange(1, 15), default=3, show_default=True, help="The median counts.")
 @click.option(
@@ -47,7 +56,13 @@ ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
 )
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Where to draw the latencies.")
 def main(
-    rows: tuple[str, ...], corpus: Path, seconds: float, rounds: int, scale: float, plot: Path | None
+    rows: tuple[str, ...],
+    corpus: Path,
+    half: str,
+    seconds: float,
+    rounds: int,
+    scale: float,
+    plot: Path | None,
 ) -> None:
     """Measure Interlock beside its peers, on servers that this command starts on loopback.
 
@@ -59,7 +74,7 @@ def main(
     os.sched_setaffinity(0, {machine.LOAD_CORE})
     results: list[Result] = []
     with tempfile.TemporaryDirectory(prefix="interlock-load-") as folder, ExitStack() as cleanup:
-        bench = Bench(source, seconds, rounds, scale, Path(folder), cleanup)
+        bench = Bench(source, half, seconds, rounds, scale, Path(folder), cleanup)
         if len(bench.commands) < classify.BATCH:
             raise click.ClickException(f"{source} needs at least {classify.BATCH} distinct commands")
         click.echo(f"{machine.describe()} {len(bench.commands):,} distinct commands.\n")

@@ -1,6 +1,7 @@
 """What the rows share: the commands, the servers and the drivers."""
 
 import json
+import os
 import random
 import shutil
 import socket
@@ -17,11 +18,17 @@ import click
 
 from benchmarks.load.machine import SERVER_CORE, on_core
 from benchmarks.load.results import Sample
+from interlock.model.evaluation import ORDINARY
+from interlock.model.requests import Command, Request
+from interlock.policy.evaluate import evaluate
+from interlock.policy.loader import load_policy
 from interlock_client import Client, Settings
 from tests.support.postgres import Postgres, free_port
-from tests.support.server import INTERLOCK, REVIEWER_TOKEN, Server, clean_environment, until
+from tests.support.server import INTERLOCK, REVIEWER_TOKEN, Server, until
 
 HERE = Path(__file__).parent
+HELD_OUT, TUNING = "held-out", "tuning"
+CWD = "/home/dev/project"
 ENGINES = ("SQLite", "Postgres")
 SAFETY_NET = "cc-safety-net@2.4.5"
 _AGENT_TOKEN = "agent-token-for-the-load-test"
@@ -36,7 +43,9 @@ class Peer:
 @dataclass
 class Bench:
     source: Path
-    """JSON lines, each with a `command`."""
+    """JSON lines, each with a `command` and its `source`."""
+    half: str
+    """Every other source, in the order of their names, is for tuning. Figures come from the rest."""
     seconds: float
     rounds: int
     scale: float
@@ -48,21 +57,41 @@ class Bench:
     def commands(self) -> list[str]:
         """Distinct, and shuffled so that a short run is a fair sample."""
         lines = self.source.read_text(encoding="utf-8").split("\n")
-        commands = sorted({json.loads(line)["command"] for line in lines if line.strip()})
+        rows = [json.loads(line) for line in lines if line.strip()]
+        sources = sorted({row.get("source", "") for row in rows})
+        chosen = sources[1::2] if self.half == TUNING else sources[::2]
+        commands = sorted({row["command"] for row in rows if row.get("source", "") in chosen})
         random.Random(0).shuffle(commands)
         return commands
 
     @cached_property
+    def ordinary_commands(self) -> list[str]:
+        """Those that need neither a human nor a look at the disk."""
+        policy = load_policy()
+        return [
+            command
+            for command in self.commands
+            if evaluate(policy, Request(Command(command), CWD), {}) is ORDINARY
+        ]
+
+    @cached_property
     def corpus(self) -> Path:
-        file = self.folder / "commands.json"
-        file.write_text(json.dumps(self.commands))
+        return self.as_file(self.commands)
+
+    def as_file(self, commands: list[str]) -> Path:
+        file = self.new_folder() / "commands.json"
+        file.write_text(json.dumps(commands))
         return file
 
     @cached_property
     def env(self) -> dict[str, str]:
-        """A home folder of its own, so that no program reads or changes the user's settings."""
-        tokens = {"INTERLOCK_AGENT_TOKEN": _AGENT_TOKEN, "INTERLOCK_REVIEWER_TOKEN": REVIEWER_TOKEN}
-        return dict(clean_environment(self.new_folder())) | tokens
+        """A bare environment, with a home folder of its own. Some variables slow a peer's start."""
+        return {
+            "PATH": os.environ["PATH"],
+            "HOME": str(self.new_folder()),
+            "INTERLOCK_AGENT_TOKEN": _AGENT_TOKEN,
+            "INTERLOCK_REVIEWER_TOKEN": REVIEWER_TOKEN,
+        }
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
@@ -149,7 +178,7 @@ class Bench:
     def drive(self, work: str, address: str, seconds: float | None = None, **flags: object) -> Sample:
         """Run the Go driver, after a warm-up."""
         times = {"duration": f"{seconds or self.seconds}s", "warm-up": f"{min(self.seconds / 2, 1)}s"}
-        flags |= {"work": work, "address": address, "corpus": self.corpus, **times}
+        flags = {"work": work, "address": address, "corpus": self.corpus, **times, **flags}
         return self.sample(self.go_driver, *(f"-{name}={value}" for name, value in flags.items()))
 
     def in_turns(

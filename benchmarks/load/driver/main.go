@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	work     = flag.String("work", "classify", "classify, batch, authorize, depart, opa, opa-batch, wake or hold")
+	work     = flag.String("work", "classify", "one of the works, or hold")
 	address  = flag.String("address", "", "the server, on loopback")
 	other    = flag.String("other", "", "the replica on which a wake is answered")
 	corpus   = flag.String("corpus", "", "a file that holds a JSON list of commands")

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/structpb"
 	interlock "interlock.example/client"
 	pb "interlock.example/client/interlockv1"
 )
@@ -27,13 +29,15 @@ var (
 )
 
 var works = map[string]func() call{
-	"classify":  classify,
-	"batch":     batch,
-	"authorize": authorize,
-	"depart":    depart,
-	"wake":      wake,
-	"opa":       func() call { return opa("verdict", requests()) },
-	"opa-batch": func() call { return opa("verdicts", batches()) },
+	"classify":          classify,
+	"classify-together": classifyTogether,
+	"authorize-tool":    authorizeTool,
+	"batch":             batch,
+	"authorize":         authorize,
+	"depart":            depart,
+	"wake":              wake,
+	"opa":               func() call { return opa("verdict", requests()) },
+	"opa-batch":         func() call { return opa("verdicts", batches()) },
 }
 
 func connect() *interlock.Client {
@@ -58,7 +62,16 @@ func batches() (list []*pb.ClassifyCommandsRequest) {
 	return list
 }
 
+// classify makes one RPC for each call, which an option of its own ensures.
 func classify() call {
+	client, list := connect(), requests()
+	return func(n int, _ *time.Time) {
+		must(client.ClassifyCommand(ctx, list[n%len(list)], grpc.EmptyCallOption{}))
+	}
+}
+
+// classifyTogether lets the client send concurrent calls in one RPC, as it does for its users.
+func classifyTogether() call {
 	client, list := connect(), requests()
 	return func(n int, _ *time.Time) { must(client.ClassifyCommand(ctx, list[n%len(list)])) }
 }
@@ -77,6 +90,21 @@ func authorize() call {
 	return func(n int, _ *time.Time) {
 		request := &pb.AuthorizeCommandRequest{SessionId: session(n / 1000), Command: list[n%len(list)], Cwd: cwd}
 		must(client.AuthorizeCommand(ctx, request))
+	}
+}
+
+// authorizeTool reads and edits files of the project, as most of an agent's tool calls do.
+func authorizeTool() call {
+	client := connect()
+	return func(n int, _ *time.Time) {
+		tool, input := "Read", map[string]any{"file_path": fmt.Sprintf("%s/src/part_%d.py", cwd, n)}
+		if n%3 == 0 {
+			tool, input["old_string"], input["new_string"] = "Edit", "total = price", "total = price * count"
+		}
+		request := &pb.AuthorizeToolRequest{
+			SessionId: session(n / 1000), Tool: tool, Input: must(structpb.NewStruct(input)), Cwd: cwd,
+		}
+		must(client.AuthorizeTool(ctx, request))
 	}
 }
 

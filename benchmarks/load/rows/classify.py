@@ -1,14 +1,18 @@
 """Classifying: in batches, one by one, through each client, and beside slow work."""
 
 import json
+import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.load.bench import HERE, Bench
+from benchmarks.load.bench import CWD, HERE, Bench
 from benchmarks.load.machine import SERVER_CORE, on_core
-from benchmarks.load.results import Comparison, Latency, Result, Target
+from benchmarks.load.results import Comparison, Latency, Result, Sample, Target
+from interlock_client.v1.policy_pb2 import ClassifyCommandRequest, ClassifyCommandsRequest, ListGatesRequest
+from tests.support.server import Server
 
 BATCH = 100
 CALLERS = 64
@@ -32,6 +36,29 @@ def batches(bench: Bench) -> Iterator[Result]:
     yield Comparison(work, rate, "cc-safety-net, in-process", library.rate, "commands/s", Target(30, 50))
 
 
+def first_pass(bench: Bench) -> Iterator[Result]:
+    """One caller sends every command to a server that has seen none, and then sends them again."""
+    requests = [ClassifyCommandRequest(command=command, cwd=CWD) for command in bench.commands]
+    chunks = [
+        ClassifyCommandsRequest(requests=requests[at : at + BATCH]) for at in range(0, len(requests), BATCH)
+    ]
+
+    def rate(server: Server) -> float:
+        began = time.perf_counter()
+        for chunk in chunks:
+            server.agent.ClassifyCommands(chunk)
+        return len(requests) / (time.perf_counter() - began)
+
+    first, later = [], []
+    for _ in range(bench.rounds):
+        with bench.interlock(warm=False) as server:
+            server.agent.ListGates(ListGatesRequest())
+            first.append(rate(server))
+            later.append(statistics.median(rate(server) for _ in range(bench.rounds)))
+    cold, warm = statistics.median(first), statistics.median(later)
+    yield Comparison("A new server's first pass", cold, "its warm rate", warm, "commands/s", Target(0.9))
+
+
 def unary(bench: Bench) -> Iterator[Result]:
     with (
         bench.interlock() as server,
@@ -39,21 +66,25 @@ def unary(bench: Bench) -> Iterator[Result]:
         bench.empty_server("--tuned") as tuned,
         bench.opa() as opa,
     ):
+        ordinary = bench.as_file(bench.ordinary_commands)
         runs = {
             "`ClassifyCommand`": partial(bench.drive, "classify", server.address),
-            "`AuthorizeCommand`": partial(bench.drive, "authorize", server.address),
+            "`AuthorizeCommand`": partial(bench.drive, "authorize", server.address, corpus=ordinary),
+            "`AuthorizeTool`": partial(bench.drive, "authorize-tool", server.address),
             "Empty handler": partial(bench.drive, "classify", empty.address),
             "OPA": partial(bench.drive, "opa", opa.address),
         }
         at_most = partial(bench.drive, "classify", tuned.address)
         peaks = bench.in_turns(*(partial(run, callers=CALLERS) for run in (*runs.values(), at_most)))
-        ours, authorized, nothing, regexes, ceiling = (peak.rate for peak in peaks)
+        ours, commands, tools, nothing, regexes, ceiling = (peak.rate for peak in peaks)
         yield Comparison("`ClassifyCommand`", ours, "empty handler", nothing, "calls/s", Target(must=0.75))
-        yield Comparison(
-            "`ClassifyCommand`", ours, "the same, tuned as Interlock is", ceiling, "calls/s", Target()
-        )
-        yield Comparison("`ClassifyCommand`", ours, "OPA, five regexes", regexes, "calls/s", Target(aim=1))
-        yield Comparison("`AuthorizeCommand`", authorized, "empty handler", nothing, "calls/s", Target())
+        yield Comparison("`ClassifyCommand`", ours, "the same, tuned", ceiling, "calls/s", Target())
+        yield Comparison("`ClassifyCommand`", ours, "OPA, five regexes", regexes, "calls/s", Target())
+        for work, peak in (
+            ("An ordinary `AuthorizeCommand`", commands),
+            ("An ordinary `AuthorizeTool`", tools),
+        ):
+            yield Comparison(work, peak, "empty handler", nothing, "calls/s", Target(0.6, 0.75))
         rate = int(round(min(peak.rate for peak in peaks) / 2, -2))
         samples = bench.in_turns(*(partial(run, rate=rate) for run in runs.values()), by=lambda s: s.ms(99))
         for work, sample in zip(runs, samples, strict=True):
@@ -61,18 +92,23 @@ def unary(bench: Bench) -> Iterator[Result]:
 
 
 def clients(bench: Bench) -> Iterator[Result]:
-    drivers = {
-        "TypeScript": ("node", bench.node_project / "driver.mjs"),
-        "Python": (sys.executable, HERE / "clients/driver.py"),
-    }
-    with bench.interlock() as server:
-        for callers, load in ((1, "1 caller"), (CALLERS, f"{CALLERS} callers")):
-            yield Latency(
-                "`ClassifyCommand` from Go", load, bench.drive("classify", server.address, callers=callers)
-            )
-            for language, driver in drivers.items():
-                sample = bench.sample(*driver, bench.corpus, bench.seconds, callers, server.address)
-                yield Latency(f"`ClassifyCommand` from {language}", load, sample)
+    """Each client sends concurrent classifications together."""
+    with bench.interlock() as server, bench.opa() as opa:
+
+        def through(*driver: object, callers: int) -> Sample:
+            return bench.sample(*driver, bench.corpus, bench.seconds, callers, server.address)
+
+        drivers = {
+            "Go": partial(bench.drive, "classify-together", server.address),
+            "TypeScript": partial(through, "node", bench.node_project / "driver.mjs"),
+            "Python": partial(through, sys.executable, HERE / "clients/driver.py"),
+        }
+        runs = (*drivers.values(), partial(bench.drive, "opa", opa.address))
+        *ours, regexes = bench.in_turns(*(partial(run, callers=CALLERS) for run in runs))
+        for (language, driver), peak in zip(drivers.items(), ours, strict=True):
+            work = f"{CALLERS} concurrent classifications from {language}"
+            yield Comparison(work, peak.rate, "OPA, five regexes", regexes.rate, "calls/s", Target(1, 2))
+            yield Latency(f"A classification from {language}", "1 caller", driver(callers=1))
 
 
 def stalls(bench: Bench) -> Iterator[Result]:

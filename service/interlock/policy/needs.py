@@ -111,7 +111,7 @@ def _option_regex(option: OptionPattern, tables: list[Options]) -> str:
     """Finds any spelling of an option: in a cluster, abbreviated, or under another name."""
     if option.value is not None and (value := _argument_regex(option.value)):
         return value
-    regexes = []
+    regexes: list[str] = []
     for table in tables:
         names = set(map(table.name, option.spellings))
         spellings = names | {spelling for spelling, each in table.spellings.items() if each.name in names}
