@@ -20,6 +20,7 @@ TEAM_POLICY = """
 gate = "shop.prices"
 writes = ["/src/shop/prices.py"]
 reason = "this file sets what customers pay"
+alternative = "cp prices.py prices.proposed.py"
 matches = ["rm /src/shop/prices.py"]
 ignores = ["cat /src/shop/prices.py"]
 
