@@ -76,6 +76,7 @@ def standing_approval(message: sessions_pb2.StandingApproval) -> StandingApprova
         prompt_id=message.prompt_id,
         scope=_required(ApprovalScope, message, "scope"),
         covers=message.covers,
+        agent=message.agent,
         session_id=message.session_id,
         project=message.project,
         requester=message.requester,

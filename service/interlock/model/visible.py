@@ -8,10 +8,10 @@ import re
 import unicodedata
 
 _NOT_PRINTABLE_ASCII = re.compile(r"[^ -~]")
+
+# The other patterns are compiled at their first use, since most commands never need them.
 # Unicode calls these printable, yet they draw nothing: fillers, joiners and variation selectors.
-_BLANK = re.compile(
-    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
-)
+_BLANK = r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 
 _JOINERS = "\u200c\u200d"
 _EMOJI_JOINER = "\u200d"
@@ -22,11 +22,11 @@ _TYPOGRAPHIC_SPACES = "\u00a0\u2009\u202f\u3000"
 _IDEOGRAPHIC_SPACE = "\u3000"
 
 # The blocks are named whole, since Python's tables lack the newest emoji.
-_EMOJI = re.compile(r"[©®‼⁉™\u2139\u2190-\u27bf\u2934\u2935\u2b00-\u2bff〰〽㊗㊙\U0001f000-\U0001faff]")
-_JOINING_SCRIPT = re.compile(r"[\u0600-\u0dff\u1000-\u109f\u1780-\u17b3\u17b6-\u17ff\u1820-\u18af]")
+_EMOJI = r"[©®‼⁉™\u2139\u2190-\u27bf\u2934\u2935\u2b00-\u2bff〰〽㊗㊙\U0001f000-\U0001faff]"
+_JOINING_SCRIPT = r"[\u0600-\u0dff\u1000-\u109f\u1780-\u17b3\u17b6-\u17ff\u1820-\u18af]"
 """Arabic, Syriac, the scripts of India and their neighbours, whose spelling uses joiners."""
-_IDEOGRAPH = re.compile(r"[\u3001-\u30ff\u3400-\u9fff\U00020000-\U0003134f]")
-_IDEOGRAPH_SELECTOR = re.compile(r"[\ufe00-\ufe02\U000e0100-\U000e01ef]")
+_IDEOGRAPH = r"[\u3001-\u30ff\u3400-\u9fff\U00020000-\U0003134f]"
+_IDEOGRAPH_SELECTOR = r"[\ufe00-\ufe02\U000e0100-\U000e01ef]"
 
 _BLACK_FLAG, _FIRST_TAG, _END_TAG = "\U0001f3f4", 0xE0000, "\U000e007f"
 _REGIONAL_FLAGS = [
@@ -34,7 +34,7 @@ _REGIONAL_FLAGS = [
     for region in ("gbeng", "gbsct", "gbwls")
 ]
 """The only emoji that are spelled with tag characters, which could otherwise hide any text."""
-_TO_CHECK = re.compile("|".join([*_REGIONAL_FLAGS, _NOT_PRINTABLE_ASCII.pattern]))
+_TO_CHECK = "|".join([*_REGIONAL_FLAGS, _NOT_PRINTABLE_ASCII.pattern])
 
 
 def visible(text: str, keep: str = "") -> str:
@@ -52,7 +52,7 @@ def visible(text: str, keep: str = "") -> str:
 
     if not _NOT_PRINTABLE_ASCII.search(text):
         return text
-    return _TO_CHECK.sub(spell, text)
+    return re.sub(_TO_CHECK, spell, text)
 
 
 def visible_code(text: str) -> str:
@@ -84,22 +84,24 @@ def _letters(text: str) -> set[str]:
 
 def _draws(char: str) -> bool:
     if char.isprintable():
-        return not _BLANK.match(char)
-    return bool(_EMOJI.match(char))
+        return not re.match(_BLANK, char)
+    return bool(re.match(_EMOJI, char))
 
 
 def _is_part_of_writing(before: str, char: str, after: str) -> bool:
     """Whether a character that draws nothing shapes its neighbours. None does beside a shell's syntax."""
     if char in _EMOJI_SELECTORS:
-        return bool(_EMOJI.match(before)) or after == _KEYCAP
-    if char == _EMOJI_JOINER and _EMOJI.match(after):
-        return bool(_EMOJI.match(before)) or before == "\ufe0f"
+        return bool(re.match(_EMOJI, before)) or after == _KEYCAP
+    if char == _EMOJI_JOINER and re.match(_EMOJI, after):
+        return bool(re.match(_EMOJI, before)) or before == "\ufe0f"
     if char in _JOINERS:
         # A word in an Indian script may end in a joiner, which then follows a combining sign.
-        return bool(_JOINING_SCRIPT.match(before) and (_JOINING_SCRIPT.match(after) or _is_sign(before)))
+        return bool(
+            re.match(_JOINING_SCRIPT, before) and (re.match(_JOINING_SCRIPT, after) or _is_sign(before))
+        )
     if char == _IDEOGRAPHIC_SPACE:
-        return bool(_IDEOGRAPH.match(before) and _IDEOGRAPH.match(after))
-    return bool(_IDEOGRAPH_SELECTOR.match(char) and _IDEOGRAPH.match(before))
+        return bool(re.match(_IDEOGRAPH, before) and re.match(_IDEOGRAPH, after))
+    return bool(re.match(_IDEOGRAPH_SELECTOR, char) and re.match(_IDEOGRAPH, before))
 
 
 def _is_sign(char: str) -> bool:

@@ -74,7 +74,12 @@ def standing_approval(approval: StandingApproval) -> GrantView:
         id=approval.prompt_id,
         kind="approval",
         title=f"Standing approval for the {approval.scope}",
-        origin=origin(session_id=approval.session_id, project=approval.project, requester=approval.requester),
+        origin=origin(
+            session_id=approval.session_id,
+            project=approval.project,
+            agent=approval.agent,
+            requester=approval.requester,
+        ),
         covers=visible(approval.covers),
         details=details(texts),
         expires_at=approval.expires_at,
