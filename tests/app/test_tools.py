@@ -61,6 +61,14 @@ def test_a_call_can_be_asked_for_ahead(server, session_id):
         next(calls.request_approval(server, session_id, "ls", tool="refund"))
 
 
+def test_a_tools_command_is_read_in_the_dialect_that_the_request_names(server, session_id):
+    call = {"command": "a=(build ~); rm -rf $a"}
+    verdicts = [
+        decide_tool(server, session_id, "Bash", call, dialect=f"DIALECT_{name}") for name in ("BASH", "ZSH")
+    ]
+    assert [reply.allowed for reply in verdicts] == [True, False]
+
+
 def test_a_departure_covers_a_call(server, session_id):
     assert decide_tool(server, session_id, "discount", {}).verdict == gates_pb2.VERDICT_NEEDS_DEPARTURE
     calls.depart(server, session_id, gate="shop.discount", scope="SCOPE_ONCE")

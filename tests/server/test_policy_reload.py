@@ -180,7 +180,7 @@ def test_a_file_that_is_being_saved_keeps_its_denies(start_server, session_id):
         assert calls.classify(server, "git push -f").verdict == gates_pb2.VERDICT_DENY
         file.write(second + '"db.drop" = "deny"\n')
     until(lambda: calls.classify(server, "dropdb shop").verdict == gates_pb2.VERDICT_DENY, "the whole file")
-    assert len(server.events("policy reloaded")) == 1
+    assert len(until(lambda: server.events("policy reloaded"))) == 1
 
 
 def test_an_included_file_is_reloaded_and_the_change_is_logged(start_server, tmp_path):

@@ -11,9 +11,8 @@ from interlock.model.gates import Tier
 from interlock.model.prompts import ApprovalQuestion, Prompt
 from interlock.model.visible import abridged
 from interlock.policy.policy import Policy
+from interlock.policy.unsaved import UNSAVED_WORK
 
-UNSAVED_WORK = "fs.unsaved-work"
-"""The gate for work that would be lost and that no snapshot could save."""
 _LONGEST_LABEL = 1_000
 
 

@@ -41,10 +41,12 @@ def find_cover(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> Cover:
     if attempt.gates(Tier.HARD):
         cover.approvals = covering_approvals(tx, attempt, live)
         cover.lacks_approval = not cover.approvals
+    # An approval of this very call also covers the soft findings that its reviewer was shown.
+    is_approved_whole = any(map(_is_for_one_use, cover.approvals))
     for gate in attempt.gates(Tier.SOFT):
         if departure := covering(departures.open_in(tx.connection, attempt.session_id, gate)):
             cover.departures.append(departure)
-        else:
+        elif not is_approved_whole:
             cover.uncovered += tuple(finding for finding in attempt.question.findings if finding.gate == gate)
     return cover
 
@@ -52,8 +54,11 @@ def find_cover(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> Cover:
 def covering_approvals(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> list[Prompt]:
     """An approval of this very call or, failing that, standing approvals that together cover its acts."""
     for prompt in live:
-        is_for_one_use = prompt.grant is not None and prompt.grant.scope is Scope.ONCE
-        if is_for_one_use and attempt.is_shown_by(prompt) and attempt.has_enough_approvals_in(prompt):
+        if (
+            _is_for_one_use(prompt)
+            and attempt.is_shown_by(prompt)
+            and attempt.has_enough_approvals_in(prompt)
+        ):
             return [prompt]
     binding = attempt.call.binding
     if not binding.acts:
@@ -68,6 +73,10 @@ def covering_approvals(tx: Transaction, attempt: Attempt, live: list[Prompt]) ->
             uncovered -= prompt.binding.acts
             chosen.append(prompt)
     return [] if uncovered else chosen
+
+
+def _is_for_one_use(prompt: Prompt) -> bool:
+    return prompt.grant is not None and prompt.grant.scope is Scope.ONCE
 
 
 def _still_has_say(attempt: Attempt, standing: Prompt) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 import structlog
 
 from interlock.app import spending
-from interlock.app.attempts import UNSAVED_WORK, Attempt
+from interlock.app.attempts import Attempt
 from interlock.app.authorization import UNGATED, Authorization, AuthorizationRequest
 from interlock.app.context import Context
 from interlock.app.credentials import Principal
@@ -16,20 +16,17 @@ from interlock.app.declarations import is_declared
 from interlock.app.describing import describe
 from interlock.app.disk import SaveError
 from interlock.app.evaluator import Evaluated
-from interlock.app.requests import action_digest, command_digest, whole_span
+from interlock.app.requests import action_digest, command_digest
 from interlock.app.snapshots import take_snapshot
 from interlock.app.spending import Outcome, Progress
 from interlock.model.errors import InterlockError, Reason
 from interlock.model.evaluation import Evaluation, Verdict
-from interlock.model.findings import Finding
-from interlock.model.gates import Tier
 from interlock.model.prompts import PromptState, checked_timeout
 from interlock.model.saved_work import SnapshotRecord
-from interlock.model.stakes import NO_STAKE
+from interlock.policy.unsaved import without_snapshot
 from interlock.present import advice
 from interlock.store.transaction import clock
 
-_UNSAVED_REASON = "destroys work that no snapshot could save, so it could not be undone"
 _RECORD_SECONDS = 2
 """How long a call that needs no grant waits for the database."""
 
@@ -52,7 +49,8 @@ async def decide(
             return Authorization(evaluation, reason=advice.denied(attempt.question.findings))
         return await _spend(context, evaluated, attempt, progress)
     except SaveError as error:
-        return await decide(context, agent, asked, _as_unsaved(evaluated, str(error)), progress)
+        unsaved = without_snapshot(evaluated.policy, evaluated.request, evaluation, str(error))
+        return await decide(context, agent, asked, replace(evaluated, evaluation=unsaved), progress)
 
 
 async def make_attempt(
@@ -144,21 +142,6 @@ async def _identified(context: Context, asked: AuthorizationRequest, attempt: At
 def _has_entries(evaluation: Evaluation) -> bool:
     """Whether anything about the call would go in the log."""
     return bool(evaluation.findings or evaluation.cleared or evaluation.excepted or evaluation.watched)
-
-
-def _as_unsaved(evaluated: Evaluated, problem: str) -> Evaluated:
-    """The call with nothing left to save. If it would surely lose work, that now raises a gate."""
-    evaluation = replace(evaluated.evaluation, stake=NO_STAKE)
-    gate = evaluated.policy.gates.get(UNSAVED_WORK)
-    if evaluated.evaluation.stake.is_certain and gate and gate.tier is not Tier.OFF:
-        span = whole_span(evaluated.request.action)
-        finding = Finding(gate.id, gate.tier, span, _UNSAVED_REASON, "", layer=gate.layer)
-        if gate.watch:
-            evaluation = replace(evaluation, watched=(*evaluation.watched, finding))
-        else:
-            evidence = (f"Could not take a snapshot. {problem}", *evaluation.evidence)
-            evaluation = replace(evaluation, findings=(*evaluation.findings, finding), evidence=evidence)
-    return replace(evaluated, evaluation=evaluation)
 
 
 def _with_snapshot(authorization: Authorization, snapshot: SnapshotRecord | None) -> Authorization:

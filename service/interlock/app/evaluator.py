@@ -15,14 +15,12 @@ from interlock.model.evaluation import Evaluation
 from interlock.model.facts import Answer, CannotTell, Facts, Question
 from interlock.model.paths import SOME_HOME, home_of
 from interlock.model.requests import Command, Request
-from interlock.policy.evaluate import evaluate_in_full, is_ordinary
+from interlock.policy.evaluate import MOST_ROUNDS, evaluate_in_full, is_ordinary
 from interlock.policy.policy import Policy
 from interlock.readers.limits import NotQuickError
 
-_MOST_ROUNDS = 16
-"""Of questions and answers. Each script that runs another takes one."""
 _LOOKUP_SECONDS = 7
-"""For all rounds together."""
+"""For all rounds of questions together."""
 _GRACE_SECONDS = 1
 """How much longer a disk that ignores its time limit is waited for."""
 _LATE = CannotTell("the look-up took too long")
@@ -114,7 +112,7 @@ class Evaluator:
         request, disk = evaluated.request, evaluated.disk
         deadline = time.monotonic() + _LOOKUP_SECONDS
         facts: dict[Question, Answer] = {}
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(MOST_ROUNDS):
             questions = evaluated.evaluation.questions
             if not (questions and disk):
                 break

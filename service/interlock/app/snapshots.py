@@ -7,7 +7,7 @@ from interlock.app.attempts import Attempt
 from interlock.app.context import Context
 from interlock.app.credentials import Principal, Role
 from interlock.app.evaluator import Evaluated
-from interlock.disk.snapshots import SnapshotError, Snapshots, Undo
+from interlock.disk.snapshots import SnapshotError, Snapshots
 from interlock.disk.snapshots.records import Limits
 from interlock.disk.snapshots.undo import Outcome, preview, restore
 from interlock.model import fields
@@ -65,18 +65,6 @@ async def snapshot_page(
     return found[:size], paging.encode(listing, (last.taken_at, last.id))
 
 
-def undo_report(undo: Undo) -> UndoReport:
-    """The report of an undo that a state folder has a note of."""
-    return UndoReport(
-        id=undo.id,
-        snapshot_id=undo.snapshot_id,
-        project=undo.project,
-        summary=f"{undo.summary}, from before: {undo.label}",
-        session_id=undo.session,
-        agent=undo.agent,
-    )
-
-
 class SnapshotCases:
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -122,9 +110,7 @@ class SnapshotCases:
             return
         for undo in await self._disks.run(held.unlogged_undos):
             actor = undo.by or _COMMAND_LINE
-            await self._context.store.write(
-                _log_undo, undo_report(undo), actor, self._context.policy.revision
-            )
+            await self._context.store.write(_log_undo, undo.report(), actor, self._context.policy.revision)
             await self._disks.run(held.mark_logged, undo.id)
 
     async def prune(self) -> None:

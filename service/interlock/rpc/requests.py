@@ -7,7 +7,7 @@ from google.protobuf.struct_pb2 import Struct, Value
 from interlock.app.credentials import Principal
 from interlock.app.requests import MAX_TOOL_INPUT_BYTES
 from interlock.model import fields
-from interlock.model.requests import Action, Command, Request, ToolCall
+from interlock.model.requests import Action, Command, Dialect, Request, ToolCall
 from interlock.rpc.messages import DIALECTS
 from interlock_client.v1 import policy_pb2 as pb
 
@@ -18,14 +18,15 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 
 def command_request(message: CommandMessage, agent: Principal) -> Request:
-    dialect = DIALECTS.member("dialect", message.dialect) if message.dialect else None
-    return _request(Command(message.command, dialect), message, agent)
+    return _request(Command(message.command, _dialect(message.dialect)), message, agent)
 
 
 def tool_request(message: ToolMessage, agent: Principal) -> Request:
     if message.input.ByteSize() > MAX_TOOL_INPUT_BYTES:
         raise fields.invalid("`input` is over 32 MiB; shorten it")
-    return _request(ToolCall(message.tool, _json_object(message.input)), message, agent)
+    return _request(
+        ToolCall(message.tool, _json_object(message.input), _dialect(message.dialect)), message, agent
+    )
 
 
 def _request(action: Action, message: CommandMessage | ToolMessage, agent: Principal) -> Request:
@@ -39,6 +40,10 @@ def _request(action: Action, message: CommandMessage | ToolMessage, agent: Princ
         agent.name,
         agent.groups,
     )
+
+
+def _dialect(number: int) -> Dialect | None:
+    return DIALECTS.member("dialect", number) if number else None
 
 
 def _json_object(struct: Struct) -> dict[str, Any]:
