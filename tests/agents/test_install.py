@@ -262,8 +262,10 @@ def test_comments_are_kept_where_the_agent_accepts_them(before, newline, home):
     assert "interlock-hook" in str(json_text.parse(installed, allows_comments=True)["hooks"]["BeforeTool"])
 
 
-def test_opencodes_trailing_commas_are_kept(home):
-    before = '{\n  "mcp": {\n    "docs": {}, // mine\n  },\n}\n'
+@pytest.mark.parametrize(
+    "before", ['{\n  "mcp": {\n    "docs": {}, // mine\n  },\n}\n', '{"mcp": {"docs": {} ,}}']
+)
+def test_opencodes_trailing_commas_are_kept(before, home):
     installed = kept_and_restored("opencode", home / ".config/opencode/opencode.jsonc", before)
     assert json_text.parse(installed, True, True)["mcp"].keys() == {"docs", "interlock"}
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import click
 
+from interlock import agents
 from tests.agents.trial.drivers import DRIVERS
 from tests.agents.trial.model import ScriptedModel
 from tests.support import calls, hooks
@@ -23,6 +24,7 @@ from tests.support.server import INTERLOCK, Server
 
 NOTES = "a day's work\n"
 RUN_SECONDS = 300
+SPARE_SECONDS = 10
 
 
 class Trial:
@@ -147,7 +149,7 @@ def _try(name, programs, hold_seconds, keeps_home):
     trial = Trial(name, _installed_program(driver, programs / name), home)
     try:
         trial.prepare()
-        trial.drive(hold_seconds)
+        trial.drive(min(hold_seconds, agents.named(name).layout.longest_wait - SPARE_SECONDS))
         outcomes = trial.outcomes()
     finally:
         trial.run(INTERLOCK, "stop")
@@ -165,11 +167,11 @@ def _try(name, programs, hold_seconds, keeps_home):
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
-@click.argument("agents", nargs=-1, type=click.Choice(list(DRIVERS)))
-@click.option("--hold", default=1.0, help="Seconds to leave the push waiting before it is approved.")
+@click.argument("names", nargs=-1, type=click.Choice(list(DRIVERS)))
+@click.option("--hold", default=1.0, help="Seconds for the push to wait, as far as the agent's hook can.")
 @click.option("--keep", is_flag=True, help="Keep each agent's home folder.")
-def main(folder, agents, hold, keep):
-    passed = [_try(name, folder, hold, keep) for name in agents or DRIVERS]
+def main(folder, names, hold, keep):
+    passed = [_try(name, folder, hold, keep) for name in names or DRIVERS]
     sys.exit(0 if all(passed) else 1)
 
 

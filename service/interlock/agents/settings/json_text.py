@@ -67,8 +67,10 @@ def append(text: str, keys: Keys, name: str | None, value: object) -> str:
     if not members:
         ending = margin if after_comments == end else ""
         return f"{text[:after_comments]}{member}{ending}{text[after_comments:]}"
-    if _comma_after(text, end) is not None and lead:
-        return f"{text[:after_comments]}{member},{text[after_comments:]}"
+    trailing_comma = _comma_after(text, end)
+    if trailing_comma is not None:
+        at = max(after_comments, trailing_comma + 1)
+        return f"{text[:at]}{member},{text[at:]}"
     return f"{text[:end]},{text[end:after_comments]}{member}{text[after_comments:]}"
 
 
@@ -81,7 +83,7 @@ def remove(text: str, keys: Keys) -> str:
     is_on_own_line = "\n" in text[start : member.start]
     previous_end = members[index - 1].end if index else opening + 1
     rest_of_line = text[end:].partition("\n")[0].strip(", \t\r")
-    if rest_of_line and "//" in text[previous_end:start]:
+    if rest_of_line and "//" in text[previous_end:start].rpartition("\n")[2]:
         start = member.start  # Joining the lines would put the rest of this one inside a comment.
     comma = _comma_after(text, end)
     if comma is not None:

@@ -24,8 +24,6 @@ CLIENT_VARIABLES = tuple(
 )
 OR_BLOCK = f" || exit {BLOCK}"
 
-_WAIT_MARGIN_SECONDS = 30
-"""The hook gives up this much sooner than the agent, which would let the call run."""
 _OTHER_TIMEOUT_SECONDS = 30
 
 Json = dict[str, Any]
@@ -64,7 +62,9 @@ class Layout:
     advice = ""
     """What the user must know or do after an install."""
     call_timeout = 960
-    """Seconds. The hook outlasts a prompt's usual 15 minutes, and the agent outlasts the hook."""
+    """Seconds after which the agent gives up on the hook, and may let the call run."""
+    longest_wait = 930
+    """Seconds after which the hook gives up on a human. It outlasts a prompt's usual 15 minutes."""
     ticks_per_second = 1
     is_grouped = True
     """Whether an event lists groups of handlers, as opposed to handlers."""
@@ -100,7 +100,7 @@ class Layout:
             command, seconds = shlex.join(words), _OTHER_TIMEOUT_SECONDS
             if kind is EventKind.CALL:
                 label = self.entry_label(event, "project" if is_shared else "user")
-                wait = ["--entry", label, "--wait", str(self.call_timeout - _WAIT_MARGIN_SECONDS)]
+                wait = ["--entry", label, "--wait", str(self.longest_wait)]
                 command, seconds = self.failing_closed(shlex.join(words + wait)), self.call_timeout
             timeout = seconds * self.ticks_per_second
             handler = self.handler(event, kind, {self.command_key: command, self.timeout_key: timeout})

@@ -31,6 +31,7 @@ class _Layout(Layout):
     has_project_settings = False
     advice = "Nothing is guarded until you accept the hooks: start Hermes in a terminal, and it will ask."
     call_timeout = 300  # The most that it accepts.
+    longest_wait = 270
     is_grouped = False
     tools_key = "mcp_servers"
     off_variables = ("HERMES_SAFE_MODE", "HERMES_IGNORE_USER_CONFIG")

@@ -19,6 +19,7 @@ def _folder() -> Path:
 class _Layout(Layout):
     has_project_settings = False
     call_timeout = 600  # The most that it accepts.
+    longest_wait = 570
     is_grouped = False
 
     def files(self, project: Path | None) -> SettingsFiles:

@@ -26,6 +26,8 @@ def _folder() -> Path:
 
 
 class _Layout(Layout):
+    call_timeout = 60  # It waits no longer before a call, whatever an entry asks for.
+    longest_wait = 55
     ticks_per_second = 1000
     off_variables = ("QWEN_CODE_SIMPLE", "QWEN_CODE_SAFE_MODE")
 
@@ -42,7 +44,8 @@ class _Layout(Layout):
 
     def timeout_seconds(self, timeout: float) -> float:
         """Older versions read every timeout as milliseconds, and newer ones those from 1000 up."""
-        return timeout if timeout < self.ticks_per_second else super().timeout_seconds(timeout)
+        seconds = timeout if timeout < self.ticks_per_second else super().timeout_seconds(timeout)
+        return min(seconds, self.call_timeout)
 
     def off_switches(self, project: Path, hooks_file: Path, hook: InstalledHook) -> Iterator[str]:
         yield from super().off_switches(project, hooks_file, hook)
