@@ -1,6 +1,6 @@
 /** @import { Evidence, GateNote, Prompt, Subject } from "./types.js" */
 import { facts, h } from "./dom.js";
-import { code, codeBlock, prose, remark, sessionLink } from "./text.js";
+import { code, commandBlock, diffBlock, prose, remark, sessionLink } from "./text.js";
 
 const MOST_ITEMS_UNFOLDED = 5;
 
@@ -15,7 +15,7 @@ export function cardBody({ subject, reason, origin }) {
     "div",
     { class: "body" },
     subject.question && h("p", { class: "question" }, prose(subject.question)),
-    subject.command.length > 0 && codeBlock(subject.command),
+    subject.command.length > 0 && commandBlock(subject.command),
     subject.tool && toolCall(subject),
     subject.gates.length > 0 && h("ul", { class: "gates" }, ...subject.gates.map(gate)),
     subject.evidence.length > 0 && evidencePanel("At stake", subject.evidence),
@@ -46,7 +46,7 @@ function toolCall(subject) {
         code(text) || h("span", { class: "quiet" }, "Empty"),
       ]),
     ),
-    subject.diff.length > 0 && codeBlock(subject.diff, "diff"),
+    subject.diff.length > 0 && diffBlock(subject.diff),
   );
 }
 

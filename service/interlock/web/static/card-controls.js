@@ -57,7 +57,13 @@ export class Controls {
       radio.addEventListener("change", () => {
         this.#pick(offer);
       });
-      return h("label", {}, radio, h("b", {}, offer.label), h("span", {}, "Covers ", remark(offer.covers), "."));
+      return h(
+        "label",
+        {},
+        radio,
+        h("b", {}, offer.label),
+        h("span", {}, "Covers ", remark(offer.covers), "."),
+      );
     });
     const group = h("div", { role: "radiogroup", "aria-label": "How far the approval reaches" }, ...options);
     const details = h("details", { class: "scopes" }, h("summary", {}, "Approve for longer…"), group);

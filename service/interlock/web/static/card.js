@@ -6,7 +6,7 @@ import { Controls, dropDraft } from "./card-controls.js";
 import { button, h, setText } from "./dom.js";
 import { countdown, sentence } from "./format.js";
 import { holdWithin, replaceInPlace } from "./steady.js";
-import { originLine, pieces } from "./text.js";
+import { headline, originLine } from "./text.js";
 
 const URGENT_SECONDS = 60;
 const CONFLICT = 409;
@@ -47,16 +47,16 @@ export class Card {
    * @param {boolean} isUnfolded
    */
   constructor(prompt, feed, isUnfolded) {
+    const { subject } = prompt;
     this.#feed = feed;
     this.#latest = this.#shown = prompt;
-    const title = h("span", { class: "title" }, prompt.subject.title);
+    const title = h("span", { class: "title" }, subject.title);
     this.#fold = h("button", { type: "button", class: "fold", "aria-expanded": "false" }, title);
     this.#fold.addEventListener("click", this.#toggle.bind(this));
-    const headline = h("p", { class: `headline ${prompt.subject.kind === "ack" ? "prose" : "code"}` });
-    headline.append(...pieces(prompt.subject.headline));
-    this.#header = h("header", {}, h("h2", {}, this.#fold), this.#clock, originLine(prompt.origin), headline);
-    const attributes = { class: `card ${prompt.subject.kind} folded`, id: prompt.id, tabindex: "-1" };
-    this.element = h("article", { ...attributes, "aria-label": prompt.subject.title }, this.#header);
+    const brief = headline(subject.headline, subject.kind === "approval", "headline");
+    this.#header = h("header", {}, h("h2", {}, this.#fold), this.#clock, originLine(prompt.origin), brief);
+    const attributes = { class: `card ${subject.kind} folded`, id: prompt.id, tabindex: "-1" };
+    this.element = h("article", { ...attributes, "aria-label": subject.title }, this.#header);
     if (isUnfolded) this.#draw();
     if (prompt.state !== "pending") this.#end(prompt, true);
     this.tick();
@@ -84,7 +84,7 @@ export class Card {
     }
     if (latest !== this.#latest) this.#amend(latest);
     const left = latest.deadline - this.#feed.now;
-    setText(this.#clock, countdown(left));
+    setText(this.#clock, countdown(left, this.#body !== null || left < URGENT_SECONDS));
     this.#clock.classList.toggle("urgent", left < URGENT_SECONDS);
     if (!this.#body) return;
     const isBehind = this.#shown !== latest;
@@ -106,6 +106,7 @@ export class Card {
     this.#fold.ariaExpanded = "false";
     this.#fold.focus({ preventScroll: true });
     holdWithin(document);
+    this.tick();
   }
 
   #draw() {

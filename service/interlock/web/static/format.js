@@ -13,12 +13,16 @@ export function moment(seconds) {
   return h("time", { datetime: date.toISOString(), title: date.toUTCString() }, MOMENT.format(date));
 }
 
-/** @param {number} seconds */
-export function countdown(seconds) {
+/**
+ * @param {number} seconds
+ * @param {boolean} showsSeconds Hundreds of folded cards that changed every second would keep a phone busy.
+ */
+export function countdown(seconds, showsSeconds) {
   const whole = Math.max(0, Math.ceil(seconds));
   const minutes = Math.floor(whole / 60);
   if (minutes >= 48 * 60) return `${counted(Math.floor(minutes / (24 * 60)), "day")} left`;
   if (minutes >= 120) return `${counted(Math.floor(minutes / 60), "hour")} left`;
+  if (!showsSeconds) return `${String(minutes)} min left`;
   return `${String(minutes)}:${String(whole % 60).padStart(2, "0")} left`;
 }
 

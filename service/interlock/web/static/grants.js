@@ -5,7 +5,7 @@ import { emptyState, facts, h, heading } from "./dom.js";
 import { moment, sentence } from "./format.js";
 import { complain } from "./frame.js";
 import { onDeliberatePress, replaceInPlace, SteadyList } from "./steady.js";
-import { codeBlock, detailRows, originLine, remark, sessionLink } from "./text.js";
+import { commandBlock, detailRows, originLine, remark, sessionLink } from "./text.js";
 
 const ENDINGS = /** @type {const} */ ({
   approval: { verb: "Revoke", done: "Revoked", path: "revoke-approval" },
@@ -121,7 +121,7 @@ function body(grant) {
     { class: "body" },
     h("p", {}, h("strong", { class: "kind" }, grant.title), originLine(grant.origin)),
     grant.covers && h("p", { class: "covers" }, "It covers ", remark(grant.covers), "."),
-    grant.call.length > 0 && codeBlock(grant.call),
+    grant.call.length > 0 && commandBlock(grant.call),
     facts([
       ...detailRows(grant.details),
       ["Lapses", grant.expiresAt !== null && moment(grant.expiresAt)],

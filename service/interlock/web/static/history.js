@@ -5,7 +5,7 @@ import { emptyState, facts, h, heading, route } from "./dom.js";
 import { FilterForm } from "./filters.js";
 import { moment, sentence, TIME_ZONE } from "./format.js";
 import { keepingPlace, PagedList } from "./paging.js";
-import { code, codeBlock, detailRows, originLine, pieces, prose, sessionLink } from "./text.js";
+import { code, commandBlock, detailRows, headline, originLine, prose, sessionLink } from "./text.js";
 
 const BAD_REQUEST = 400;
 const TIERS = { hard: "hard", soft: "soft", deny: "deny" };
@@ -101,7 +101,7 @@ function row(decision) {
   const notes = [decision.gates.join(", "), decision.fate].filter(Boolean).join(" · ");
   const isFromAgent = origin.sessionId !== "";
   const whole = decision.isCode
-    ? codeBlock(decision.call)
+    ? commandBlock(decision.call)
     : prose(decision.call.map(({ text }) => text).join(""));
   return h(
     "details",
@@ -110,7 +110,7 @@ function row(decision) {
       "summary",
       {},
       h("span", { class: `tag ${decision.kind}` }, decision.label),
-      h("span", { class: decision.isCode ? "what code" : "what prose" }, ...pieces(decision.headline)),
+      headline(decision.headline, decision.isCode, "what"),
       moment(decision.recordedAt),
       h("span", { class: "where" }, isFromAgent && originLine(origin), isFromAgent && notes && "· ", notes),
     ),

@@ -12,20 +12,24 @@ function start() {
   const feed = new Feed();
   const frame = new Frame(feed);
   const router = new Router(feed, frame);
-  let hasShownPage = false;
+  /** @type {Feed["status"]} The feed's status when the first page was laid out. */
+  let laidOutWhile = "connecting";
   let isTickDue = false;
 
   function tick() {
     isTickDue = false;
-    // The first page waits for the feed, so that it is laid out once, with all that is pending.
-    if (!hasShownPage && feed.status !== "connecting") {
-      hasShownPage = true;
-      addEventListener("hashchange", () => void router.show());
+    // The first page waits for the feed, which says what is pending and who is looking.
+    // If the feed fails at first, the page is laid out again once it works.
+    if (laidOutWhile !== "live" && feed.status !== laidOutWhile) {
+      laidOutWhile = feed.status;
       void router.show();
     }
     router.tick();
   }
 
+  addEventListener("hashchange", () => {
+    if (laidOutWhile !== "connecting") void router.show();
+  });
   // A burst of prompts is drawn once.
   feed.listeners.push(() => {
     if (!isTickDue) setTimeout(tick);

@@ -71,6 +71,7 @@ export class Queue {
   }
 
   #unplaced() {
+    if (this.#feed.viewer === "") return []; // A card's buttons depend on who is looking.
     const pending = [...this.#feed.pending.values()];
     return pending.filter((prompt) => !this.#placed.has(prompt.id) && this.#isWanted(prompt));
   }

@@ -7,7 +7,7 @@ import { FilterForm } from "./filters.js";
 import { moment, sentence } from "./format.js";
 import { PagedList } from "./paging.js";
 import { onDeliberatePress } from "./steady.js";
-import { code, codeBlock, originLine, pieces, remark } from "./text.js";
+import { code, commandBlock, headline, originLine, remark } from "./text.js";
 
 /**
  * @param {Feed} _
@@ -54,7 +54,7 @@ export async function snapshotPage(feed, id) {
     { class: "panel body undo" },
     h("h2", {}, "Snapshot ", code(id)),
     call.length > 0 && h("p", { class: "quiet" }, "It was taken before this call:"),
-    call.length > 0 && codeBlock(call),
+    call.length > 0 && commandBlock(call),
     changes.length > 0 && evidencePanel("An undo would", changes),
     h(
       "p",
@@ -72,7 +72,7 @@ function row(snapshot) {
   return h(
     "a",
     { class: "row", href: route("snapshot", { id: snapshot.id }) },
-    h("span", { class: "what code" }, ...pieces(snapshot.headline)),
+    headline(snapshot.headline, true, "what"),
     moment(snapshot.takenAt),
     h("span", { class: "where" }, originLine(snapshot.origin), "· ", code(snapshot.id)),
   );

@@ -16,23 +16,47 @@ const FLAG = /(?<=^|\s)(-[\w-]{1,24})/;
 const MOST_FLAGS = 200;
 
 /**
- * A command, a diff or a line of either.
- * @param {Piece[]} all
+ * A command, or a line of one.
+ * @param {Piece[]} pieces
  */
-export function pieces(all) {
-  return all.map(({ text, style }) =>
-    h(style === "marked" ? "mark" : "span", { class: style }, ...codeNodes(text)),
+export function command(pieces) {
+  return pieces.map(({ text, style }) =>
+    h(style === "marked" ? "mark" : "span", { class: style }, ...commandNodes(text)),
   );
 }
 
-/** @param {Piece[]} all */
-export function codeBlock(all, kind = "command") {
-  return h("pre", { class: `${kind} code` }, ...pieces(all));
+/** @param {Piece[]} pieces */
+export function commandBlock(pieces) {
+  return h("pre", { class: "command code" }, ...command(pieces));
 }
 
-/** @param {string} text */
+/** @param {Piece[]} lines */
+export function diffBlock(lines) {
+  const drawn = lines.map(({ text, style }) => h("span", { class: style }, ...valueNodes(text)));
+  return h("pre", { class: "diff code" }, ...drawn);
+}
+
+/**
+ * The one line that stands for a command or a sentence.
+ * @param {Piece[]} pieces
+ * @param {boolean} isCommand
+ * @param {string} kind
+ */
+export function headline(pieces, isCommand, kind) {
+  if (isCommand) return h("span", { class: `${kind} code` }, ...command(pieces));
+  return h(
+    "span",
+    { class: `${kind} prose` },
+    ...pieces.map(({ text, style }) => h("span", { class: style }, text)),
+  );
+}
+
+/**
+ * One value, such as a path, a name or a tool's argument.
+ * @param {string} text
+ */
 export function code(text) {
-  return text && h("code", {}, ...codeNodes(text));
+  return text && h("code", {}, ...valueNodes(text));
 }
 
 /**
@@ -49,7 +73,7 @@ export function prose(text) {
  */
 export function remark(text) {
   const parts = text.split("`");
-  if (parts.length !== 3) return h("span", { class: "remark" }, ...codeNodes(text));
+  if (parts.length !== 3) return h("span", { class: "remark" }, ...valueNodes(text));
   return h("span", {}, ...wrapMatches(parts, code));
 }
 
@@ -82,12 +106,22 @@ export function sessionLink(origin) {
 }
 
 /** @param {string} text */
-function codeNodes(text) {
+function commandNodes(text) {
   if (!HAS_RTL.test(text)) return unbrokenFlags(text);
-  return text.split(SENTENCE).flatMap((part, place) => {
-    const isSentence = place % 2 === 1;
-    return wrapMatches(part.split(isSentence ? PHRASE : WORD), (words) => h("bdi", { dir: "rtl" }, words));
-  });
+  return text.split(SENTENCE).flatMap((part, place) => rightToLeft(part, place % 2 === 1 ? PHRASE : WORD));
+}
+
+/** @param {string} text */
+function valueNodes(text) {
+  return HAS_RTL.test(text) ? rightToLeft(text, PHRASE) : unbrokenFlags(text);
+}
+
+/**
+ * @param {string} text
+ * @param {RegExp} unit What reads from right to left as a whole: a word, or a phrase.
+ */
+function rightToLeft(text, unit) {
+  return wrapMatches(text.split(unit), (words) => h("bdi", { dir: "rtl" }, words));
 }
 
 /**
