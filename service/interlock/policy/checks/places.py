@@ -13,6 +13,7 @@ from interlock.readers.programs.command_line import CommandLine
 _SYSTEM = re.compile(
     r"/(?:home|Users|mnt|media|opt|srv|usr|usr/local|var|Volumes|Applications|Library|private)?"
     r"|/(?:bin|boot|dev|etc|lib|lib64|proc|sbin|sys|System|usr/(?:bin|lib|sbin|share))(?:/.*)?"
+    r"|/mnt/[a-z](?:/Users|/(?:Windows|Program Files[^/]*)(?:/.*)?)?"  # A Windows drive, as WSL spells it.
 )
 _PACKAGE_LISTS = re.compile(r"/var/(?:lib/apt/lists|cache/(?:apt|apk|yum|dnf))(?:/.*)?")
 _REPOSITORY_DATA = "objects refs logs modules worktrees lfs hooks index HEAD config".split()
@@ -152,6 +153,18 @@ def _live_settings(command_line: CommandLine, paths: list[Arg], project: str) ->
             yield path
 
 
+def _outside_project(command_line: CommandLine, paths: list[Arg], project: str) -> Iterator[Arg]:
+    home = command_line.invocation.site.home
+    return (path for path in paths if UNKNOWN not in path and not is_expendable(path, project, home))
+
+
+def _sources(command_line: CommandLine, selected: list[Arg], _: str) -> Iterator[Arg]:
+    """The operands that a copier copies from."""
+    parsed = command_line.parsed
+    target = None if parsed.first("--target-directory") or len(parsed.operands) < 2 else parsed.operands[-1]
+    return (word for word in selected if word is not target)
+
+
 def _devices(command_line: CommandLine, operands: list[Arg], _: str) -> Iterator[Arg]:
     return (word for word in operands if command_line.invocation.path(word).startswith(("/dev/", UNKNOWN)))
 
@@ -161,5 +174,7 @@ CHECKS = {
     "precious-destination": Check(_destination),
     "in-use": Check(_in_use),
     "live-settings": Check(_live_settings),
+    "outside-project": Check(_outside_project),
+    "source": Check(_sources),
     "device": Check(_devices),
 }

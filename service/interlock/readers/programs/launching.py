@@ -17,7 +17,7 @@ TASK_RUNNERS = frozenset(_TASK_RUNNERS)
 SCRIPT_RUNNERS = TASK_RUNNERS | inline.SCRIPT_RUNNERS
 """The programs for which the disk may be asked for a file's text."""
 LAUNCHERS = frozenset({*WRAPPERS, *FANOUTS, *inline.LANGUAGES, *TASK_RUNNERS})
-_NAME = re.compile(r"[^\s/:@=]+")
+_NAME = re.compile(r"[^\s/:@=#]+")
 _OTHER_SPELLING = re.compile("|".join([r"[*?[]", r"\.exe", "interlock", *map(re.escape, PACKAGE_PROGRAMS)]))
 """Text with which a program can be run under a name that is not among the words."""
 

@@ -167,6 +167,8 @@ def _with_program(reading: _Reading, command: list[Arg]) -> list[Arg]:
         return [arg("python", head.span), arg("-m", head.span), *command]
     if program:
         return [arg(program, head.span), *command]
+    if reading.name == "nix run":  # `nix run nixpkgs#terraform -- plan`
+        return [arg(head.rpartition("#")[2], head.span), *(args[1:] if args[:1] == ["--"] else args)]
     if reading.name == "hatch run":
         return [arg(_HATCH_ENVIRONMENT.sub("", head), head.span), *args]
     if reading.wrapper.names_package and (package := _PACKAGE_VERSION.sub("", head)):

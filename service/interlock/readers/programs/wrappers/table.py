@@ -72,7 +72,6 @@ _SYSTEM = {
         "s= n= c= t= e= F= x= y= l= p= d", chdir="-c", joins=True
     ),
     "wsl": Wrapper("d|distribution= u|user= cd=", joins=True),
-    "pwsh, powershell": Wrapper(joins=True),
     "arch": Wrapper("a? x? i? e= d= c h"),
     "caffeinate": Wrapper("t= w= d i m s u"),
     "xcrun": Wrapper("s?"),
@@ -101,6 +100,9 @@ _ENVIRONMENTS = {
         "c|command= C|cd=", skips=None, marks="--", script="--command", chdir="--cd"
     ),
     "nix develop, nix shell": Wrapper(skips=None, marks="-c --command"),
+    "nix run": Wrapper(names_package=True),
+    "rustup": _GROUP,
+    "rustup run": Wrapper(skips=1),
     "nix-shell": Wrapper("command= run=", skips=None, script="--command --run"),
     "uv": Wrapper(_UV, skips=None, chdir="--directory"),
     "uv run, uv tool run, uvx": Wrapper(_UV, chdir="--directory", names_package=True),
@@ -171,6 +173,8 @@ _ELSEWHERE = {
         joins=True,
         is_remote=True,
     ),
+    "ansible": Wrapper("a|args= m|module-name= i|inventory=", skips=None, script="--args", is_remote=True),
+    "pssh, parallel-ssh, pdsh": Wrapper("h= H= w= l= p=", joins=True, is_remote=True),
     "autossh": Wrapper(alias_of="ssh"),
     "heroku, vagrant, gcloud, gcloud alpha, gcloud beta, gcloud compute, gcloud alpha compute,"
     " gcloud beta compute, fly, flyctl, fly ssh, flyctl ssh, lxc, incus, multipass, ddev": _GROUP,
