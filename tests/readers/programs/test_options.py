@@ -15,7 +15,7 @@ from tests.policy.labelled import gates
 
 TABLES = option_tables(all_packs().values())
 HELP_LINE = re.compile(
-    r"^ {0,8}(?:(-\w),? +)?(--\w[\w-]*)(?:, (-\w)\b)?(\[=|=| (?=[<\[A-Z]|[a-z]+\w*  )|)", re.MULTILINE
+    r"^ {0,8}(?:(-\w),? +)?(--\w[\w-]*)(?:, (-\w)\b)?(\[=|=| (?=[<\[A-Z]|[a-z][\w-]*  )|)", re.MULTILINE
 )
 NAMES_ITS_TARGET_LAST = ["cp", "mv", "ln", "install", "rsync"]
 """One missing option that takes a value would make these tables name the wrong file."""

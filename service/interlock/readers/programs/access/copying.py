@@ -42,7 +42,7 @@ _RSYNC = Options(
     " cc|checksum-choice= checksum-seed= out-format= log-file= log-file-format= password-file= early-input="
     " M|remote-option= write-batch= only-write-batch= read-batch= protocol= iconv= outbuf= stderr= copy-as="
     " stop-after= stop-at= config= dparam= v|verbose z|compress h|human-readable P progress partial"
-    " u|update c|checksum q|quiet"
+    " compress-threads= confine-root= u|update c|checksum q|quiet"
 )
 _CLOUD = Options(
     "r|R|recursive n|dryrun|dry-run profile= region= endpoint-url= exclude= include= acl= content-type="

@@ -30,6 +30,8 @@ class Language:
         """Whether arguments, in lower case and unquoted, may hold code that acts or name a script to read."""
         if sees_disk and any(suffix in flat for suffix in self.suffixes):
             return True
+        if self is _PYTHON and _ATTACHED_MODULE.search(flat):
+            return True
         return self._flat_words.search(flat) is not None
 
     @cached_property
@@ -60,6 +62,7 @@ SCRIPT_RUNNERS = frozenset(name for name, language in LANGUAGES.items() if langu
 
 _VERSION = re.compile(r"(?<=[a-z])[0-9](?:\.[0-9]{1,2}){0,2}\Z")
 _MODULE_OPTION = re.compile(r"-[bBdEIOPqsSuv]*m(.*)")
+_ATTACHED_MODULE = re.compile(r"(?<!\S)-[a-z]*m\S")
 _LAST_ACCESS = {
     FileVerb.OVERWRITE: Access.OVERWRITE,
     FileVerb.COPY: Access.OVERWRITE,
