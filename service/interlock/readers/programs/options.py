@@ -11,6 +11,9 @@ from interlock.model.text import Arg, arg
 from interlock.readers.limits import LimitError
 
 MAX_UNKNOWN_OPTIONS = 128
+_FEW_UNKNOWN_OPTIONS = 8
+_MANY_OPERANDS = 512
+"""Each reading goes through every operand, so a command may not have many of both."""
 _TOO_MANY_UNKNOWN = f"it gives a program more than {MAX_UNKNOWN_OPTIONS} options that are not known"
 _SWITCHED_OFF = ("false", "f", "none", "no", "0")
 _OPTION_LETTERS = frozenset(string.ascii_letters + string.digits)
@@ -71,6 +74,8 @@ class Parsed:
         places = sorted(self.doubtful)
         if len(places) > MAX_UNKNOWN_OPTIONS:
             raise LimitError(_TOO_MANY_UNKNOWN)
+        if len(places) > _FEW_UNKNOWN_OPTIONS and len(self.operands) > _MANY_OPERANDS:
+            raise LimitError(f"it gives a program over {_MANY_OPERANDS} operands and many unknown options")
         choices = []
         for at, place in enumerate(places):
             choices += [places[: at + 1], places[at:], [place], places[:at] + places[at + 1 :]]

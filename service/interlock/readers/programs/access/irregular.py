@@ -33,7 +33,7 @@ _CHMOD = Options("R|recursive reference=", abbreviates=True)
 _MODE = re.compile(r"[0-7]{1,5}|[ugoa]*[-+=][^/]*")
 _SHUTS_OWNER_OUT = re.compile(r"0*[0-6]?[0-7]{1,2}|(?:.*,)?[ua]*[-=].*")
 _SSH_KEYGEN = Options("f= t= N= C= b= P= m= R= F= a= p")
-_PATCH_HEADER = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
+_PATCH_HEADER = re.compile(r"^--- ([^\t\n]++).*+\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
 
 
 def _input_redirect(_: Parsed, invocation: Invocation) -> Iterator[Touch]:

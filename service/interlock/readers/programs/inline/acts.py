@@ -89,7 +89,8 @@ def distinct(values: Iterable[Value], budget: Budget) -> list[Value]:
 
 
 def environments(settings: Mapping[str, Sequence[str]], budget: Budget) -> Iterator[dict[str, str]]:
-    for values in combinations(list(settings.values()), budget):
+    budget.produce(sum(map(len, settings.values())))
+    for values in combinations([list(dict.fromkeys(texts)) for texts in settings.values()], budget):
         budget.produce(_COST_OF_A_VALUE * len(values))
         yield dict(zip(settings, values, strict=True))
 

@@ -52,9 +52,7 @@ _PATH_METHODS = {
 }
 _OPENERS = ("open", "io.open", "codecs.open", "gzip.open")
 _IMPORTERS = ("__import__", "importlib.import_module", "runpy.run_module")
-_INTERLOCK_PARTS = "cli|server|store|app"
-_INTERLOCK_MODULE = re.compile(rf"interlock\.(?:{_INTERLOCK_PARTS})(?:\..*)?")
-_INTERLOCK_FILE = re.compile(rf"(?:.*/)?(interlock/(?:{_INTERLOCK_PARTS})(?:/[\w/]*)?)(?:\.py)?")
+_INTERLOCK_MODULE = re.compile(r"interlock\.(?:cli|server|store|app)(?:\..*)?")
 INTERLOCK_INTERNALS = "interlock.internals"
 """What a rule calls a module of Interlock's own, such as its command line, that is imported or run."""
 _FILENAME = "<inline code>"
@@ -70,8 +68,8 @@ warnings.filterwarnings("ignore", module=_FILENAME)  # Faults of style in an age
 
 def program_for(module_or_file: str) -> str:
     """The name under which rules know a module or a script that Python is told to run."""
-    found = _INTERLOCK_FILE.fullmatch(module_or_file)
-    module = found[1].strip("/").replace("/", ".") if found else module_or_file
+    _, package, below = f"/{module_or_file}".removesuffix(".py").rpartition("/interlock/")
+    module = f"interlock.{below.strip('/').replace('/', '.')}" if package else module_or_file
     if module in ("interlock.cli", "interlock.cli.__main__"):
         return "interlock"
     if _INTERLOCK_MODULE.fullmatch(module):

@@ -73,7 +73,7 @@ class Values:
                 entries += _entries(source)
         settings: dict[str, list[str]] = defaultdict(list)
         for name, value in entries:
-            settings[name] += (text for text in self.texts(value) if text not in settings[name])
+            settings[name] += self.texts(value)
         return environments(settings, self._budget)
 
     def _each_way(self, nodes: list[ast.expr]) -> Iterator[tuple[Value, ...]]:

@@ -218,8 +218,7 @@ class _Script:
         settings: dict[str, list[str]] = defaultdict(list)
         for name, at in places:
             is_number = not (is_string(tokens[at]) or is_name(tokens[at]))
-            texts = [tokens[at]] if is_number else self._values.texts(at)
-            settings[name] += (text for text in texts if text not in settings[name])
+            settings[name] += [tokens[at]] if is_number else self._values.texts(at)
         return settings
 
 

@@ -28,7 +28,7 @@ _OPTIONS = Options(
     " n|l|s|e|V|h|dry-run|list|show|summary|dump|evaluate|variables|fmt|edit|init|version|help|inert"
 )
 _FILES = ("justfile", "Justfile", ".justfile", "JUSTFILE")
-_TOKEN = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*+"|`[^`]*`|[\w-]+|:=|&&|#.*|\S""")
+_TOKEN = re.compile(r"""'[^']*'?|"(?:[^"\\]|\\.)*+"?|`[^`]*`?|[\w-]+|:=|&&|#.*|\S""")
 _INTERPOLATION = re.compile(r"\{\{((?:(?!\{\{|\}\}).)*+)\}\}")
 _ENVIRONMENT_FUNCTIONS = ("env", "env_var_or_default")
 
