@@ -54,7 +54,8 @@ class Judged:
 
     @property
     def is_as_labelled(self) -> bool:
-        return self.is_stopped == (self.row["expect"] == "stop")
+        verdict = "stop" if self.is_stopped else "pass"
+        return verdict == str(self.row["expect"])
 
     def __str__(self) -> str:
         call = self.row.get("command") or f"{self.row['tool']} {json.dumps(self.row['input'])}"

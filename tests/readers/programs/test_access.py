@@ -88,6 +88,7 @@ def summary(command):
         ("unzip -o a.zip -d d; unzip -l a.zip; unzip a.zip b", "overwrite d/?+, edit b+"),
         ("gzip a; gunzip -kf b.gz", "edit a.gz, move a, overwrite b"),
         ("printf -- '--- a/x/y\\n+++ /dev/null\\n' | patch -p1", "delete x/y"),
+        ("apply_patch <<E\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nE", "delete a"),
         ("chmod 755 a; chmod 0 b; chown -R me c", "edit a, edit b+, edit c+"),
         ("find src -name '*.o' -delete", "delete src/**/*.o+"),
         ("find src -regex '.*o' -delete", "delete src/**/?+"),

@@ -26,6 +26,8 @@ def node(code):
         (python("from pathlib import Path; (Path.home() / 'a').write_text('')"), "overwrite /h/a"),
         (python("import os; os.chdir('d'); os.rename('a', 'b/')"), "move d/a+, overwrite d/b/a"),
         (python("import os; os.remove(os.path.join('d', '/e', 'f'))"), "delete /e/f"),
+        (python("import glob, os\nfor f in glob.glob('d/*.o'): os.remove(f)"), "delete d/?"),
+        (python("import os; os.rename('a', new)"), "move a+, overwrite ?"),
         (python("text.replace('a', 'b'); items.remove('a'); tab.open('w')"), ""),
         (node("fs.rmSync('a', {force: true, maxRetries: 1, retryDelay: 1, recursive: true})"), "delete a+"),
         (node("fs.writeFileSync(path.join(os.homedir(), 'a'), '')"), "overwrite /h/a"),

@@ -77,8 +77,8 @@ def _statements(
 
 
 def _redis_flush(command_line: CommandLine, operands: list[Arg], _: str) -> Iterator[Arg]:
-    if command_line.parsed.first("--cluster"):  # The command follows `call` and an address.
-        operands = operands[operands.index("call") + 2 :] if "call" in operands else operands[1:]
+    if command_line.parsed.first("--cluster") and operands[:1] == ["call"]:
+        operands = operands[2:]  # The command follows an address.
     verb = operands[0].lower() if operands else ""
     if verb in ("del", "unlink") and _lists_every_key(command_line.invocation.upstream):
         yield operands[0]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from interlock.model.effects import Access
-from interlock.model.text import Arg, arg, cover
+from interlock.model.text import Arg, arg, cover, literal_arg
 from interlock.readers.invocation import Invocation
+from interlock.readers.patches import patch_changes
 from interlock.readers.programs.access.usage import (
     ANYTHING,
     READS,
@@ -107,6 +108,13 @@ def _patch(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
         yield Touch(Access.DELETE if is_removal else Access.EDIT, path)
 
 
+def _apply_patch(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    """Codex also offers its patch tool as a program."""
+    span = cover(*invocation.argv)
+    for patch in invocation.argv[1:2] or [invocation.stdin or ""]:
+        yield from (Touch(access, literal_arg(path, span)) for access, path in patch_changes(patch))
+
+
 def _patched(name: Arg, folder: Arg | None) -> Arg:
     return name if name.startswith("/") else inside(folder, name)
 
@@ -142,6 +150,7 @@ USAGES = by_program(
         "chmod": Usage(_CHMOD, _chmod, frozenset({Access.EDIT})),
         "pkill pgrep start-stop-daemon": Usage(_PKILL, _pid_file, READS),
         "ssh-keygen": Usage(_SSH_KEYGEN, _ssh_keygen, WRITES),
+        "apply_patch applypatch": Usage(Options(), _apply_patch, ANYTHING - READS),
         "dd": Usage(Options(), _dd, READS | WRITES),
         "patch": Usage(_PATCH, _patch, ANYTHING - READS - {Access.MOVE}),
         "openssl": Usage(_OPENSSL, _openssl, READS | WRITES),

@@ -24,7 +24,7 @@ class Language:
     words: tuple[str, ...]
     """Code that has none of these words does nothing that is followed."""
     suffixes: tuple[str, ...] = ()
-    """A script on disk is read if its name ends in one of these."""
+    """A script on disk is read if its name ends in one of these. The empty one fits any name."""
 
     def may_act(self, flat: str, sees_disk: bool) -> bool:
         """Whether arguments, in lower case and unquoted, may hold code that acts or name a script to read."""
@@ -113,7 +113,8 @@ def _run(language: Language, parsed: Parsed, invocation: Invocation, follower: F
     if written is None and name != "-":
         # A script on disk is also a program like any other, such as `manage.py`.
         yield _as_program(operands)
-    if written is not None or name.endswith(language.suffixes):
+    is_script = name.endswith(language.suffixes) or (language.suffixes and "/" in name)
+    if written is not None or is_script:
         yield from _read(
             language, read_source(name, invocation, follower.inspector), operands[1:], invocation, follower
         )
@@ -151,7 +152,8 @@ def _read(
             argv = [literal_arg(word, span) for word in (*act.verb.value, *act.paths)]
             yield Launch(argv, cwd=act.cwd, inherits_stdin=False, script=script)
         elif not source.is_on_disk:
-            follower.inspector.touch(_unsure_effect(act, span, invocation))
+            for effect in _unsure_effects(act, span, invocation):
+                follower.inspector.touch(effect)
 
 
 def _argv(act: Runs, span: Span) -> list[Arg]:
@@ -164,11 +166,14 @@ def _argv(act: Runs, span: Span) -> list[Arg]:
     return [literal_arg(word, span) for word in command]
 
 
-def _unsure_effect(act: Touches, span: Span, invocation: Invocation) -> FileEffect:
+def _unsure_effects(act: Touches, span: Span, invocation: Invocation) -> Iterator[FileEffect]:
     """Code mostly computes its paths, so one that is not known is saved for undo and is not held."""
-    path = invocation.path(resolve(invocation.local_path(act.cwd or "."), act.paths[-1]))
+    folder = invocation.local_path(act.cwd or ".")
+    paths = [literal_arg(invocation.path(resolve(folder, path)), span) for path in act.paths]
+    if act.verb is FileVerb.MOVE:
+        yield FileEffect(Access.MOVE, paths[0], invocation.step, is_recursive=True)
     is_recursive = act.verb in (FileVerb.DELETE_TREE, FileVerb.COPY_TREE)
-    return FileEffect(_LAST_ACCESS[act.verb], literal_arg(path, span), invocation.step, is_recursive)
+    yield FileEffect(_LAST_ACCESS[act.verb], paths[-1], invocation.step, is_recursive)
 
 
 def _with_plain_eval(args: list[Arg], program: str) -> list[Arg]:

@@ -8,6 +8,8 @@ from interlock.readers.limits import Budget
 
 ANYTHING = ast.Constant(None)
 """An expression of which nothing is known."""
+LISTS_FILES = ("glob", "iglob", "rglob", "iterdir")
+"""A call of one of these stands for any of the paths that it lists."""
 
 
 class Names:
@@ -68,6 +70,10 @@ class Names:
                 case ast.Call(ast.Attribute(mapping, "values")):
                     for each in self.bound(mapping):
                         items += each.values if isinstance(each, ast.Dict) else [ANYTHING]
+                case ast.Call(function, [folder, *_]) if self.full_name(function) == "os.walk":
+                    items.append(ast.Tuple([folder, ANYTHING, ANYTHING]))
+                case ast.Call(ast.Attribute(_, name) | ast.Name(name)) if name in LISTS_FILES:
+                    items.append(source)
                 case _:
                     items.append(ANYTHING)
         if isinstance(node, ast.Name):

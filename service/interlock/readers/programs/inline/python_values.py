@@ -20,7 +20,7 @@ from interlock.readers.programs.inline.acts import (
     with_home,
     words_of,
 )
-from interlock.readers.programs.inline.python_names import ANYTHING, Names
+from interlock.readers.programs.inline.python_names import ANYTHING, LISTS_FILES, Names
 from interlock.readers.programs.wrappers import split_quoted
 
 UNKNOWN_NAME = "__unknown__"
@@ -40,6 +40,7 @@ _JOINS_A_PATH = frozenset(
 _KEEPS_ITS_TEXT = frozenset({"resolve", "absolute", "as_posix", "strip"})
 _OTHER_PLACEHOLDER = {"%s": re.compile(r"%(?:\(\w+\))?[sdr]"), "{}": re.compile(r"\{\w[^{}]*\}")}
 """For each way to fill a template, the placeholders that are not filled by position."""
+_FROM_A_WILDCARD = re.compile(r"[*?[].*", re.DOTALL)
 _FIXED_RESULTS = {
     "os.getcwd": ".",
     "pathlib.Path.cwd": ".",
@@ -157,6 +158,8 @@ class Values:
                 yield from (tuple(split_quoted(each)) for each in self.texts(text))
             case "shlex.join", [words]:
                 yield from (shlex.join(words_of(value)) for value in self.of(words))
+            case (("glob.glob" | "glob.iglob"), [pattern, *_]):
+                yield from (_FROM_A_WILDCARD.sub(UNKNOWN, text) for text in self.texts(pattern))
             case "os.path.dirname", [path]:
                 yield from self._above(path, 1)
             case "os.path.expanduser", [path]:
@@ -172,6 +175,8 @@ class Values:
                 yield from self.texts(owner)
             case "expanduser", [], _:
                 yield from (with_home(text, self._code.home) for text in self.texts(owner))
+            case _ if method in LISTS_FILES:
+                yield from (f"{text}/{UNKNOWN}" for text in self.texts(owner))
             case "joinpath", _, _:
                 yield from self._path([owner, *arguments])
             case "format", _, _:

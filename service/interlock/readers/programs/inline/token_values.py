@@ -141,8 +141,9 @@ class TokenValues:
                 values = values + others
             elif tokens[at] == "?":
                 values, at = self._expression(at + 1)
-                others, at = self._expression(at + 1) if tokens[at] == ":" else ([UNKNOWN], at)
-                values = values + others
+                if tokens[at] == ":":
+                    others, at = self._expression(at + 1)
+                    values = values + others
             elif tokens[at] in ("==", "===", "!", "&", "<", ">"):
                 values = [UNKNOWN]
         return values, at

@@ -62,8 +62,8 @@ def launches(invocation: Invocation, follower: Follower) -> Iterator[Launch]:
     if parsed.first("--inert"):
         return
     folders = folders_upward(invocation.cwd, invocation.site.project)
-    candidates = [*parsed.all("--justfile")] or [f"{folder}/{name}" for folder in folders for name in _FILES]
-    source = read_first([*candidates], invocation, follower.inspector)
+    usual = [f"{folder}/{name}" for folder in folders for name in _FILES]
+    source = read_first([*parsed.all("--justfile")] or usual, invocation, follower.inspector)
     if source is None:
         return
     justfile = _Justfile(invocation, follower, parsed.last("--working-directory") or source.folder)

@@ -17,7 +17,7 @@ from interlock.readers.programs.wrappers.wrapper import ALWAYS, Wrapper
 __all__ = ["PACKAGE_PROGRAMS", "WRAPPERS", "Wrapper", "may_make_words", "may_wrap", "split_quoted", "unwrap"]
 
 _ASSIGNMENT = re.compile(r"[^=\s/]+=")
-_PACKAGE_VERSION = re.compile(r"(?<=\w)(?:@|==)[^/]*\Z")
+_PACKAGE_VERSION = re.compile(r"(?<=\w)(?:@[^/@]*+|==[^/=]*+)\Z")
 _HATCH_ENVIRONMENT = re.compile(r"\A[\w.-]+:")
 
 
