@@ -51,10 +51,6 @@ def option_tables(sources: Iterable[PolicyFile]) -> dict[str, Options]:
     for source in sources:
         for names, settings in source.programs.items():
             for name in names.lower().split():
-                base = tables.get(name, Options())
-                tables[name] = Options(
-                    f"{settings.options} {base.table}",
-                    abbreviates=settings.abbreviates or base.abbreviates,
-                    single_dash=settings.single_dash or base.single_dash,
-                )
+                added = Options(settings.options, settings.abbreviates, single_dash=settings.single_dash)
+                tables[name] = tables[name].extended(added) if name in tables else added
     return tables

@@ -9,6 +9,7 @@ import pytest
 
 from interlock.model.text import arg
 from interlock.policy.built_in import all_packs, option_tables
+from interlock.policy.loader import load_policy
 from interlock.readers.programs.options import MAX_UNKNOWN_OPTIONS, Options
 from interlock.readers.programs.wrappers import WRAPPERS
 from tests.policy.labelled import gates
@@ -91,3 +92,23 @@ def test_unknown_options_hide_neither_a_subcommand_nor_a_wrapped_program(count):
 
 def test_more_unknown_options_than_the_limit_are_unreadable():
     assert gates("sudo " + "--made-up x " * (MAX_UNKNOWN_OPTIONS + 1) + "dropdb shop") == {"shell.unreadable"}
+
+
+def test_a_users_table_keeps_its_meaning_beside_a_built_in_one():
+    policy = load_policy("""
+        [gates]
+        "deploy.live" = { tier = "hard", default = "ask before a live deploy" }
+        [programs]
+        fly = { options = "c|config=" }
+        [[rules]]
+        gate = "deploy.live"
+        program = "fly"
+        subcommand = "deploy"
+        options = ["--config=live*"]
+        reason = "it deploys to the live site"
+        alternative = "fly deploy"
+        matches = ["fly deploy -c live.toml", "fly deploy --config live.toml"]
+        ignores = ["fly deploy -c test.toml"]
+    """)
+    assert gates("fly deploy -c live.toml", policy=policy) == {"deploy.live"}
+    assert gates("fly pg connect -c 'drop table t'", policy=policy) == {"db.drop"}

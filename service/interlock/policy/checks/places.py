@@ -57,7 +57,9 @@ def _is_a_project(folder: str, home: str) -> bool:
 
 
 def _is_in_home(path: str, home: str) -> bool:
-    """Whether `path` is in the agent's home, which can itself be in a temp folder."""
+    """A home can be in a temp folder, and on Windows a temp folder is in the home."""
+    if is_temp(path) and not is_temp(home):
+        return False
     return is_within(path, home) and home != "/" and not TEMP_FOLDER.fullmatch(home)
 
 

@@ -3,7 +3,7 @@
 import string
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -120,7 +120,7 @@ class Options:
         spellings: dict[str, Option] = {}
         for entry in table.split():
             bare = entry.rstrip("=?")
-            names = [f"-{name}" if len(name) == 1 else f"--{name}" for name in bare.split("|")]
+            names = _with_dashes(bare)
             spellings |= dict.fromkeys(names, Option(names[-1], entry[len(bare) :]))
         for name, option in list(spellings.items()) if self.negates else ():
             if name.startswith("--"):
@@ -128,6 +128,20 @@ class Options:
                 spellings.setdefault(f"--no-{name[2:]}", negated)
                 spellings.setdefault(name.replace("--no-", "--", 1), negated)
         return spellings
+
+    def extended(self, other: "Options") -> "Options":
+        """With the options of `other` too. One that shares a spelling with ours is another name for it."""
+        entries = []
+        for entry in other.table.split():
+            bare = entry.rstrip("=?")
+            known = next(filter(None, map(self.spellings.get, _with_dashes(bare))), None)
+            entries.append(f"{bare}|{known.name.lstrip('-')}{known.value}" if known else entry)
+        return replace(
+            self,
+            table=" ".join([*entries, self.table]),
+            abbreviates=self.abbreviates or other.abbreviates,
+            single_dash=self.single_dash or other.single_dash,
+        )
 
     def find(self, spelling: str) -> Option | None:
         if self.single_dash and len(spelling) > 2:
@@ -215,6 +229,11 @@ class Options:
                 return [*cluster, (spelling, option, word[at + 1 :].removeprefix("=") or None)]
             cluster.append((spelling, option, None))
         return cluster
+
+
+def _with_dashes(names: str) -> list[str]:
+    """`f|force` is `-f` and `--force`."""
+    return [f"-{name}" if len(name) == 1 else f"--{name}" for name in names.split("|")]
 
 
 def _with_attached_path(cluster: list[_Spelled], word: str) -> list[_Spelled]:
