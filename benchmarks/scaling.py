@@ -1,5 +1,6 @@
-"""Time and peak memory of reading one command, at a usual size and at 10, 100 and 1,000 times that."""
+"""CPU time and peak memory of reading one command, at a usual size and at 10 and 100 times that."""
 
+import time
 import timeit
 import tracemalloc
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from interlock.policy.evaluate import classify
 from interlock.policy.loader import load_policy
 
 USUAL = 10
+FACTORS = (1, 10, 100)
 SHAPES: dict[str, Callable[[int], str]] = {
     "pipeline": lambda size: "grep -v 'a b' | " * size,
     "&& chain": lambda size: "".join(f"v{n}=$HOME && mkdir -p out/{n} && " for n in range(size)),
@@ -16,23 +18,25 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "quoted heredoc": lambda size: "cat >f <<'E'\n" + "some $text of a `file`\n" * 4 * size + "E\n",
     "live heredoc": lambda size: "cat >f <<E\n" + "some $text of a file\n" * 4 * size + "E\n",
     "arguments": lambda size: "rm -rf " + "build/a 'build/b c' " * size + "; ",
+    "cd and back": lambda size: "".join(f"cd s{n} && rm -rf dist && make && cd ..\n" for n in range(size)),
+    "optional words": lambda size: "".join(f'[ "$O" ] && A="$A -{n}"\n' for n in range(size)),
 }
 
 
 def main() -> None:
     policy = load_policy()
-    print(f"{'':16}" + "".join(f"{f'{factor}x':>22}" for factor in (1, 10, 100, 1000)))
+    print(f"{'':16}" + "".join(f"{f'{factor}x':>22}" for factor in FACTORS))
     for name, shape in SHAPES.items():
         cells = []
-        for factor in (1, 10, 100, 1000):
+        for factor in FACTORS:
             read = partial(classify, policy, shape(USUAL * factor) + "git push -f")
             assert [finding.gate for finding in read().findings] == ["git.force-push"], "read to the end"
-            seconds = min(timeit.repeat(read, number=1, repeat=5))
+            seconds = min(timeit.repeat(read, timer=time.process_time, number=1, repeat=3))
             tracemalloc.start()
             read()
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
-            cells.append(f"{seconds * 1000:.2f} ms {peak / 1e6:5.2f} MB")
+            cells.append(f"{seconds * 1000:.1f} ms {peak / 1e6:5.2f} MB")
         print(f"{name:16}" + "".join(f"{cell:>22}" for cell in cells))
 
 

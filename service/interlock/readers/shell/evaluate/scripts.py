@@ -99,8 +99,9 @@ def _origin(script: Arg, context: Context) -> int | Span:
         return script.span
     start, end = script.span
     written = script.rstrip("\n")
-    found = context.reading.text.rfind(written, max(0, start - len(written) - _SEARCH_WINDOW), end)
-    return found if found >= 0 else script.span
+    text = context.reading.text
+    found = text.rfind(written, max(0, start - len(written) - _SEARCH_WINDOW), end)
+    return found if 0 <= found <= len(text) - len(script) else script.span
 
 
 def _run_on_disk(file: ScriptFile, context: Context) -> Outcome:

@@ -115,7 +115,7 @@ def rewritten(
         taken = bounds(operand)
         numbered = (expander.scope.scalar("0") or UNKNOWN, *elements) if name in ALL_ELEMENTS else elements
         return arrays.Array(numbered[taken]) if taken else None
-    expander.budget.produce(LONGEST_MATCHED * len(elements))
+    expander.budget.produce((LONGEST_MATCHED + len(operand)) * len(elements))
     expander.is_guessing |= has_glob(operand)  # The quoting of a pattern is not kept.
     return tuple(as_literal_as(element, rewrite(element, operator, operand)) for element in elements)
 

@@ -6,8 +6,10 @@ from collections.abc import Callable
 
 from interlock.model.paths import basename, resolve
 from interlock.model.text import UNKNOWN
-from interlock.readers.shell.expand.operators import without_lone_star
+from interlock.readers.shell.expand.operators import LONGEST_MATCHED, without_lone_star
 
+_LONGEST_MODIFIED = 4096
+"""A longer value comes out unknown."""
 _SUBSTITUTION = r"(?P<all>g?)s/(?P<old>[^/]+)/(?P<new>[^/]*)/?"
 _MODIFIER = re.compile(rf"(?:{_SUBSTITUTION}|(?P<letter>[A-Za-z]))(?::|\Z)")
 _EXTENSION = re.compile(r"\.([^./]*)\Z")
@@ -18,7 +20,8 @@ def modified(text: str, modifiers: str, cwd: str) -> str:
     """Apply modifiers such as `A:h`. The result of one that is not listed here is unknown."""
     at = 0
     while at < len(modifiers):
-        if not (found := _MODIFIER.match(modifiers, at)):
+        found = _MODIFIER.match(modifiers, at)
+        if not found or len(text) > _LONGEST_MODIFIED or len(modifiers) > LONGEST_MATCHED:
             return UNKNOWN
         letter, at = found["letter"], found.end()
         if not letter:
@@ -29,9 +32,7 @@ def modified(text: str, modifiers: str, cwd: str) -> str:
             text = _BY_LETTER[letter](text)
         else:
             return UNKNOWN
-        if len(text) > _LONGEST_RESULT:
-            return UNKNOWN
-    return text
+    return text if len(text) <= _LONGEST_MODIFIED else UNKNOWN
 
 
 def _head(path: str) -> str:
@@ -48,7 +49,6 @@ def _extension(path: str) -> str:
     return UNKNOWN if UNKNOWN in path else ""
 
 
-_LONGEST_RESULT = 1 << 16
 _BY_LETTER: dict[str, Callable[[str], str]] = {
     "h": _head,
     "t": basename,

@@ -31,7 +31,7 @@ def expand(parameter: Parameter, expander: Expander, is_value: bool) -> list[Pie
     elements = _selected(_subject(parameter, flags, expander), parameter.name, index, expander)
     keeps_elements = "@" in flags or "@" in (parameter.name, index)
     if parameter.quoted and isinstance(elements, Array) and not keeps_elements:
-        elements = _joined(elements, flags)
+        elements = _joined(elements, flags, expander)
     splits = not parameter.quoted and not is_value and expander.scope.has_option("shwordsplit")
 
     if parameter.operator in TESTS_IF_SET:
@@ -48,7 +48,7 @@ def expand(parameter: Parameter, expander: Expander, is_value: bool) -> list[Pie
     if elements is None or not _KNOWN_FLAGS.issuperset(flags):
         return [Piece(UNKNOWN, UNKNOWN, splits=not parameter.quoted)]
     if "j" in flags or "F" in flags:
-        elements = _joined(elements, flags)
+        elements = _joined(elements, flags, expander)
     elements = _restyled(_split(elements, flags, expander), flags)
     if not elements and not keeps_elements:
         elements = ("",)
@@ -115,7 +115,7 @@ def _operated(elements: Value, parameter: Parameter, expander: Expander) -> Valu
         return (operand,)
     if not elements or operator in (":|", ":*"):  # The last two leave out some elements, so any may remain.
         return elements
-    expander.budget.produce(LONGEST_MATCHED * len(elements))
+    expander.budget.produce((LONGEST_MATCHED + len(operand)) * len(elements))
     if operator == ":#":
         return Array(element for element in elements if not _surely_matches(element, operand))
     if operator == ":" and operand[:1].isalpha():
@@ -129,10 +129,12 @@ def _surely_matches(text: str, pattern: str) -> bool:
     return UNKNOWN not in text and len(text) + len(pattern) <= LONGEST_MATCHED and fnmatchcase(text, pattern)
 
 
-def _joined(elements: tuple[str, ...], flags: Mapping[str, str]) -> tuple[str, ...]:
+def _joined(elements: tuple[str, ...], flags: Mapping[str, str], expander: Expander) -> tuple[str, ...]:
     if len(elements) == 1:
         return elements[:1]
-    return (("\n" if "F" in flags else flags.get("j", " ")).join(elements),)
+    separator = "\n" if "F" in flags else flags.get("j", " ")
+    expander.budget.produce(len(separator) * len(elements))
+    return (separator.join(elements),)
 
 
 def _split(elements: tuple[str, ...], flags: Mapping[str, str], expander: Expander) -> tuple[str, ...]:

@@ -41,6 +41,8 @@ class _RejectedError(Exception):
 
 def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
     """The script that `tokens` outline, with `leaves` for its `c`s; None if it is not valid bash."""
+    if tokens and tokens[-1] in ("|", "&&", "||"):
+        return None
     if (flat := _flat_list(tokens, leaves)) is not None:
         return flat
     outline = " ".join(tokens)
@@ -65,8 +67,6 @@ def _flat_list(tokens: list[str], leaves: list[Node]) -> Node | None:
         return None
     if len(operators) < len(commands):
         operators.append(";")
-    elif operators and operators[-1] in ("|", "&&", "||"):
-        return None
     items: list[Item] = []
     stages: list[Item] = []
     for leaf, operator in zip(leaves, operators, strict=True):
