@@ -45,7 +45,7 @@ class Launcher:
         return self._context.reading.budget
 
     def follow(self, launch: Launch) -> str:
-        return _follow(launch, self._context).printed
+        return _follow(launch, replace(self._context, output_is_used=True)).printed
 
     def next_step(self) -> Step:
         return self._context.next_step()
