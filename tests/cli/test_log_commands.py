@@ -203,6 +203,7 @@ def test_status_reads_alike_from_the_server_and_the_database(shared_server, sess
     assert output == cli("status", session_id, "--database", shared_server.database)
     assert output.startswith(f"session {session_id}\n  phase: planning\n  sizing: none\n  slice: {SHOWN}\n")
     assert output.endswith("open departures: 1\n  - tests.weaken — skip the flaky test (session)\n")
+    assert ("last active: " in output, "Jev" in output, "last push" in output) == (True, False, False)
     assert output == cli("status", session_id[:-2], "--database", shared_server.database)
     assert session_id in cli("status", "--database", shared_server.database)
     assert "no session" in cli("status", "nobody", "--database", shared_server.database, status=1)

@@ -121,7 +121,7 @@ def _details(parts: Sequence[Decision]) -> list[Detail]:
             "Cost if wrong": "\n".join(map(visible_prose, costs)),
             "Scope": visible(f"{first.scope} {first.slice}".strip()) if first.kind in _GRANTS else "",
             "Revisit when": visible_prose(first.revisit_when),
-            "Decided by": visible(first.actor),
+            "Decided by": "the policy" if first.kind is DecisionKind.DENIAL else visible(first.actor),
             "Comment": visible_prose(first.comment),
             "Folder": visible(first.cwd) if first.cwd != first.project else "",
             "Id": visible(first.subject_id),

@@ -11,14 +11,13 @@ if TYPE_CHECKING:
     from interlock.web.inbox.sign_on import SignOn
 
 SERVICE = web.AppKey("service", Interlock)
-_MOST_BODY_BYTES = 8 * 1024 * 1024 + 1
 
 
 def create_app(service: Interlock, urls: Collection[str], sign_on: "SignOn | None") -> web.Application:
     """Only the inbox's routes check Host and Origin, against `urls`. Each other route guards itself."""
     from interlock.web import hooks, inbox  # they import this module
 
-    app = web.Application(client_max_size=_MOST_BODY_BYTES)
+    app = web.Application()
     app[SERVICE] = service
     app.add_routes(hooks.routes)
     app.add_routes(inbox.routes(service, urls, sign_on))

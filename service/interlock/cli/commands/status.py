@@ -8,6 +8,9 @@ import click
 
 from interlock.cli.records import Records, SessionStatus, json_line, open_records, source_options
 
+_NEVER_REPORTED = ("Jev: unknown", "last push: never")
+"""Most agents report neither, so these lines would say nothing, or what is not so."""
+
 
 @click.command()
 @click.argument("session_id", default="")
@@ -54,7 +57,7 @@ def _text(session: SessionStatus) -> str:
 
     origin = session.origin
     known = {"agent": origin.agent, "project": origin.project, "requester": origin.requester}
-    lines = session.status.split("\n")
+    lines = [line for line in session.status.split("\n") if line not in _NEVER_REPORTED]
     # Who and where go with the session's other facts, before the counts of what is open.
     counts_at = next((at for at, line in enumerate(lines) if line.startswith("unused approvals:")), 0)
     lines[counts_at:counts_at] = [
