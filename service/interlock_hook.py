@@ -1,7 +1,7 @@
 """`interlock-hook AGENT`: forward an agent's event to Interlock, and answer as the server says.
 
-This runs before every tool call, so an ordinary run imports only what is built into the interpreter, and
-leaves the event's JSON to the server. The reply is lines of `WORD TEXT`:
+This runs before every tool call, so it is one module, imports on an ordinary run only what comes compiled
+with the interpreter, and leaves the event's JSON to the server. The reply is lines of `WORD TEXT`:
 
     link TEXT       note this for `interlock mcp` (see `interlock_link`)
     wait SECONDS    a human has been asked: hold on for this long, through cuts and restarts

@@ -23,6 +23,7 @@ HOOK_FILES = {
     "cursor": (".cursor/hooks.json", ".cursor/hooks.json", "beforeShellExecution"),
     "qwen": (".qwen/settings.json", ".qwen/settings.json", "PreToolUse"),
 }
+TIMEOUTS = {"gemini": 960_000, "qwen": 60_000}
 THEIRS = {
     "théme": "dark ✓",
     "hooks": {
@@ -59,9 +60,7 @@ def test_it_can_be_repeated_and_undone(agent, flags, home):
     *paths, gate = HOOK_FILES[agent]
     (entry,) = json.loads(written[root / paths[bool(flags)]])["hooks"][gate]
     handler = entry.get("hooks", [entry])[0]
-    assert handler.get("timeout", handler.get("timeoutSec")) == (
-        960_000 if agent in ("gemini", "qwen") else 960
-    )
+    assert handler.get("timeout", handler.get("timeoutSec")) == TIMEOUTS.get(agent, 960)
     assert "matcher" not in entry
     assert any(b'"mcp"' in content for content in written.values())
 

@@ -151,11 +151,6 @@ def _is_web_url(text: str) -> bool:
     return is_whole and text.isprintable() and " " not in text
 
 
-def inbox_url_file(state_dir: Path) -> Path:
-    """Where a server notes its inbox's address."""
-    return state_dir / "inbox-url"
-
-
 def default_state_dir() -> Path:
     return platformdirs.user_state_path("interlock", appauthor=False)
 
