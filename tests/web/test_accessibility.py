@@ -32,6 +32,7 @@ def test_axe_finds_nothing_on_any_screen(page, start_server, tmp_path, scheme, w
     expect(card_of(page, waits[3])).to_have_attribute("data-ended", "declined")
     check("Inbox")
 
+    (tmp_path / "shop" / "retry.py").unlink()  # So that its snapshot has something to undo.
     page.get_by_role("link", name="History").click()
     page.get_by_text("More filters").click()
     page.locator(".entry summary").first.click()
