@@ -1,10 +1,12 @@
 """Time the facts, and the snapshot that follows, beside `git status` in the same repository.
 
-python -m benchmarks.facts [--files N]... [--scratch DIR]
+python -m benchmarks.facts [--files N]... [--scratch DIR] [--cpu]
 
-Each repository has one edited file and one untracked one. Each time is the least of several runs.
+Each repository has one edited file and one untracked one. Each figure is the least of several runs. With
+--cpu it counts processor time, git's included, which other work on the machine disturbs less.
 """
 
+import resource
 import subprocess
 import tempfile
 import time
@@ -35,7 +37,7 @@ COMMANDS = (
     'rm "$UNKNOWN"',
 )
 _FILES_IN_A_FOLDER = 50
-_RUNS = 15
+_RUNS = 7
 _COMMIT_AND_EDIT = """
 git config --global user.name Test; git config --global user.email test@example.com
 git config --global gc.auto 0; git config --global maintenance.auto false
@@ -55,12 +57,17 @@ def _build(home: Path, files: int) -> None:
     bash(_COMMIT_AND_EDIT, home)
 
 
-def _least_milliseconds(work: Callable[[], object]) -> float:
+def _processor_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def _least_milliseconds(clock: Callable[[], float], work: Callable[[], object]) -> float:
     times = []
     for _ in range(_RUNS):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return 1000 * min(times)
 
 
@@ -73,21 +80,21 @@ def _judge_and_save(policy: Policy, request: Request, snapshots: Snapshots) -> N
 @click.command(help=__doc__)
 @click.option("--files", "sizes", multiple=True, type=int, default=(100, 50_000), show_default=True)
 @click.option("--scratch", default=".", help="Where to make the repositories.")
-def main(sizes: tuple[int, ...], scratch: str) -> None:
+@click.option("--cpu", is_flag=True, help="Count processor time, not elapsed time.")
+def main(sizes: tuple[int, ...], scratch: str, cpu: bool) -> None:
     policy = load_policy()
+    measure = partial(_least_milliseconds, _processor_seconds if cpu else time.perf_counter)
     for files in sizes:
         with tempfile.TemporaryDirectory(dir=scratch) as made:
             home = Path(made).resolve()
             _build(home, files)
-            work = str(home / "work")
+            work, snapshots = str(home / "work"), Snapshots(home / "state")
             status = partial(subprocess.run, ["git", "-C", work, "status"], capture_output=True, check=True)
-            click.echo(f"{files:,} files: `git status` takes {_least_milliseconds(status):.1f} ms")
+            click.echo(f"{files:,} files: `git status` takes {measure(status):.1f} ms")
             for command in COMMANDS:
                 request = Request(Command(command), work, work, str(home))
-                facts = _least_milliseconds(partial(evaluate_on_disk, policy, request))
-                whole = _least_milliseconds(
-                    partial(_judge_and_save, policy, request, Snapshots(home / "state"))
-                )
+                facts = measure(partial(evaluate_on_disk, policy, request))
+                whole = measure(partial(_judge_and_save, policy, request, snapshots))
                 click.echo(f"  {command:36} {facts:6.1f} ms, and {whole:6.1f} ms with any snapshot")
 
 

@@ -10,7 +10,7 @@ import os
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -38,6 +38,16 @@ _READ_NO_WORK_FILES = frozenset(
 )
 """These run no content filter, so the configuration need not be read to learn which filters there are."""
 _NO_FILTER = {"clean": "", "smudge": "", "process": "", "required": "false"}
+
+
+def records(printed: bytes, end: str = "\n") -> list[str]:
+    """What git printed, split at the character that ends each record."""
+    return os.fsdecode(printed).split(end)[:-1]
+
+
+def as_input(items: Iterable[str], end: str = "\n") -> bytes:
+    """Records for git's standard input."""
+    return os.fsencode("".join(item + end for item in items))
 
 
 class GitError(Exception):
@@ -106,7 +116,7 @@ class Git:
     def config(self) -> dict[str, list[str]]:
         """Every value of every setting, in order. Sections and names are in lower case, as git gives them."""
         with self._start(("config", "--list", "-z"), {}, {}) as job:
-            entries = os.fsdecode(job.output()).split("\0")[:-1]
+            entries = records(job.output(), "\0")
         config: dict[str, list[str]] = {}
         for entry in entries:
             key, has_value, value = entry.partition("\n")

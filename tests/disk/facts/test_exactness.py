@@ -52,6 +52,8 @@ LOSES = [
     ("git reset --hard @{u}", "pushed", "ahead"),
     ("git tag -d v1", "tag"),
     ("git stash drop 1", "stash", "put docs/intro.md other; git stash -q"),
+    ("git stash drop", "edited", "untracked", "git stash -qu; git stash apply -q; rm lib/new.py"),
+    ("git stash drop", "staged-only", "edited", "git stash -q; git stash apply -q"),
     ("git commit --amend -m x", "git push -q origin feature:elsewhere"),
     ("git rebase main", "pushed", "ahead"),
 ]
@@ -79,6 +81,7 @@ LOSES_NOTHING = [
     ("git branch -D topic", SIDE_BRANCH, "git branch twin topic"),
     ("git branch -D topic", "topic-squashed"),
     ("git commit --amend -m x", "pushed", "topic-pushed", "git merge -q --no-ff topic"),
+    ("git stash drop", "edited", "staged", "untracked", "git stash -qu; git stash apply -q"),
     ("git rebase HEAD~1", "pushed"),
     ("git rebase -i HEAD~1", "pushed", "ahead"),
     ("git reflog expire --expire=now --all",),

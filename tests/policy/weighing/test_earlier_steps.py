@@ -103,7 +103,7 @@ def test_files_that_a_fetch_may_put_in_the_way_are_saved(clone):
 
 def test_too_many_steps_to_follow_keep_the_gate(clone):
     assert clone.outcome("git add -A && " * 3 + "git reset --hard") != "held"
-    assert clone.outcome("git add -A && " * 250 + "git reset --hard") == "held"
+    assert clone.outcome("git add -A && " * 150 + "git reset --hard") == "held"
     assert (
         clone.outcome("".join(f"git tag t{number}; " for number in range(9)) + "git commit --amend") == "held"
     )

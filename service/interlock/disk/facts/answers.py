@@ -42,7 +42,8 @@ def answer(
     What is not known after `timeout_seconds` is answered with `CannotTell`.
     """
     disk = Disk(home, Deadline(timeout_seconds))
-    asked = list(questions)
+    # What git says of all the unsaved work serves the narrower questions too, so that is asked first.
+    asked = sorted(questions, key=lambda question: not isinstance(question, facts.UnsavedWork))
     answers = _answer_together(disk, [each for each in asked if isinstance(each, PathLoss)])
     for question in asked:
         if question not in answers:

@@ -8,10 +8,10 @@ import msgspec
 from interlock.disk.facts import globs
 from interlock.disk.facts.commits import ref_loss
 from interlock.disk.facts.deletions import deletion
-from interlock.disk.facts.repository import WHOLE_TREE, Disk, Repository, is_work_tree_root, records
+from interlock.disk.facts.repository import WHOLE_TREE, Disk, Repository, is_work_tree_root
 from interlock.disk.facts.status import Change, blob_ids, read_status, unwatched_changes
 from interlock.disk.facts.survey import Survey, ancestry, is_folder, unsaved_in, unwatched
-from interlock.disk.git import GitError
+from interlock.disk.git import GitError, records
 from interlock.model.facts import (
     CheckoutLoss,
     Discards,

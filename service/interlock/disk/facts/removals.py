@@ -8,9 +8,9 @@ import msgspec
 from interlock.disk.facts.checkouts import expanded
 from interlock.disk.facts.commits import ref_loss
 from interlock.disk.facts.deletions import deletion
-from interlock.disk.facts.repository import Disk, Repository, records
+from interlock.disk.facts.repository import Disk, Repository
 from interlock.disk.facts.survey import Survey
-from interlock.disk.git import GitError
+from interlock.disk.git import GitError, records
 from interlock.model.facts import CleanLoss, Kind, Loss, RefLoss, WorktreeLoss
 from interlock.model.stakes import Stake
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from functools import cached_property
 
-from interlock.disk.git import Deadline, Git, GitError
+from interlock.disk.git import Deadline, Git, GitError, as_input, records
 
 WHOLE_TREE = ":/"
 """The pathspec that means every file."""
@@ -12,16 +12,6 @@ WHOLE_TREE = ":/"
 _WHERE_IT_IS = ("--is-inside-work-tree", "--absolute-git-dir", "--git-common-dir", "--show-cdup")
 _WHAT_HEAD_IS = ("--symbolic-full-name", "--quiet", "--verify", "HEAD")
 _TRUE = ("true", "yes", "on", "1")
-
-
-def records(printed: bytes, end: str = "\n") -> list[str]:
-    """What git printed, split at the character that ends each record."""
-    return os.fsdecode(printed).split(end)[:-1]
-
-
-def as_input(items: Iterable[str], end: str = "\n") -> bytes:
-    """Records for git's standard input."""
-    return os.fsencode("".join(item + end for item in items))
 
 
 class Repository:
@@ -37,6 +27,8 @@ class Repository:
         """The top of the work tree or, where there is none, the git folder."""
         if self.has_work_tree:
             self.root = os.path.normpath(os.path.join(git.folder, rest.pop(0)))
+        self.full_listings: dict[tuple[str, ...], tuple[bytes, bytes]] = {}
+        """The index and the status with every kind of file, by the pathspecs for which they were read."""
         self._head_names = [line for line in rest if line == "HEAD" or line.startswith("refs/")]
 
     @cached_property

@@ -3,7 +3,8 @@
 import os
 import re
 
-from interlock.disk.facts.repository import Disk, Repository, enclosing_root, records
+from interlock.disk.facts.repository import Disk, Repository, enclosing_root
+from interlock.disk.git import records
 from interlock.model.facts import Branch, CheckoutTarget, CurrentBranch, GitSetup, Setup
 
 _BRANCHES = "refs/heads/"

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from interlock.disk.facts.repository import Repository, as_input, records
+from interlock.disk.facts.repository import Repository
+from interlock.disk.git import as_input, records
 
 _GITLINK_MODE = "160000"
 _LARGEST_HASHED_BYTES = 16 << 20
@@ -47,18 +48,27 @@ class Status:
 
 
 def read_status(repository: Repository, pathspecs: Sequence[str], lists_others: bool) -> Status:
-    """Without `lists_others`, untracked and ignored files are not looked for, which is quicker."""
-    git = repository.git
-    others = ("--untracked-files=all", "--ignored=matching") if lists_others else ("--untracked-files=no",)
+    """Without `lists_others`, untracked and ignored files need not be looked for, which is quicker."""
+    key = tuple(pathspecs)
+    listings = repository.full_listings.get(key) or _list(repository, pathspecs, lists_others)
+    if lists_others:
+        repository.full_listings[key] = listings
+    index_listing, status_listing = listings
     status = Status()
-    with (
-        git.start(*_STATUS, *others, "--", *pathspecs) as status_job,
-        git.start(*_LIST_INDEX, "--", *pathspecs) as index_job,
-    ):
-        _add_unwatched(repository, status, index_job.output())
-        for record in records(status_job.output(), "\0"):
-            _add_record(repository, status, record)
+    _add_unwatched(repository, status, index_listing)
+    for record in records(status_listing, "\0"):
+        _add_record(repository, status, record)
     return status
+
+
+def _list(repository: Repository, pathspecs: Sequence[str], lists_others: bool) -> tuple[bytes, bytes]:
+    """The index and the status, which two processes work out at the same time."""
+    others = ("--untracked-files=all", "--ignored=matching") if lists_others else ("--untracked-files=no",)
+    with (
+        repository.git.start(*_STATUS, *others, "--", *pathspecs) as status_job,
+        repository.git.start(*_LIST_INDEX, "--", *pathspecs) as index_job,
+    ):
+        return index_job.output(), status_job.output()
 
 
 def unwatched_changes(repository: Repository, pathspecs: Sequence[str]) -> list[Change]:

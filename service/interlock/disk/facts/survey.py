@@ -8,15 +8,9 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from interlock.disk.facts import regenerable
-from interlock.disk.facts.repository import (
-    Disk,
-    Repository,
-    as_input,
-    enclosing_root,
-    is_work_tree_root,
-    records,
-)
+from interlock.disk.facts.repository import Disk, Repository, enclosing_root, is_work_tree_root
 from interlock.disk.facts.status import Change, Status, read_status
+from interlock.disk.git import as_input, records
 from interlock.model.facts import Kind, UnsavedFile
 from interlock.model.paths import is_within
 

@@ -8,7 +8,7 @@ from interlock.model.effects import Access, FileEffect, Run
 from interlock.model.facts import PathLoss
 from interlock.model.paths import is_temp, is_within, resolve
 from interlock.model.stakes import Stake
-from interlock.model.text import FOUND, UNKNOWN, pattern_of, with_pattern
+from interlock.model.text import FOUND, UNKNOWN, Span, pattern_of, with_pattern
 from interlock.policy.examination import Act
 from interlock.policy.weighing.assessment import Assessment
 from interlock.policy.weighing.paths import known_part, live_pattern
@@ -28,8 +28,7 @@ def destroyed_by(act: Act) -> list[FileEffect]:
 
 def assess_files(act: Act, assessment: Assessment) -> None:
     sight = assessment.sight
-    for effect in destroyed_by(act):
-        _assess(effect, act.run, assessment)
+    _assess_all(destroyed_by(act), act.run, assessment)
     if assessment.losses and sight.cwd_is_assumed:
         assessment.doubts.append(ASSUMED_FOLDER)
         assessment.take_precaution(sight.project)
@@ -41,22 +40,28 @@ def assess_files(act: Act, assessment: Assessment) -> None:
 
 def assess_moved_files(act: Act, assessment: Assessment) -> None:
     """Save what an act moves to where a later step destroys it."""
-    for effect in act.files:
-        if effect.access is Access.MOVE:
-            _assess(FileEffect(Access.DELETE, effect.path, effect.step, True), act.run, assessment)
+    _assess_all([effect for effect in act.files if effect.access is Access.MOVE], act.run, assessment)
 
 
 def _is_one_known_path(path: str) -> bool:
     return UNKNOWN not in path and not live_pattern(path)
 
 
-def _assess(effect: FileEffect, run: Run | None, assessment: Assessment) -> None:
+def _assess_all(effects: list[FileEffect], run: Run | None, assessment: Assessment) -> None:
+    typed_paths = _typed_paths(run)
+    replaces_links = run is not None and run.program in _REPLACE_LINKS
+    for effect in effects:
+        typed_path = typed_paths.get((effect.path.span, effect.path), effect.path)
+        follows_link = effect.access is Access.OVERWRITE and not replaces_links
+        _assess(effect, _question(effect, typed_path, follows_link, assessment.sight), assessment)
+
+
+def _assess(effect: FileEffect, question: PathLoss | None, assessment: Assessment) -> None:
     sight = assessment.sight
     if effect.step.is_remote and not is_within(effect.path, sight.project):
         return  # Only a container's mount leads from there into the project.
     if effect.path.endswith(FOUND + _FINDS_NO_CONTENT):
         return
-    question = _question(effect, run, sight)
     doubt = sight.doubt(question.place, effect.step) if question else UNKNOWN_TARGET
     if question is None or doubt:
         assessment.doubts.append(doubt)
@@ -68,7 +73,7 @@ def _assess(effect: FileEffect, run: Run | None, assessment: Assessment) -> None
         assessment.take_precaution(sight.project)
 
 
-def _question(effect: FileEffect, run: Run | None, sight: Sight) -> PathLoss | None:
+def _question(effect: FileEffect, typed_path: str, follows_link: bool, sight: Sight) -> PathLoss | None:
     """None if it is not known which files are meant."""
     path = effect.path
     marker = next((each for each in (FOUND, "**/") if each in pattern_of(path)), "")
@@ -81,18 +86,16 @@ def _question(effect: FileEffect, run: Run | None, sight: Sight) -> PathLoss | N
     if UNKNOWN in path:
         return None
     pattern = live_pattern(path)
-    place = str(path) if pattern else _as_typed(effect, run)
-    follows_link = effect.access is Access.OVERWRITE and not (run and run.program in _REPLACE_LINKS)
+    place = path if pattern else typed_path
     return PathLoss(place, pattern, "", effect.is_recursive, follows_link, sight.spares_temp)
 
 
-def _as_typed(effect: FileEffect, run: Run | None) -> str:
-    """The path with any `..` and last slash that it was typed with. After a link, they lead elsewhere."""
-    for word in run.argv[1:] if run else ():
-        is_sensitive = word.span == effect.path.span and (".." in word or word.endswith(("/", "/.")))
-        if run and is_sensitive and resolve(run.cwd, word) == effect.path:
-            return posixpath.join(run.cwd, word)
-    return str(effect.path)
+def _typed_paths(run: Run | None) -> dict[tuple[Span, str], str]:
+    """The paths that were typed with `..` or a last slash, as typed. After a link, those lead elsewhere."""
+    if run is None:
+        return {}
+    words = (word for word in run.argv[1:] if ".." in word or word.endswith(("/", "/.")))
+    return {(word.span, resolve(run.cwd, word)): posixpath.join(run.cwd, word) for word in words}
 
 
 def _folder_for_precaution(effect: FileEffect, sight: Sight) -> str:

@@ -15,7 +15,7 @@ from interlock.readers.programs.git.pushes import BRANCHES
 
 _MOST_OUTCOMES = 16
 """Each step that may or may not have succeeded doubles them."""
-_MOST_STEPS = 200
+_MOST_STEPS = 100
 
 _WRITE_ONLY_WHAT_THEY_NAME = frozenset(
     """
