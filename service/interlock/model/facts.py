@@ -202,6 +202,13 @@ class RefLoss(_Question, frozen=True):
     moves_files: bool = False
 
 
+class SomeRefsLoss(_Question, frozen=True):
+    """Which commits may be left behind if refs go whose names are only partly known?"""
+
+    prefix: str
+    """Such as `refs/heads/`."""
+
+
 class RewriteLoss(_Question, frozen=True):
     """Which of the commits that would be rewritten are on a remote?"""
 
@@ -339,6 +346,7 @@ LossQuestion = (
     | SubmoduleLoss
     | WorktreeLoss
     | RefLoss
+    | SomeRefsLoss
     | RewriteLoss
     | RemoteLoss
     | StashLoss

@@ -50,6 +50,8 @@ LOSES = [
     ("git checkout -f main", "detached"),
     ("git branch -D topic twin", SIDE_BRANCH, "git branch twin topic"),
     ("git reset --hard @{u}", "pushed", "ahead"),
+    ("git branch | grep top | xargs git branch -D", SIDE_BRANCH),
+    ("git stash -u && git worktree remove -f side", "side", "side-edited"),
     ("git tag -d v1", "tag"),
     ("git stash drop 1", "stash", "put docs/intro.md other; git stash -q"),
     ("git stash drop", "edited", "untracked", "git stash -qu; git stash apply -q; rm lib/new.py"),

@@ -22,6 +22,7 @@ EVERY_KIND_OF_LOOK = [
     "git push -f origin main",
     "git commit --amend",
     "git branch -D topic",
+    "git branch -D $NAME",
     "git stash drop",
     "git worktree remove -f ../side",
     "git submodule deinit -f sub",

@@ -74,6 +74,7 @@ PASSES = {
         "git checkout main && git reset --hard origin/main",
         "git checkout main && git pull && git checkout - && git rebase main",
         "npm test && git commit --amend",
+        "git reset README.md && git commit --amend",
         "rm -rf dist && git status && git reset --hard",
         "git diff > ../changes.patch && git checkout .",
         "echo x > notes.txt && git checkout -- lib",

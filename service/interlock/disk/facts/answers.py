@@ -25,6 +25,7 @@ _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
     facts.CleanLoss: removals.clean_loss,
     facts.WorktreeLoss: removals.worktree_loss,
     facts.RefLoss: commits.ref_loss,
+    facts.SomeRefsLoss: commits.some_refs_loss,
     facts.RewriteLoss: commits.rewrite_loss,
     facts.RemoteLoss: commits.remote_loss,
     facts.StashLoss: commits.stash_loss,

@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from interlock.disk.facts.repository import Disk, Repository
 from interlock.disk.facts.status import blob_ids
 from interlock.disk.git import GitError, as_input, records
-from interlock.model.facts import Commit, Loss, RefLoss, RemoteLoss, RewriteLoss, StashLoss, UnreachableLoss
+from interlock.model.facts import (
+    Commit,
+    Loss,
+    RefLoss,
+    RemoteLoss,
+    RewriteLoss,
+    SomeRefsLoss,
+    StashLoss,
+    UnreachableLoss,
+)
 from interlock.model.stakes import NO_STAKE, RepositoryStake, Stake
 
 _MOST_LISTED_COMMITS = 1_000
@@ -74,6 +83,19 @@ def ref_loss(disk: Disk, question: RefLoss) -> Loss:
         lost,
         RepositoryStake(repository.root, "HEAD" in refs, refs, tuple(keeps), question.moves_files),
     )
+
+
+def some_refs_loss(disk: Disk, question: SomeRefsLoss) -> Loss:
+    """Git deletes no branch that is checked out, so that one still holds its commits."""
+    repository = disk.repository(question.place)
+    refs = [ref for ref in repository.refs(question.prefix) if ref != repository.head_ref]
+    tips = repository.commit_ids([*refs, "HEAD"])
+    keeps = [tips.pop("HEAD")] if "HEAD" in tips else []
+    others = _except_held_by("refs/*", [f"{question.prefix}*"])
+    lost = _walk(repository, tips.values(), keeps, *others) if tips else []
+    lost_ids = {commit.id for commit in lost}
+    only_holders = tuple(ref for ref, tip in tips.items() if tip in lost_ids)
+    return _loss(repository, lost, RepositoryStake(repository.root, refs=only_holders) if lost else None)
 
 
 def _with_head(repository: Repository, refs: tuple[str, ...], moves_files: bool) -> tuple[str, ...]:

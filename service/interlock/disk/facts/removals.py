@@ -9,10 +9,10 @@ from interlock.disk.facts.checkouts import expanded
 from interlock.disk.facts.commits import ref_loss
 from interlock.disk.facts.deletions import deletion
 from interlock.disk.facts.repository import Disk, Repository
-from interlock.disk.facts.survey import Survey
+from interlock.disk.facts.survey import Survey, unwatched
 from interlock.disk.git import GitError, records
 from interlock.model.facts import CleanLoss, Kind, Loss, RefLoss, WorktreeLoss
-from interlock.model.stakes import Stake
+from interlock.model.stakes import RepositoryStake, Stake
 
 _CLEAN_OPTIONS = frozenset({"-d", "-x", "-X", "-ff"})
 _WOULD_REMOVE = b"Would remove "
@@ -51,14 +51,15 @@ def worktree_loss(disk: Disk, question: WorktreeLoss) -> Loss:
     files = deletion(survey, {root: survey.work_in(root)})
     commits = ref_loss(disk, RefLoss(root, refs=(), tips=("HEAD",)))
     if files.is_empty and commits.is_empty:
-        return Loss()
+        return Loss(root=root)
     paths = list(files.stake.paths)
-    # The work tree's own git folder holds its HEAD and its index.
-    is_staged = any(file.kind is Kind.STAGED for file in files.files)
-    if root in paths or is_staged or not commits.is_empty:
+    repositories = []
+    if not commits.is_empty or any(file.kind is Kind.STAGED for file in files.files):
+        repositories.append(RepositoryStake(root, saves_index=True, refs=("HEAD",)))
+    if root in paths or repositories:  # These two make the folder a work tree again.
         paths += [os.path.join(root, ".git"), disk.repository(root).git_folder]
-    stake = Stake(tuple(paths), left_out=files.stake.left_out)
-    return Loss(files.files, commits.commits, commits.commit_count, stake, repository.root)
+    stake = Stake(tuple(paths), tuple(repositories), left_out=files.stake.left_out)
+    return Loss(tuple(unwatched(files.files)), commits.commits, commits.commit_count, stake, root)
 
 
 def _worktree_named(repository: Repository, name: str) -> str:

@@ -124,7 +124,7 @@ class GitStep:
 
     def reset(self) -> None:
         progress = self.progress
-        reset = operands.read_reset(self.run, progress)
+        reset = operands.read_reset(self.run, progress, self.ask)
         if reset.target:
             progress.tips[progress.head] = reset.target
         if reset.mode in ("--soft", "--mixed") and reset.target:

@@ -8,7 +8,7 @@ from interlock.model.effects import Run
 from interlock.model.facts import Kind, Loss, Question
 from interlock.policy.weighing.assessment import Assessment
 from interlock.policy.weighing.paths import may_overlap
-from interlock.policy.weighing.plan import Plan, after
+from interlock.policy.weighing.plan import UNKNOWN_TARGET, Plan, after
 from interlock.policy.weighing.progress import Progress
 from interlock.policy.weighing.sight import ASSUMED_FOLDER, Sight
 from interlock.policy.weighing.subcommands import Planner
@@ -44,7 +44,7 @@ def _is_harmless(run: Run, planner: Planner) -> bool:
 def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
     progress, sight = plan.progress, assessment.sight
     assessment.doubts += plan.doubts
-    assessment.is_disguised_discard |= plan.is_disguised
+    assessment.is_disguised_discard |= plan.is_disguised and UNKNOWN_TARGET not in plan.doubts
     if sight.cwd_is_assumed and (plan.questions or is_gated):
         assessment.doubts.append(ASSUMED_FOLDER)
     for question in plan.questions:

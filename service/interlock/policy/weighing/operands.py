@@ -112,8 +112,7 @@ class Reset:
     paths: list[Arg]
 
 
-def read_reset(run: Run, progress: Progress) -> Reset:
-    """A lone word is taken both for a revision and for a path. Git finds only one of them."""
+def read_reset(run: Run, progress: Progress, ask: Ask) -> Reset:
     modes = [option for option in run.options if option in RESET_MODES]
     mode = modes[-1] if modes else "--mixed"
     words, paths = split_at_separator(run)
@@ -121,6 +120,9 @@ def read_reset(run: Run, progress: Progress) -> Reset:
         return Reset(mode, None, paths)
     if not words or words[0] in ("HEAD", "@", "."):
         return Reset(mode, None, [])
+    may_be_path = mode == "--mixed" and not words[0].startswith(("HEAD~", "HEAD^"))
+    if may_be_path and _switch_to(run, words[0], progress, ask) is None:
+        return Reset(mode, None, words)
     return Reset(mode, progress.resolve(words[0]), [])
 
 

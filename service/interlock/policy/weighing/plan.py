@@ -1,6 +1,7 @@
 """The questions that decide what one run of git would lose, given how the earlier steps left things."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -13,13 +14,18 @@ from interlock.model.facts import (
     Pathspec,
     RefLoss,
     RewriteLoss,
+    SomeRefsLoss,
 )
 from interlock.model.text import UNKNOWN, Arg
 from interlock.policy.weighing.operands import Ask
 from interlock.policy.weighing.paths import live_pattern, may_overlap
-from interlock.policy.weighing.progress import TRACKED, UNKNOWN_TIP, Progress, Tip
+from interlock.policy.weighing.progress import TAGS, TRACKED, UNKNOWN_TIP, Progress, Tip
+from interlock.readers.programs.git.pushes import BRANCHES
 
 UNKNOWN_TARGET = "what it acts on is not known"
+
+_NAMES_NO_ONE_REF = re.compile(rf"{UNKNOWN}|\*|@\{{|/-$")
+"""A name that is unknown, is a glob, or stands for a branch that was checked out before."""
 
 
 def after(step: str) -> str:
@@ -113,8 +119,10 @@ class Plan:
     def move_refs(self, changes: dict[str, Tip | None], moves_files: bool = False) -> None:
         """Point refs elsewhere, or delete them (None)."""
         progress = self.progress
-        if any(UNKNOWN in ref or "@{" in ref or "*" in ref or ref.endswith("/-") for ref in changes):
+        if any(_NAMES_NO_ONE_REF.search(ref) for ref in changes):
             self.doubts.append(UNKNOWN_TARGET)
+            prefix = TAGS if self.run.operands[0] == "tag" else BRANCHES
+            self.questions.append(SomeRefsLoss(self.run.cwd, prefix))
             return
         old_tips = [tip for ref in changes if (tip := progress.tip(ref))]
         self._leave(tuple(changes), old_tips, changes, moves_files)
