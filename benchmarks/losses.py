@@ -34,9 +34,8 @@ grep -rhI --exclude-dir=.git --exclude-dir='*.git' --exclude-dir=state '^KEEP-' 
 find . -type l -exec readlink {} + | grep -o 'KEEP-.*'
 find . \( -name .git -o -name remote.git \) -prune -print | while read -r found; do
   git="git -C ${found%/.git}"
-  commits=$($git rev-list --all $($git rev-list -g refs/stash --))
-  [ -n "$commits" ] && $git grep -ho 'KEEP-.*' $commits
-  $git grep -ho --cached 'KEEP-.*'
+  $git rev-list --objects --no-object-names --all --indexed-objects $($git rev-list -g refs/stash --) |
+    $git cat-file --batch | grep -ao 'KEEP-[[:graph:]]*'
 done
 """
 _PUBLISHED_AND_REWRITTEN = """

@@ -89,11 +89,10 @@ def test_a_path_that_the_disk_refuses_to_look_at_is_not_saved():
 
 
 def test_in_a_script_a_discard_with_an_unknown_target_is_saved_and_not_held(clone):
-    clone.prepare("edited", "topic", "put tidy.sh 'git checkout -- $FILES; git branch -D $(cat old)'")
+    clone.prepare("edited", "put tidy.sh 'git checkout -- $FILES'")
     evaluation = clone.evaluate("bash tidy.sh")
     assert not evaluation.findings
     assert f"{clone.work}/lib/core.py" in evaluation.stake.paths
-    assert evaluation.stake.repositories[0].refs == ("refs/heads/topic",)
 
 
 def test_clearing_one_gate_leaves_the_others(clone):

@@ -81,6 +81,7 @@ def _may_lose_more(plan: Plan, assessment: Assessment, is_gated: bool) -> bool:
 def _undo_would_move_files(plan: Plan, assessment: Assessment) -> bool:
     """An undo that takes the files back with the branch must also bring back the work that was in them."""
     moved = [each for stake in assessment.stakes for each in stake.repositories if each.refs]
-    if plan.progress.previous_head:
+    has_saved_work = plan.progress.saved and plan.run.operands[0] != "commit"
+    if plan.progress.previous_head or has_saved_work:
         return bool(moved)
     return any(each.moves_files for each in moved) and not plan.discards_files
