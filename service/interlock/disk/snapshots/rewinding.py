@@ -51,9 +51,9 @@ class Rewind:
             self._stashes_now = now.stashes() if saved.stashes is not None else ()
         self._refs = {name: tip for name, tip in saved.refs.items() if now.objects.get(name, "") != tip}
         self._head = saved.head or now.head
-        self._head_commit = (
-            (now.objects | saved.refs).get(self._head, "") if is_branch(self._head) else self._head
-        )
+        self._head_commit = self._head
+        if is_branch(self._head):
+            self._head_commit = (now.objects | saved.refs).get(self._head, "")
         self._index_changes: list[FileChange] = []
 
     @property
@@ -118,7 +118,8 @@ class Rewind:
         """The last step, since until it is done a second attempt can still work out which files to move."""
         git = self._git
         with naming_repository(self.saved.work_tree):
-            if index_changes := self._committed_since() if self.saved.index else self._index_changes:
+            index_changes = self._committed_since() if self.saved.index else self._index_changes
+            if index_changes:
                 git.run("update-index", "-z", "--index-info", stdin=index_info(index_changes))
             updates = [
                 f"update {name} {tip}" if tip else f"delete {name}" for name, tip in self._refs.items()

@@ -120,7 +120,7 @@ class _Undo:
             replaced = self._save_what_is_replaced(steps, draft)
             self.outcome.saved_as = draft.begin_undo(replaced, snapshot, by, resumes).id
         carry_out(steps, self._database)
-        # The files may have brought a repository back, or changed its refs.
+        # The files may have brought a deleted repository back.
         revived = [Rewind(saved) for saved in self._missing if is_there(saved)]
         for rewind in revived:
             rewind.bring_back_objects(self._database, self._other_packs(rewind.saved))
@@ -136,26 +136,31 @@ class _Undo:
             entries |= strays_in_git_folders(entries)
         plan = Plan(entries)
         self.outcome.refused += plan.refused.items()
+        for saved in self._missing:
+            if entries.keys().isdisjoint([saved.git_folder, os.path.join(saved.work_tree, ".git")]):
+                self.outcome.refused.append((saved.work_tree, "its git repository is no longer there"))
         steps = self._permitted(plan.steps)
+        self._note_file_changes([step for step in steps if step.path not in indexes])
+        self._note_git_changes({step.path for step in steps})
+        return steps
+
+    def _note_file_changes(self, steps: list[Step]) -> None:
         parents = {os.path.dirname(step.path) for step in steps}
         for step in steps:
             is_implied = step.path in parents and not step.found
-            if step.path not in indexes and not is_implied:
+            if not is_implied:
                 self.outcome.changes.append(Change(_action(step), step.path))
-        paths = {step.path for step in steps}
+
+    def _note_git_changes(self, changed_paths: set[str]) -> None:
         for rewind in self._rewinds:
             subjects = rewind.changed_refs
-            if not paths.isdisjoint(rewind.index_entries):
+            if not changed_paths.isdisjoint(rewind.index_entries):
                 subjects.append("the index")
             if rewind.moves_files:
                 subjects.append("the tracked files that differ between the two commits")
             work_tree = rewind.saved.work_tree
             place = "" if work_tree == self._snapshot.project else f" in {work_tree}"
             self.outcome.changes += [Change("reset", subject + place) for subject in subjects]
-        for saved in self._missing:
-            if entries.keys().isdisjoint([saved.git_folder, os.path.join(saved.work_tree, ".git")]):
-                self.outcome.refused.append((saved.work_tree, "its git repository is no longer there"))
-        return steps
 
     def _permitted(self, steps: list[Step]) -> list[Step]:
         state_dir = os.path.realpath(self._snapshots.state_dir)
