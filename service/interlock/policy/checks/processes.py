@@ -32,9 +32,7 @@ def _every_process(command_line: CommandLine, operands: list[Arg], _: str) -> li
 def _replaces_crontab(command_line: CommandLine, files: list[Arg], _: str) -> list[Arg]:
     """A new table keeps the old jobs if the command has listed them, and some of its lines are not shown."""
     invocation = command_line.invocation
-    text = invocation.read(files[0] if files else "-")
-    if text is None:
-        return files
+    text = invocation.read(files[0] if files else "-") or ""
     keeps_jobs = invocation.read(CRONTAB_LISTING) is not None and f"\n{UNKNOWN}" in f"\n{text}"
     return [] if keeps_jobs else invocation.argv[:1]
 

@@ -8,7 +8,7 @@ from interlock.policy.checks.check import Check
 from interlock.readers.programs.command_line import CommandLine
 from interlock.readers.programs.outputs import DESTROY_PLAN
 
-_HARMLESS_VERBS = frozenset({"help", "describe", "show", "list", "read", "get", "create"})
+_HARMLESS_VERBS = frozenset({"help", "describe", "show", "list", "read", "get", "create", "call", "invoke"})
 _WHOLE_REPOSITORY = re.compile(r"(?:https?://[^/]+)?(?:/api/v[34])?/?(?:repos/[^/]+/[^/]+|projects/[^/]+)/?")
 _TERRAFORM_ARGUMENTS = ("TF_CLI_ARGS", "TF_CLI_ARGS_apply")
 

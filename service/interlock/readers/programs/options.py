@@ -58,9 +58,11 @@ class Parsed:
         return values[-1] if values else None
 
     def is_on(self, name: str) -> bool:
-        """Whether a flag is given, and not as `--flag=false`."""
+        """Whether a flag is surely given: not as `--flag=false`, nor as a letter in a word like `-shost`."""
         word = self.given.get(name)
         if word is None:
+            return False
+        if not word.startswith("--") and len(word) > len("-h") and f"-{word}" != name:
             return False
         return "=" not in word or word.partition("=")[2].lower() not in _SWITCHED_OFF
 
@@ -222,7 +224,7 @@ class Options:
         for at in range(1, len(word)):
             spelling = "-" + word[at]
             option = self.spellings.get(spelling)
-            if option is None and word[at] in "./":
+            if option is None and word[at] in "./:":
                 return _with_attached_path(cluster, word)
             # No option is named by a mark, so the program refuses the rest.
             if (option and option.value) or word[at + 1 : at + 2] == "=" or word[at] not in _OPTION_LETTERS:

@@ -17,7 +17,7 @@ _BODY_QUOTE = re.compile(r"\$\w*\$|\A'|'\Z")
 _RUN_BY_MYSQL = re.compile(r"/\*!\d*")
 _ONLY_EXPLAINS = re.compile(r"\bexplain\s*\((?:(?!analy)[\w\s,])++\)", re.IGNORECASE)
 _STRING, _NAME = "'", "_"
-_RUNS_A_STRING = ("DO", "EXPLAIN", "EXECUTE", "EXEC")
+_TAKES_THE_REST = ("DO", "EXPLAIN", "EXECUTE", "EXEC", "PRINT")
 _STARTS = frozenset({"(", ")", ";", "ANALYZE", "VERBOSE", "BEGIN", "THEN", "ELSE", "LOOP"})
 """A statement may start after one of these."""
 _OBJECTS = frozenset({"TABLE", "DATABASE", "SCHEMA", "KEYSPACE"})
@@ -117,10 +117,10 @@ def _words(sql: str, dialect: str, depth: int) -> list[str]:
             words.append(_NAME)
         elif token.token_type not in (TokenType.STRING, TokenType.HEREDOC_STRING, TokenType.NATIONAL_STRING):
             words += token.text.upper().split()
-        elif words and words[-1] in _RUNS_A_STRING and len(token.text) < len(sql):
+        elif words and words[-1] in _TAKES_THE_REST and len(token.text) < len(sql):
             # The tokenizer leaves all that follows these words as one string.
-            is_explained = words[-1] == "EXPLAIN"
-            body = f"{_NAME} {token.text}" if is_explained else ";" + _BODY_QUOTE.sub(";", token.text)
+            is_run = words[-1] not in ("EXPLAIN", "PRINT")
+            body = ";" + _BODY_QUOTE.sub(";", token.text) if is_run else f"{_NAME} {token.text}"
             words += _words(body, dialect, depth + 1)
         else:
             words.append(_STRING)

@@ -76,7 +76,8 @@ _SYSTEM = {
     "caffeinate": Wrapper("t= w= d i m s u"),
     "xcrun": Wrapper("s?"),
     "sandbox-exec": Wrapper("f= n= p= D="),
-    "perf": _GROUP,
+    "launchctl asuser, launchctl bsexec": Wrapper(skips=1),
+    "perf, launchctl": _GROUP,
 }
 
 _UV = (
@@ -101,7 +102,8 @@ _ENVIRONMENTS = {
     ),
     "nix develop, nix shell": Wrapper(skips=None, marks="-c --command"),
     "nix run": Wrapper(names_package=True),
-    "rustup": _GROUP,
+    "rustup, tox": _GROUP,
+    "tox exec": Wrapper(skips=None, marks="--"),
     "rustup run": Wrapper(skips=1),
     "nix-shell": Wrapper("command= run=", skips=None, script="--command --run"),
     "uv": Wrapper(_UV, skips=None, chdir="--directory"),
@@ -209,7 +211,12 @@ _HOMEBREW_GNU = (
 _OTHER_NAMES = {
     **{f"g{name}": name for name in _HOMEBREW_GNU.split()},
     "fdfind": "fd",
+    "aws2": "aws",
+    "awsv2": "aws",
     "kubecolor": "kubectl",
+    "microk8s.kubectl": "kubectl",
+    "podman-remote": "podman",
+    "finch": "nerdctl",
     "mariadb-admin": "mysqladmin",
     "sls": "serverless",
     "vc": "vercel",
