@@ -42,6 +42,8 @@ class Parsed:
     """How many operands came before `--`."""
     doubtful: dict[int, str] = field(default_factory=dict)
     """The places of operands that follow an option which the table lacks, each with that option's name."""
+    unsure: tuple[str, ...] = ()
+    """The options whose letter follows one that the table lacks, and so may be part of its value."""
 
     def first(self, *names: str) -> Arg | None:
         """The word that set the first of `names` to be given."""
@@ -60,9 +62,7 @@ class Parsed:
     def is_on(self, name: str) -> bool:
         """Whether a flag is surely given: not as `--flag=false`, nor as a letter in a word like `-shost`."""
         word = self.given.get(name)
-        if word is None:
-            return False
-        if not word.startswith("--") and len(word) > len("-h") and f"-{word}" != name:
+        if word is None or name in self.unsure:
             return False
         return "=" not in word or word.partition("=")[2].lower() not in _SWITCHED_OFF
 
@@ -201,8 +201,12 @@ class Options:
     def _read_options(self, word: Arg, following: Iterator[Arg], parsed: Parsed) -> str:
         """Add the options in one word. Returns the last one's name if it may take the next word unnoticed."""
         unknown_option = ""
+        follows_unknown_letter = False
         for spelling, option, attached in self._split(word):
             name = option.name if option else self.name(spelling)
+            if follows_unknown_letter and name not in parsed.unsure:
+                parsed.unsure += (name,)
+            follows_unknown_letter = follows_unknown_letter or option is None
             unknown_option = name if option is None and attached is None else ""
             parsed.given.pop(name, None)
             if option and option.negates:
