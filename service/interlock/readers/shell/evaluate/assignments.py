@@ -43,9 +43,14 @@ def assign_text(name: str, value: Arg, appends: bool, context: Context) -> None:
     elif context.is_zsh and isinstance(before, Array):
         _store(name, Array([*before, value]), context)
     else:
-        first = with_pattern(before[0] + value, pattern_of(before[0]) + pattern_of(value), value.span)
-        is_exact = type(before[0]) is Arg and type(value) is Arg
-        _store(name, (first if is_exact or first != pattern_of(first) else str(first), *before[1:]), context)
+        _store(name, (_appended(before[0], value), *before[1:]), context)
+
+
+def _appended(start: str, value: Arg) -> str:
+    """The result is a plain `Arg`, and so counts as exact, only if both its parts are."""
+    text, pattern = start + value, pattern_of(start) + pattern_of(value)
+    is_exact = type(start) is Arg and type(value) is Arg
+    return with_pattern(text, pattern, value.span) if is_exact or pattern != text else text
 
 
 def report_assignment(name: str, value: Arg, context: Context) -> None:

@@ -41,10 +41,13 @@ def double_brackets(words: list[Arg]) -> bool | None:
 def _joined(words: list[Arg], either: str, both: str, test: _Test) -> bool | None:
     if "(" in words:
         return None
-    results = []
+    results: list[bool | None] = []
     for alternative in _split(words, either):
         parts = [test(part) for part in _split(alternative, both)]
-        results.append(False if False in parts else None if None in parts else True)
+        if False in parts:
+            results.append(False)
+        else:
+            results.append(None if None in parts else True)
     if True in results:
         return True
     return None if None in results else False

@@ -75,8 +75,11 @@ def from_disk(line: ScriptLine, action: Action, context: Context) -> Outcome:
 def run_text(script: Arg, context: Context) -> Outcome:
     reading = context.reading
     reading.budget.produce(len(script) + _SEARCH_COST)
+    text, origin = str(script), _origin(script, context)
+    if isinstance(origin, int):  # A heredoc's last newline may lie past the end of the command.
+        text = text[: len(reading.text) - origin]
     with reading.budget:
-        parsed = parse_text(str(script), _origin(script, context), reading.budget, context.is_zsh)
+        parsed = parse_text(text, origin, reading.budget, context.is_zsh)
         if parsed.zsh_may_differ or parsed.is_malformed:
             context.note_zsh_may_differ()
         if parsed.is_malformed and not context.script:
@@ -99,9 +102,8 @@ def _origin(script: Arg, context: Context) -> int | Span:
         return script.span
     start, end = script.span
     written = script.rstrip("\n")
-    text = context.reading.text
-    found = text.rfind(written, max(0, start - len(written) - _SEARCH_WINDOW), end)
-    return found if 0 <= found <= len(text) - len(script) else script.span
+    found = context.reading.text.rfind(written, max(0, start - len(written) - _SEARCH_WINDOW), end)
+    return found if found >= 0 else script.span
 
 
 def _run_on_disk(file: ScriptFile, context: Context) -> Outcome:
@@ -135,7 +137,7 @@ def _source(argv: list[Arg], context: Context) -> Outcome:
     try:
         return catching(Jump.RETURN, partial(run_file, file), context)
     finally:
-        scope.values.update(hidden.items())
+        scope.values.update(hidden)
 
 
 def _alias(argv: list[Arg], context: Context) -> Outcome:

@@ -3,6 +3,7 @@
 `cd x && if git diff --quiet >log; then make; fi` has the outline `c && if c ; then c ; fi`.
 """
 
+from collections.abc import Callable
 from enum import Enum, auto
 
 from interlock.readers.shell.parse import grammar
@@ -27,10 +28,23 @@ class Block(Enum):
 
 
 class Outline:
-    __slots__ = ("_leaves", "_line_ends", "blocks", "case_subjects", "cursor", "in_parentheses", "tokens")
+    __slots__ = (
+        "_leaves",
+        "_line_ends",
+        "blocks",
+        "case_subjects",
+        "cursor",
+        "in_parentheses",
+        "read_short_body",
+        "tokens",
+    )
 
-    def __init__(self, cursor: Cursor, in_parentheses: bool) -> None:
+    def __init__(
+        self, cursor: Cursor, in_parentheses: bool, read_short_body: Callable[["Outline"], Node]
+    ) -> None:
         self.cursor = cursor
+        self.read_short_body = read_short_body
+        """Reads a body that has no `do` or `then`: one `{ }` group, or the commands up to a `;`."""
         self.in_parentheses = in_parentheses
         """Whether the script is the inside of a substitution."""
         self.tokens: list[str] = []
@@ -49,6 +63,11 @@ class Outline:
     @property
     def ends_in_command(self) -> bool:
         return bool(self.tokens) and self.tokens[-1] in _ENDS_OF_COMMANDS
+
+    @property
+    def last_token(self) -> str:
+        """The last that is not a newline."""
+        return next((token for token in reversed(self.tokens) if token != "\n"), "")
 
     def add(self, *items: str | Node) -> None:
         """Add keywords, operators and commands."""

@@ -7,29 +7,20 @@ outline. The short forms of zsh, such as `for x (a b) ls $x`, are outlined as th
 import re
 from collections.abc import Callable
 
-from interlock.model.text import UNKNOWN, arg
-from interlock.readers.shell.parse import cases
-from interlock.readers.shell.parse.commands import BLANKS, END_OF_KEYWORD, read_command, read_list, read_test
+from interlock.readers.shell.parse import cases, heads
+from interlock.readers.shell.parse.commands import BLANKS, END_OF_KEYWORD, read_command, read_test
 from interlock.readers.shell.parse.cursor import Cursor
 from interlock.readers.shell.parse.heredocs import read_newline
 from interlock.readers.shell.parse.outline import Block, Outline
 from interlock.readers.shell.parse.syntax import (
     NOTHING,
     Background,
-    Command,
     Condition,
-    For,
-    Function,
     Negated,
     Node,
-    Parameter,
     Redirected,
-    Sequence,
-    Template,
-    Word,
     literal,
 )
-from interlock.readers.shell.parse.words import read_arithmetic, read_word
 
 _OPERATORS = r";;&?|;&|&&|\|\||\|&|[;|()\n]|&(?!>)|\Z"
 _BASH_KEYWORDS = "if then elif else fi while until do done for select case esac function time coproc { } ! [["
@@ -45,26 +36,20 @@ _ZSH_TOKEN = re.compile(
 )
 _SAME_OPERATORS = {"|&": "|", "&|": "&", "&!": "&", ";|": ";;&"}
 _CLOSING_KEYWORDS = frozenset({"then", "elif", "else", "fi", "do", "done", "esac", "end", "}"})
+_STARTS_OF_LISTS = ("{", "then", "else", "do")
 _JOINERS = ("&&", "||", "|", "|&")
 
-_NAME = re.compile(r"\w+")
-_FURTHER_NAME = re.compile(rf"[ \t]+(?!(?:in|do){END_OF_KEYWORD})(\w+)")
-_OPENING_PARENTHESIS = re.compile(r"[ \t]*\(")
-_PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
-_FUNCTION_NAME = re.compile(r"[ \t]+([^\s(){};&|<>]+)")
 _TIME_OPTIONS = re.compile(rf"(?:[ \t]+-p{END_OF_KEYWORD})?(?:[ \t]+--{END_OF_KEYWORD})?")
 _TIME_PROGRAM = re.compile(r"[ \t]+-")
 _COPROC_NAME = re.compile(r"[ \t]+\w+[ \t]+(?=[{(]|(?:if|while|until|for|case)\s)")
-_DO = re.compile(f"do{END_OF_KEYWORD}")
 _ALWAYS = re.compile(r"[ \t]*always[ \t\n]*\{")
 _SHORT_ELSE = re.compile(r"[ \t]*else[ \t\n]*(?=\{)")
 _ELSE = re.compile(rf"[ \t]*(?:else|elif){END_OF_KEYWORD}")
-_ANONYMOUS = "(anonymous)"
 
 
 def read_script(cursor: Cursor, in_parentheses: bool = False) -> Node:
     """Read commands to the end of the text, or through the `)` that closes a substitution."""
-    outline = Outline(cursor, in_parentheses)
+    outline = Outline(cursor, in_parentheses, _read_short_body)
     if not in_parentheses:
         _scan(outline)
         return outline.parse()
@@ -94,8 +79,8 @@ def _scan(outline: Outline) -> bool:
 def _read_short_body(outer: Outline) -> Node:
     """Read one `{ }` group, or else the commands up to the next `;` or newline."""
     cursor = outer.cursor
-    outline = Outline(cursor, outer.in_parentheses)
-    _skip_separators(outer)
+    outline = Outline(cursor, outer.in_parentheses, _read_short_body)
+    heads.skip_separators(outer)
     is_group = cursor.peek() == "{"
     with cursor.budget:
         while token := (_ZSH_TOKEN if cursor.is_zsh else _BASH_TOKEN).match(cursor.text, cursor.at):
@@ -112,12 +97,6 @@ def _ends_short_body(outline: Outline, token: re.Match[str], is_group: bool) -> 
     if token["keyword"] in _CLOSING_KEYWORDS or operator == ")":
         return True
     return outline.ends_in_command and (is_group or (operator is not None and operator not in _JOINERS))
-
-
-def _skip_separators(outline: Outline) -> None:
-    cursor = outline.cursor
-    while cursor.match(BLANKS) and (cursor.take(";") or read_newline(cursor, outline.in_parentheses)):
-        pass
 
 
 def _add_token(outline: Outline, operator: str | None, keyword: str | None) -> None:
@@ -165,8 +144,8 @@ def _add_command(outline: Outline) -> None:
         cursor.at += 1
     elif not command.words and outline.ends_in_command:
         outline.add("|", Redirected(NOTHING, command.redirects, command.line))  # The grammar joins the two.
-    elif (len(command.words) == 1 or cursor.is_zsh) and cursor.match(_PARENTHESES):
-        _add_function(outline, [literal(word) for word in command.words])
+    elif (len(command.words) == 1 or cursor.is_zsh) and cursor.match(heads.PARENTHESES):
+        heads.add_function(outline, [literal(word) for word in command.words])
     else:
         outline.add(command)
 
@@ -190,26 +169,20 @@ def _add_operator(outline: Outline, operator: str) -> None:
 
 def _add_parenthesis(outline: Outline) -> None:
     cursor = outline.cursor
-    if arithmetic := _read_arithmetic_word(cursor):
+    if arithmetic := heads.read_arithmetic_word(cursor):
         outline.add(Condition([arithmetic], is_test=False))
-    elif cursor.is_zsh and cursor.match(_PARENTHESES):
-        _add_function(outline, [])
+    elif cursor.is_zsh and cursor.match(heads.PARENTHESES):
+        heads.add_function(outline, [])
     else:
         cursor.at += 1
         outline.open(Block.SUBSHELL, "(")
-
-
-def _read_arithmetic_word(cursor: Cursor) -> Template | None:
-    start = cursor.at
-    arithmetic = read_arithmetic(cursor)
-    return Template([arithmetic], cursor.span(start, cursor.at)) if arithmetic else None
 
 
 def _add_closing_keyword(outline: Outline, keyword: str) -> None:
     """Add a keyword that ends a list of commands."""
     cursor = outline.cursor
     if cursor.is_zsh:  # There the list may be empty, and needs no `;`.
-        if outline.tokens[-2:] in _EMPTY_LISTS or outline.tokens[-1:] in _EMPTY_LISTS:
+        if outline.last_token in _STARTS_OF_LISTS:
             outline.add(NOTHING)
         if outline.ends_in_command:
             outline.add(";")
@@ -224,9 +197,6 @@ def _add_closing_keyword(outline: Outline, keyword: str) -> None:
     else:
         cursor.open_braces -= 1 if outline.block is Block.GROUP else 0
         outline.close("done" if keyword == "end" else keyword)
-
-
-_EMPTY_LISTS = [[opener, *rest] for opener in ("{", "then", "else", "do") for rest in ([], ["\n"])]
 
 
 def _add_if(outline: Outline, keyword: str) -> None:
@@ -262,81 +232,16 @@ def _add_time(outline: Outline, keyword: str) -> None:
         _add_command(outline)
 
 
-def _add_function_keyword(outline: Outline, _: str) -> None:
-    names = []
-    while name := outline.cursor.match(_FUNCTION_NAME):
-        names.append(name[1].strip("'\""))
-        if not outline.cursor.is_zsh:
-            break
-    outline.cursor.match(_PARENTHESES)
-    _add_function(outline, names)
-
-
-def _add_function(outline: Outline, names: list[str]) -> None:
-    """Add a function whose head has been read. zsh lets it have several names, or none."""
-    cursor = outline.cursor
-    if not cursor.is_zsh:
-        outline.add(Function("".join(names), NOTHING), "( )")
-        return
-    body = _read_short_body(outline)
-    nodes: list[Node] = [Function(name, body) for name in names or [_ANONYMOUS]]
-    if not names:  # It is called at once.
-        name = arg(_ANONYMOUS, cursor.span(cursor.at, cursor.at))
-        call = read_command(cursor, may_assign=False)
-        nodes.append(Command([], [name, *call.words], call.redirects, call.line))
-    outline.add(Sequence(nodes))
-
-
-def _add_for(outline: Outline, keyword: str) -> None:
-    outline.open(Block.LOOP_HEADER, "for v in")
-    outline.add(_read_for_header(outline.cursor), ";")
-    if keyword == "foreach":
-        outline.go_on(Block.FOREACH, "do")
-    else:
-        _add_loop_body(outline)
-
-
-def _add_repeat(outline: Outline, _: str) -> None:
-    outline.cursor.match(BLANKS)
-    outline.open(Block.LOOP_HEADER, "while")
-    outline.add(Condition([read_word(outline.cursor)], is_test=False), ";")
-    _add_loop_body(outline)
-
-
-def _add_loop_body(outline: Outline) -> None:
-    """Add the body if it is a short one. One that starts with `do` is outlined like any other text."""
-    cursor = outline.cursor
-    _skip_separators(outline)
-    if cursor.peek() == "{" or (cursor.is_zsh and not cursor.sees(_DO)):
-        outline.close("do", _read_short_body(outline), ";", "done")
-
-
-def _read_for_header(cursor: Cursor) -> For:
-    cursor.match(BLANKS)
-    start = cursor.at
-    if arithmetic := _read_arithmetic_word(cursor):
-        return For(["_"], [arithmetic, arg(UNKNOWN, arithmetic.span)], NOTHING)
-    names = [found[0] if (found := cursor.match(_NAME)) else "_"]
-    while cursor.is_zsh and (found := cursor.match(_FURTHER_NAME)):
-        names.append(found[1])
-    words: list[Word] = [Template([Parameter("@", quoted=True)], cursor.span(start, cursor.at))]
-    if cursor.match(cases.IN):
-        words = read_command(cursor, may_assign=False).words
-    elif cursor.is_zsh and cursor.match(_OPENING_PARENTHESIS):
-        words = read_list(cursor)
-    return For(names, words, NOTHING)
-
-
 _OPENING_KEYWORDS: dict[str, Callable[[Outline, str], None]] = {
     "if": _add_if,
     "while": _add_while,
     "until": _add_while,
-    "for": _add_for,
-    "foreach": _add_for,
-    "select": _add_for,
-    "repeat": _add_repeat,
+    "for": heads.add_for,
+    "foreach": heads.add_for,
+    "select": heads.add_for,
+    "repeat": heads.add_repeat,
     "case": lambda outline, _: cases.start(outline),
-    "function": _add_function_keyword,
+    "function": heads.add_function_keyword,
     "time": _add_time,
     "coproc": _add_prefix,
     "!": _add_prefix,

@@ -185,10 +185,7 @@ def literal(word: Word) -> str:
 
 def are_inert(words: list[Word]) -> bool:
     """Whether expanding `words` runs nothing and assigns nothing."""
-    for word in words:  # noqa: SIM110, since nearly every command comes here and a generator is slower
-        if isinstance(word, Template) and not all(map(_is_inert, word.parts)):
-            return False
-    return True
+    return all(isinstance(word, Arg) or all(map(_is_inert, word.parts)) for word in words)
 
 
 def _is_inert(part: Part) -> bool:
