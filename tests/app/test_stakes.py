@@ -101,6 +101,19 @@ def test_an_approval_does_not_cover_work_done_since_and_does_not_come_back(serve
     assert not decide(server, session_id, RESET, **project.where).allowed
 
 
+@pytest.mark.parametrize("choice", ["approve", "decline"])
+def test_after_asking_about_a_harmless_act_only_a_decline_holds_it(server, session_id, project, choice):
+    stream = calls.request_approval(server, session_id, RESET, gate="git.destructive-reset", **project.where)
+    answer(server, next(stream).prompt_id, choice)
+    last(stream)
+    assert [decide(server, session_id, RESET, **project.where).allowed for _ in "ab"] == [
+        choice == "approve"
+    ] * 2
+
+    project.write("notes.txt", "edited")
+    assert not decide(server, session_id, RESET, **project.where).allowed
+
+
 def test_an_approval_covers_less_than_was_shown(server, session_id, project):
     project.run("echo edited | tee notes.txt > plan.txt")
     calls.grant(server, session_id, RESET, gate="git.destructive-reset", **project.where)

@@ -53,12 +53,8 @@ def find_cover(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> Cover:
 
 def covering_approvals(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> list[Prompt]:
     """An approval of this very call or, failing that, standing approvals that together cover its acts."""
-    for prompt in live:
-        if (
-            _is_for_one_use(prompt)
-            and attempt.is_shown_by(prompt)
-            and attempt.has_enough_approvals_in(prompt)
-        ):
+    for prompt in filter(_is_for_one_use, live):
+        if attempt.is_shown_by(prompt) and attempt.has_enough_approvals_in(prompt):
             return [prompt]
     binding = attempt.call.binding
     if not binding.acts:

@@ -23,6 +23,8 @@ _LOOKUP_SECONDS = 7
 """For all rounds of questions together."""
 _GRACE_SECONDS = 1
 """How much longer a disk that ignores its time limit is waited for."""
+_CLOSING_ROUNDS = 4
+"""For the questions that `CannotTell` itself leads to. Any that are still left keep every finding."""
 _LATE = CannotTell("the look-up took too long")
 
 
@@ -88,18 +90,17 @@ class Evaluator:
         """The disk is left alone unless the request raises a question for it."""
         disks = self._disks
         policy = self._context.policy.for_request(from_agent(request, agent))
-        may_share = (
-            await disks.shares(request) if self._home_is_in_doubt(request) else disks.may_share(request)
-        )
+        may_share = disks.may_share(request)
+        if may_share and self._home_is_in_doubt(request):
+            may_share = await disks.shares(request)
         if may_share:
             first = await self._read(policy, from_agent(request, agent, disks.home), {}, disks)
             needs_disk = first.evaluation.questions or first.has_stake
             if not needs_disk or await disks.shares(request):
                 return await self._ask_disk(first)
         facts: Facts | None = {} if fallback_disk else None
-        return await self._ask_disk(
-            await self._read(policy, from_agent(request, agent), facts, fallback_disk)
-        )
+        first = await self._read(policy, from_agent(request, agent), facts, fallback_disk)
+        return await self._ask_disk(first)
 
     def _home_is_in_doubt(self, request: Request) -> bool:
         """Whether the request names no home, and its folder lies in another than the server's."""
@@ -108,17 +109,17 @@ class Evaluator:
         return home_of(request.project or request.cwd) not in (SOME_HOME, self._disks.home)
 
     async def _ask_disk(self, evaluated: Evaluated) -> Evaluated:
-        """Questions that are left after the last round keep every finding standing."""
+        """Past the limits of time and rounds, each question is answered with `CannotTell`."""
         request, disk = evaluated.request, evaluated.disk
         deadline = time.monotonic() + _LOOKUP_SECONDS
         facts: dict[Question, Answer] = {}
-        for _ in range(MOST_ROUNDS):
+        for rounds_done in range(MOST_ROUNDS + _CLOSING_ROUNDS):
             questions = evaluated.evaluation.questions
             if not (questions and disk):
                 break
             facts |= dict.fromkeys(questions, _LATE)
             seconds = deadline - time.monotonic()
-            if seconds > 0:
+            if seconds > 0 and rounds_done < MOST_ROUNDS:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(seconds + _GRACE_SECONDS):
                         facts |= await disk.answer(questions, request.home, seconds)

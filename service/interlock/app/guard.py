@@ -40,7 +40,7 @@ class Guard:
         asked.check()
         if not self._evaluator.is_ordinary(agent, asked.request):
             return False
-        if self._context.declarations.gates_for(asked.session_id, asked.request.action):
+        if self._context.declarations.of(asked.session_id, asked.request.action):
             return False
         self._context.metrics.count_allowed(1)
         return True
@@ -106,10 +106,14 @@ class Guard:
 
     async def _evaluate(self, agent: Principal, asked: AuthorizationRequest) -> Evaluated:
         evaluated = await self._evaluator.evaluate(agent, asked.request, asked.fallback_disk)
-        for gate_id in self._context.declarations.gates_for(asked.session_id, asked.request.action):
-            gate = evaluated.policy.gate(gate_id)
-            if gate and gate.tier is not Tier.OFF and not gate.watch:
-                evaluated = _with_declaration(evaluated, gate_id, gate.tier)
+        cleared = {finding.gate for finding in evaluated.evaluation.cleared}
+        for declared in self._context.declarations.of(asked.session_id, asked.request.action):
+            gate = evaluated.policy.gate(declared.gate)
+            if gate is None or gate.tier is Tier.OFF or gate.watch:
+                continue
+            # An agent that asked needlessly, and was told yes, is not held to asking ever after.
+            if not (declared.is_approved and gate.id in cleared):
+                evaluated = _with_declaration(evaluated, declared.gate, gate.tier)
         return evaluated
 
     async def _evaluate_for_approval(

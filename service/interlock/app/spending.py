@@ -1,6 +1,6 @@
 """The guard's transactions: spend what covers a call, or find the prompt that holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -16,6 +16,7 @@ from interlock.model.findings import Finding
 from interlock.model.grants import GrantState, Scope
 from interlock.model.prompts import SUPERSEDED, ApprovalQuestion, Prompt, PromptState
 from interlock.model.saved_work import SnapshotRecord
+from interlock.model.sessions import Session
 from interlock.store import decisions, grants, prompts, receipts, snapshots
 from interlock.store.receipts import Receipt
 from interlock.store.transaction import Transaction
@@ -44,49 +45,52 @@ class Progress:
     """How far the guard has come with an attempt."""
 
     needs_snapshot: bool = False
+    """Whether the call has a stake that is not saved yet."""
     snapshot: SnapshotRecord | None = None
     awaited: Prompt | None = None
     """The prompt for which the call has waited."""
     may_ask: bool = True
+    """Whether a call that has outgrown that prompt may start another."""
 
 
 def spend(tx: Transaction, attempt: Attempt, progress: Progress) -> Outcome:
     """Decide a call that has findings."""
-    _claim_session(tx, attempt)
+    session = _claim_session(tx, attempt)
     receipt = receipts.get(tx.connection, attempt.receipt_key)
     earlier = prompts.get(tx.connection, receipt.subject_id) if receipt and receipt.subject_id else None
     is_replay = receipt is not None and receipt.is_replayable(tx.now) and _may_replay(attempt, earlier)
     live = live_prompts(tx, attempt)
     cover = Cover() if is_replay else find_cover(tx, attempt, live)
     if cover.lacks_approval or cover.uncovered:
-        if earlier:
-            earlier = lifecycle.settled(tx, attempt.policy, earlier)
         if refusal := _earlier_refusal(tx, attempt, earlier, progress):
             return Outcome(refusal, is_outgrown=refusal.is_usable(tx.now))
-        return Outcome(uncovered=cover.uncovered) if cover.uncovered else _hold(tx, attempt, live, earlier)
+        if cover.uncovered:
+            return Outcome(uncovered=cover.uncovered)
+        held = _hold(tx, attempt, live, session)
+        assert held.prompt
+        if earlier is None or earlier.id != held.prompt.id:
+            receipts.save(tx, Receipt(attempt.receipt_key, held.prompt.id))
+        return held
     if progress.needs_snapshot:
         return Outcome(needs_snapshot=True)
     if progress.snapshot:
         snapshots.add(tx, progress.snapshot)
-    if is_replay:
-        return Outcome(earlier, allowed=True)
-    approval = use_cover(tx, attempt, cover)
-    _log_passes(tx, attempt)
-    receipts.save(tx, Receipt(attempt.receipt_key, approval.id if approval else "", allowed_at=tx.now))
-    return Outcome(approval, allowed=True)
+    return Outcome(earlier if is_replay else _use(tx, attempt, cover), allowed=True)
 
 
 def request(tx: Transaction, attempt: Attempt, receipt: Receipt) -> Outcome:
     """Find or start the prompt for a call that is to be made later."""
-    _claim_session(tx, attempt)
-    prompt = lifecycle.asked_before(tx, receipt, attempt.call_id)
-    if prompt is None:
-        live = live_prompts(tx, attempt)
-        prompt = next(iter(covering_approvals(tx, attempt, live)), None) or _join_or_ask(tx, attempt, live)
-        lifecycle.remember(tx, receipt, prompt)
-        if prompt.is_open(tx.now):
-            prompt = _with_reason(tx, prompt, attempt.question.why)
-    return _pending_outcome(tx, attempt, lifecycle.settled(tx, attempt.policy, prompt))
+    session = _claim_session(tx, attempt)
+    if earlier := lifecycle.asked_before(tx, receipt, attempt.call_id):
+        return _join(tx, attempt, lifecycle.settled(tx, attempt.policy, earlier))
+    live = live_prompts(tx, attempt)
+    if approvals := covering_approvals(tx, attempt, live):
+        lifecycle.remember(tx, receipt, approvals[0])
+        return Outcome(approvals[0])
+    held = _hold(tx, attempt, live, session)
+    assert held.prompt
+    lifecycle.remember(tx, receipt, held.prompt)
+    return replace(held, prompt=_with_reason(tx, held.prompt, attempt.question.why))
 
 
 def record_pass(tx: Transaction, attempt: Attempt, snapshot: SnapshotRecord | None) -> None:
@@ -116,8 +120,8 @@ def identify(tx: Transaction, attempt: Attempt, delivery: Delivery) -> str:
     return deliveries.identify(tx, delivery, attempt.session_id, attempt.command_digest, attempt.call_id)
 
 
-def _claim_session(tx: Transaction, attempt: Attempt) -> None:
-    sessions.claim(tx, attempt.agent, attempt.session_id, attempt.call.asker)
+def _claim_session(tx: Transaction, attempt: Attempt) -> Session:
+    return sessions.claim(tx, attempt.agent, attempt.session_id, attempt.call.asker)
 
 
 def _may_replay(attempt: Attempt, approval: Prompt | None) -> bool:
@@ -127,6 +131,13 @@ def _may_replay(attempt: Attempt, approval: Prompt | None) -> bool:
     if approval.grant.scope is not Scope.ONCE:
         return approval.grant.state is not GrantState.REVOKED
     return attempt.is_in_project_of(approval) and attempt.is_shown_by(approval)
+
+
+def _use(tx: Transaction, attempt: Attempt, cover: Cover) -> Prompt | None:
+    approval = use_cover(tx, attempt, cover)
+    _log_passes(tx, attempt)
+    receipts.save(tx, Receipt(attempt.receipt_key, approval.id if approval else "", allowed_at=tx.now))
+    return approval
 
 
 def _log_passes(tx: Transaction, attempt: Attempt) -> None:
@@ -144,8 +155,10 @@ def _earlier_refusal(
             awaited.is_usable(tx.now) or awaited.choice == SUPERSEDED or not attempt.is_shown_by(awaited)
         )
         return None if is_outgrown and progress.may_ask else awaited
-    if earlier and _refuses_a_repeat(earlier, tx.now):
-        return earlier
+    if earlier:
+        earlier = lifecycle.settled(tx, attempt.policy, earlier)
+        if _refuses_a_repeat(earlier, tx.now):
+            return earlier
     if attempt.declared_action:
         last = prompts.last_declared(tx.connection, attempt.session_id, attempt.declared_action)
         if last and last.state is PromptState.DECLINED:
@@ -164,42 +177,42 @@ def _refuses_a_repeat(prompt: Prompt, now: float) -> bool:
     return now - prompt.ended_at < _UNANSWERED_SECONDS
 
 
-def _hold(tx: Transaction, attempt: Attempt, live: list[Prompt], earlier: Prompt | None) -> Outcome:
-    prompt = _join_or_ask(tx, attempt, live)
-    if earlier is None or earlier.id != prompt.id:
-        receipts.save(tx, Receipt(attempt.receipt_key, prompt.id))
-    return _pending_outcome(tx, attempt, prompt)
-
-
-def _join_or_ask(tx: Transaction, attempt: Attempt, live: list[Prompt]) -> Prompt:
-    """The open prompt that shows all of the attempt. A new one replaces those that the call has outgrown."""
+def _hold(tx: Transaction, attempt: Attempt, live: list[Prompt], session: Session) -> Outcome:
+    """Join the open prompt that shows all of the attempt, or else start one."""
     for prompt in live:
         if prompt.grant is None and attempt.is_shown_by(prompt):
-            return prompt
-    question = attempt.question
-    for outgrown in live:
-        assert isinstance(outgrown.question, ApprovalQuestion)
-        question = msgspec.structs.replace(question, why=question.why or outgrown.question.why)
-        if outgrown.grant is None:
-            lifecycle.supersede(tx, attempt.policy, outgrown)
-        elif outgrown.grant.scope is Scope.ONCE:
-            grants.end(tx, [outgrown.grant.position], GrantState.LAPSED)
-    session = sessions.claim(tx, attempt.agent, attempt.session_id)
-    return lifecycle.ask(
+            return _join(tx, attempt, prompt)
+    agent_waits = _agent_waits(tx, attempt, ())
+    earlier_reason = _end_outgrown(tx, attempt, live)
+    prompt = lifecycle.ask(
         tx,
         attempt.session_id,
-        question,
+        msgspec.structs.replace(attempt.question, why=attempt.question.why or earlier_reason),
         attempt.timeout,
         asker=sessions.completed(attempt.call.asker, session),
-        agent_is_waiting=_agent_waits(tx, attempt, ()),
+        agent_is_waiting=agent_waits,
         command_digest=attempt.command_digest,
         binding=attempt.call.binding,
         declared_action=attempt.declared_action,
         tool_call_id=attempt.call_id,
     )
+    return Outcome(prompt, agent_waits=agent_waits)
 
 
-def _pending_outcome(tx: Transaction, attempt: Attempt, prompt: Prompt) -> Outcome:
+def _end_outgrown(tx: Transaction, attempt: Attempt, outgrown: list[Prompt]) -> str:
+    """End the prompts and approvals that a new prompt replaces. Return the last reason given in them."""
+    reason = ""
+    for prompt in outgrown:
+        assert isinstance(prompt.question, ApprovalQuestion)
+        reason = prompt.question.why or reason
+        if prompt.grant is None:
+            lifecycle.supersede(tx, attempt.policy, prompt)
+        elif prompt.grant.scope is Scope.ONCE:
+            grants.end(tx, [prompt.grant.position], GrantState.LAPSED)
+    return reason
+
+
+def _join(tx: Transaction, attempt: Attempt, prompt: Prompt) -> Outcome:
     if prompt.state is not PromptState.PENDING:
         return Outcome(prompt)
     if not _agent_waits(tx, attempt, prompt.approvals):

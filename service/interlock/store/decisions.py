@@ -1,4 +1,4 @@
-"""Appending to the decision log, and turning its rows back into entries."""
+"""Appending to the decision log."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -93,7 +93,8 @@ def standing_page(
     connection: Connection, session_id: str, project: str, before: int | None, limit: int
 ) -> list[Prompt]:
     """Standing approvals that have not ended, newest first, from before a position in the log."""
-    query = _STANDING.order_by(grants.c.position.desc()).limit(limit)
+    # Ordering by the bare key would have the database walk every grant, and not the index of standing ones.
+    query = _STANDING.order_by((grants.c.position + 0).desc()).limit(limit)
     if session_id:
         query = query.where(grants.c.session_id == session_id)
     if project:
@@ -105,8 +106,8 @@ def standing_page(
 
 
 def declared(connection: Connection) -> list[Prompt]:
-    """Every prompt in which an agent asked under a gate that no rule raised."""
-    return _fetch(connection, _DECLARED)
+    """Every prompt in which an agent asked under a gate that no rule raised, oldest first."""
+    return sorted(_fetch(connection, _DECLARED), key=lambda prompt: prompt.version)
 
 
 def last_declared(connection: Connection, session_id: str, action: str) -> Prompt | None:
