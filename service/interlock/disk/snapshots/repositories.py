@@ -6,10 +6,10 @@ Nothing is written into the repository: the objects are copied out as packs.
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from interlock.disk.git import Deadline, Git, GitError
+from interlock.disk.git import Deadline, Git, GitError, as_input, records
 from interlock.disk.snapshots.draft import Draft
 from interlock.disk.snapshots.files import read_file
 from interlock.disk.snapshots.manifest import STASH, Content, Entry, SavedRepository, Stash
@@ -31,7 +31,7 @@ class Refs:
         """The object that each ref names. Symbolic refs are left out."""
         self.head = ""
         """The branch that is checked out, or the commit if HEAD is detached."""
-        for line in lines(git.run("for-each-ref", "--format=%(HEAD):%(objectname):%(refname):%(symref)")):
+        for line in records(git.run("for-each-ref", "--format=%(HEAD):%(objectname):%(refname):%(symref)")):
             marker, object_id, name, symbolic_target = line.split(":")
             if not symbolic_target:
                 self.objects[name] = object_id
@@ -39,7 +39,7 @@ class Refs:
                 self.head = name
         if not self.head:
             unborn_branch = git.run("symbolic-ref", "--quiet", "HEAD", may_fail=True)
-            (self.head,) = lines(unborn_branch or git.run("rev-parse", "--verify", "HEAD"))
+            (self.head,) = records(unborn_branch or git.run("rev-parse", "--verify", "HEAD"))
 
     @property
     def head_commit(self) -> str:
@@ -51,20 +51,12 @@ class Refs:
         if STASH not in self.objects:
             return ()
         log = self._git.run("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", STASH, "--")
-        found = [Stash(*line.split(" ", 1)) for line in reversed(lines(log))]
+        found = [Stash(*line.split(" ", 1)) for line in reversed(records(log))]
         return tuple(found) or (Stash(self.objects[STASH], "stash"),)
 
 
 def is_branch(head: str) -> bool:
     return head.startswith("refs/")
-
-
-def lines(printed: bytes) -> list[str]:
-    return os.fsdecode(printed).split("\n")[:-1]
-
-
-def as_input(items: Iterable[str]) -> bytes:
-    return os.fsencode("".join(f"{item}\n" for item in items))
 
 
 def git_folder_of(git: Git) -> str:
@@ -121,7 +113,7 @@ def _resolved(git: Git, revisions: tuple[str, ...]) -> list[str]:
     """The ids of those revisions that exist."""
     if all(map(_OBJECT_ID.fullmatch, revisions)):
         return list(revisions)
-    answers = lines(git.run("cat-file", "--batch-check=%(objectname)", stdin=as_input(revisions)))
+    answers = records(git.run("cat-file", "--batch-check=%(objectname)", stdin=as_input(revisions)))
     return [answer for answer in answers if " " not in answer]
 
 

@@ -7,13 +7,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from interlock.disk.git import Deadline, Git, GitError
+from interlock.disk.git import Deadline, Git, GitError, as_input
 from interlock.disk.snapshots.draft import Draft, read_content
 from interlock.disk.snapshots.manifest import STASH, Content, Entry, SavedRepository, Stash
 from interlock.disk.snapshots.records import Limits, SnapshotError
 from interlock.disk.snapshots.repositories import (
     Refs,
-    as_input,
     git_folder_of,
     is_branch,
     naming_repository,
