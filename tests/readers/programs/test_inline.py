@@ -135,6 +135,19 @@ def test_a_script_on_disk_is_read_as_far_as_its_arguments_lead(command, expected
     assert [(each.gate, each.script.line) for each in found] == expected
 
 
+@pytest.mark.parametrize(
+    ("code", "arguments"),
+    [
+        ("os.system(f'rsync -a --delete out/ {host()}:/')", ""),
+        ("shutil.rmtree(args.out_dir)", "--out-dir /srv/data"),
+        ("shutil.rmtree(sys.argv[1])", "/srv/data"),
+    ],
+)
+def test_a_finding_is_definite_once_its_target_is(code, arguments, tmp_path):
+    found = findings(tmp_path, {"job.py": f"import os, shutil, sys\n{code}"}, f"python job.py {arguments}")
+    assert [each.gate for each in found] == ["fs.recursive-delete"]
+
+
 def test_a_script_on_disk_has_only_the_effects_that_it_spells_out(tmp_path):
     acts = examined(tmp_path, {"tools/tasks.py": TASKS}, "python tools/tasks.py clean").acts
     assert [(each.access, each.path) for act in acts for each in act.files] == [

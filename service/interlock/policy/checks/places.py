@@ -128,7 +128,9 @@ def _destination(command_line: CommandLine, operands: list[Arg], project: str) -
         return
     *sources, target = operands
     if is_remote(target):
-        yield target
+        # The loss is the same on any host, so one that is not known leaves no doubt about it.
+        host, _, path = target.partition(":")
+        yield arg(f"HOST:{path}", target.span) if UNKNOWN in host else target
     elif any(source.endswith(("/", "/.")) or source == "." for source in sources):
         yield from _precious(command_line, [target], project)
     else:  # Without a trailing slash, rsync mirrors each source into a folder of that name.

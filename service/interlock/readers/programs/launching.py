@@ -14,8 +14,6 @@ _TASK_RUNNERS = {program: module.launches for module in (make, just, packages) f
 
 TASK_RUNNERS = frozenset(_TASK_RUNNERS)
 """The programs that run commands which a file lists."""
-SCRIPT_RUNNERS = TASK_RUNNERS | inline.SCRIPT_RUNNERS
-"""The programs for which the disk may be asked for a file's text."""
 LAUNCHERS = frozenset({*WRAPPERS, *FANOUTS, *inline.LANGUAGES, *TASK_RUNNERS})
 _NAME = re.compile(r"[^\s/:@=#]+")
 _OTHER_SPELLING = re.compile("|".join([r"[*?[]", r"\.exe", "interlock", *map(re.escape, PACKAGE_PROGRAMS)]))

@@ -4,7 +4,7 @@ import binascii
 import re
 from collections.abc import Callable, Iterator
 
-from interlock.model.paths import basename, resolve
+from interlock.model.paths import basename
 from interlock.model.text import (
     DOWNLOADED,
     ENVIRONMENT,
@@ -18,12 +18,12 @@ from interlock.model.text import (
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs import formats
 from interlock.readers.programs.access.network import CURL, WGET
-from interlock.readers.programs.fanout import found_paths
 from interlock.readers.programs.options import Options
+from interlock.readers.programs.path_outputs import PATH_PRINTERS
 from interlock.readers.shell.evaluate.printed import any_of
 
 DESTROY_PLAN = f"{UNKNOWN}(a plan to destroy)"
-EVERY_CONTAINER = f"{UNKNOWN}(every-container)"
+_EVERY_CONTAINER = f"{UNKNOWN}(every-container)"
 _CONTAINER_LISTING = Options("f|filter= format= l|latest n|last= H|host= context=")
 CRONTAB_LISTING = "/dev/(crontab -l)"
 """A made-up file, whose being written says that the command has listed the crontab."""
@@ -33,8 +33,6 @@ _ENCODERS = frozenset({"base64", "gzip", "xz", "zstd", "tar", "zip", "xxd", "tr"
 _PLANNERS = ("terraform", "tofu", "terragrunt")
 WRITES_FILES = ("tee", "cp", "mv", "curl", "wget", "crontab", *_PLANNERS)
 _TERRAFORM = Options("out= destroy", single_dash=True)
-_MKTEMP = Options("p= tmpdir? suffix= t")
-_BASENAME = Options("a|multiple s|suffix=")
 _PROCESS_IDS = f"{SOME_NUMBER}("
 """How the ids that a search for processes prints begin. What was searched for follows."""
 _FORMAT = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")
@@ -181,14 +179,6 @@ def _download(invocation: Invocation) -> str:
     return DOWNLOADED
 
 
-def _mktemp(invocation: Invocation) -> str:
-    parsed = _MKTEMP.parse(invocation.argv[1:])
-    in_temp = not parsed.operands or parsed.first("-t", "--tmpdir")
-    folder = parsed.last("-p", "--tmpdir") or ("/tmp" if in_temp else invocation.cwd)
-    template = parsed.operands[0] if parsed.operands else "tmp.XXXXXX"
-    return f"{resolve(invocation.local_path(folder), template)}{invocation.argv[0].span[0]}\n"
-
-
 def _git(invocation: Invocation) -> str:
     argv = invocation.argv
     if argv[1:] == ["rev-parse", "--show-toplevel"]:
@@ -209,17 +199,6 @@ def _terraform(invocation: Invocation) -> str:
     return UNKNOWN
 
 
-def _ls(invocation: Invocation) -> str:
-    names = invocation.operands
-    lists_operands = any(re.match(r"-\w*d", word) for word in invocation.argv)
-    if not names or not (lists_operands or all("*" in name for name in names)):
-        names = ["*"]  # The names within a folder, without that folder.
-    return "".join(
-        f"{folder or '.'}/{FOUND}{name}\n"
-        for folder, _, name in (n.rstrip("/").rpartition("/") for n in names)
-    )
-
-
 def _process_ids(invocation: Invocation) -> str:
     """Some numbers, labelled with what was searched for, so that a rule can tell what `kill` is aimed at."""
     sought = "_".join(" ".join(invocation.argv[1:]).split())
@@ -232,36 +211,10 @@ def _container_ids(invocation: Invocation) -> str:
     is_listing = parsed.operands in (["ps"], ["container", "ls"], ["container", "ps"], ["container", "list"])
     filters = (each for each in parsed.all("--filter") if each != "status=running")
     if is_listing and not any(filters) and not parsed.first("--latest", "--last"):
-        return f"{EVERY_CONTAINER}\n"
+        return f"{_EVERY_CONTAINER}\n"
     return UNKNOWN
 
 
-def _each(rewrite: Callable[[Invocation, str], str]) -> Callable[[Invocation], str]:
-    """A program that prints a line for each operand."""
-    return lambda invocation: "".join(f"{rewrite(invocation, word)}\n" for word in invocation.operands)
-
-
-def _basename(invocation: Invocation) -> str:
-    parsed = _BASENAME.parse(invocation.argv[1:])
-    paths, suffix = parsed.operands, parsed.last("--suffix") or ""
-    if len(paths) == 2 and not parsed.given:
-        paths, suffix = paths[:1], paths[1]
-    return "".join(f"{basename(path).removesuffix(suffix) or basename(path)}\n" for path in paths)
-
-
-def _dirname(_: Invocation, path: str) -> str:
-    if folder := path.rstrip("/").rpartition("/")[0]:
-        return folder
-    if path.startswith("/"):
-        return "/"
-    return UNKNOWN if UNKNOWN in path else "."
-
-
-def _readlink(invocation: Invocation) -> str:
-    return _MODELS["realpath"](invocation) if "-f" in invocation.argv else UNKNOWN
-
-
-_WHICH = _each(lambda _, name: f"/usr/bin/{basename(name)}")
 _MODELS: dict[str, Callable[[Invocation], str]] = {
     "echo": _echo,
     "cat": _cat,
@@ -272,18 +225,8 @@ _MODELS: dict[str, Callable[[Invocation], str]] = {
     "base64": _base64,
     "curl": _download,
     "wget": _download,
-    "mktemp": _mktemp,
     "git": _git,
-    "pwd": lambda invocation: invocation.cwd + "\n",
-    "find": lambda invocation: "".join(f"{path}\n" for path in found_paths(invocation.argv)),
-    "which": _WHICH,
-    "type": _WHICH,
-    "command": _WHICH,
-    "basename": _basename,
-    "dirname": _each(_dirname),
-    "realpath": _each(Invocation.local_path),
-    "readlink": _readlink,
-    "ls": _ls,
+    **PATH_PRINTERS,
     **dict.fromkeys(("docker", "podman", "nerdctl"), _container_ids),
     **dict.fromkeys(_PLANNERS, _terraform),
     **dict.fromkeys(("pgrep", "pidof", "lsof"), _process_ids),

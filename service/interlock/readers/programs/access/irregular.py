@@ -111,8 +111,8 @@ def _patch(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
 def _apply_patch(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
     """Codex also offers its patch tool as a program."""
     span = cover(*invocation.argv)
-    for patch in invocation.argv[1:2] or [invocation.stdin or ""]:
-        yield from (Touch(access, literal_arg(path, span)) for access, path in patch_changes(patch))
+    patch = invocation.argv[1] if invocation.argv[1:] else invocation.stdin or ""
+    return (Touch(access, literal_arg(path, span)) for access, path in patch_changes(patch))
 
 
 def _patched(name: Arg, folder: Arg | None) -> Arg:

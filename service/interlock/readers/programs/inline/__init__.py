@@ -58,7 +58,6 @@ LANGUAGES = {
     "osascript": Language(Options("e|eval= l= s="), scripting.applescript_acts, ("script",)),
     **dict.fromkeys(("awk", "gawk", "mawk"), _AWK),
 }
-SCRIPT_RUNNERS = frozenset(name for name, language in LANGUAGES.items() if language.suffixes)
 
 _VERSION = re.compile(r"(?<=[a-z])[0-9](?:\.[0-9]{1,2}){0,2}\Z")
 _MODULE_OPTION = re.compile(r"-[bBdEIOPqsSuv]*m(.*)")

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from interlock.model.text import UNKNOWN
 from interlock.readers.programs.inline.acts import (
@@ -135,6 +136,8 @@ class Values:
         match node:
             case ast.Attribute() if full_name(node) == "sys.executable":
                 yield "python"
+            case ast.Attribute(ast.Name("args"), option):
+                yield from self._given(option)
             case ast.Attribute(path, "parent"):
                 yield from self._above(path, 1)
             case ast.Subscript(ast.Attribute(path, "parents"), ast.Constant(int(place))):
@@ -146,6 +149,14 @@ class Values:
             case ast.Subscript(owner, key):
                 for source in self._names.bound(owner):
                     yield from (value for item in _picked(source, key) for value in self.of(item))
+
+    def _given(self, option: str) -> Iterator[str]:
+        """What argparse would put in `args.OPTION`, if the script's arguments give it."""
+        spelling = f"--{option.replace('_', '-')}"
+        for word, following in pairwise([*self._code.arguments, UNKNOWN]):
+            name, equals, value = word.partition("=")
+            if name == spelling:
+                yield value if equals else following
 
     def _result(self, call: ast.Call) -> Iterator[Value]:
         function = self._names.full_name(call.func)

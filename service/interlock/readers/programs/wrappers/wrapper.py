@@ -48,10 +48,6 @@ class Wrapper:
     """It succeeds only if its command has run and succeeded."""
     abbreviates: bool = False
 
-    @property
-    def runs_text(self) -> bool:
-        return bool(self.script or self.joins or self.each or self.shell)
-
     @cached_property
     def options(self) -> Options:
         return Options(self.table, exact="help version", abbreviates=self.abbreviates)
