@@ -64,9 +64,37 @@ WRAPS = [
     "git -c alias.x='!{}' x",
     "watch '{}'",
     "cd src && {}",
+    "for f in a b; do {}; done",
+    "set -e; export A=1; if [ -f a ]; then {}; fi",
+    "A=1 {}",
+    'echo "$({})"',
+    "ls | while read -r f; do {}; done",
     "ls -l | head; {} 2>&1 | tail -3",
 ]
+SETTINGS = [
+    ("v=VALUE; ", "$v", ""),
+    ("export v=VALUE\n", '"${v}"', ""),
+    ("for v in a VALUE; do ", "${v}", "; done"),
+    ("echo VALUE | while read v; do ", '"$v"', "; done"),
+    ("read v <<< VALUE; ", "${v}", ""),
+    ("", "$(echo VALUE)", ""),
+    ("", "$(printf VALUE)", ""),
+    ("w=VALUE; v=$(echo $w | head -1); ", "${v}", ""),
+    ("echo VALUE > list; ", "$(cat list)", ""),
+]
+"""What comes before a command, what stands for the value in it, and what comes after."""
 FOLDERS = [CWD] * 6 + ["", "/home/dev", "/home/dev/.ssh", "/home/dev/.claude", "/dev", "/srv/guard", "/"]
+
+
+def through_variable(rng, words):
+    """The same words, with a piece of one coming from a variable or a substitution."""
+    at = rng.randrange(len(words))
+    word = words[at]
+    slashes = [0, len(word), *(place + rng.randint(0, 1) for place, char in enumerate(word) if char in "/=")]
+    start, end = sorted(rng.choice([*slashes * 3, rng.randint(0, len(word))]) for _ in range(2))
+    before, reference, after = rng.choice(SETTINGS)
+    words = [*words[:at], word[:start] + reference + word[end:], *words[at + 1 :]]
+    return [part.replace("VALUE", word[start:end]) for part in (before, *words, after)]
 
 
 def mutated(rng):
@@ -84,7 +112,7 @@ def mutated(rng):
                 rng.choice(rng.choice(SAMPLES).split()),
             ]
         )
-    text = "".join(words)
+    text = "".join(through_variable(rng, words) if rng.random() < 0.4 else words)
     return rng.choice(WRAPS).format(text) if rng.random() < 0.2 else text
 
 
@@ -162,7 +190,10 @@ def test_it_holds_for_path_rules_of_any_shape(seed):
             words = [path([*likely, ".", "..", ""]).replace(" ", "\\ ") for _ in range(2)]
             cwd = rng.choice([CWD, CWD, "/" + path(likely).lstrip("~/").replace("*", "").replace("?", "")])
             home = rng.choice(["", "", "/data/dev"])
-            request = Request(Command(rng.choice(templates).format(*words)), cwd, home=home)
+            text = rng.choice(templates).format(*words)
+            if rng.random() < 0.4:
+                text = "".join(through_variable(rng, re.split(r"((?<!\\) )", text)))
+            request = Request(Command(text), cwd, home=home)
             matched += "a.b" in {finding.gate for finding in evaluate_in_full(policy, request).findings}
             assert not wrongly_passed(policy, request, False), (pattern, request)
     assert matched > 500

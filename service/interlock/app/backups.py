@@ -16,9 +16,9 @@ from interlock.model.decisions import DecisionKind
 from interlock.model.grants import GrantState, Scope
 from interlock.store import backups, chain, decisions, departures, grants, prompts, tables
 from interlock.store.chain import Verification
+from interlock.store.copies import problem_with_copy
 from interlock.store.engines import Database, DatabaseError, connect
 from interlock.store.engines.database import Row
-from interlock.store.engines.sqlite import problem_with_copy
 from interlock.store.store import migrated
 from interlock.store.transaction import Transaction
 

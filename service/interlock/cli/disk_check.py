@@ -3,7 +3,6 @@
 from interlock.cli.policy_files import state_dir
 from interlock.disk.facts import answer
 from interlock.disk.snapshots import SnapshotError, Snapshots
-from interlock.disk.snapshots.saving import survey
 from interlock.model.evaluation import Evaluation
 from interlock.model.facts import Answer, Question
 from interlock.model.requests import Request
@@ -21,7 +20,7 @@ def evaluate_here(policy: Policy, request: Request) -> Evaluation:
         facts |= answer(evaluation.questions, request.home)
         evaluation = evaluate(policy, request, facts)
     try:
-        survey(Snapshots(state_dir()), evaluation.stake)
+        Snapshots(state_dir()).check(evaluation.stake)
     except SnapshotError as error:
         return without_snapshot(policy, request, evaluation, str(error))
     return evaluation

@@ -79,7 +79,7 @@ def existing_database(state_dir: Path, database: str | None) -> str:
         )
     location = database_location(database, state_dir)
     if "://" not in (path := location.removeprefix("sqlite:///")):
-        from interlock.store.engines.sqlite import problem_with_copy
+        from interlock.store.copies import problem_with_copy
 
         if problem := problem_with_copy(Path(path).expanduser().resolve()):
             raise click.ClickException(problem)

@@ -14,7 +14,7 @@ from interlock.policy.describing import describe
 from interlock.policy.examination import Act, Examination
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.rules import UNKNOWN_PROGRAM
-from interlock.policy.standing import act_of_run, act_of_tool_call
+from interlock.policy.standing import act_of_file_effect, act_of_run, act_of_tool_call
 from interlock.policy.tool_matching import covers_tool_call, reason_to_stop
 from interlock.readers.invocation import Invocation, Launch
 from interlock.readers.limits import LimitError, NotQuickError
@@ -122,6 +122,8 @@ class _Examiner:
         invocation = stand_in(effect, self.examination.request)
         act = self._act(self._command_line(invocation), [effect])
         act.run = None
+        words = "" if effect.step.is_remote else act_of_file_effect(effect)
+        act.findings = [replace(finding, act=words) for finding in act.findings]
         self.examination.acts.append(act)
 
     def unreadable(self, span: Span, reason: str, alternative: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from interlock.model.effects import FileEffect, Run
+from interlock.model.effects import Access, FileEffect, Run
 from interlock.model.requests import ToolCall
 from interlock.model.text import UNKNOWN
 from interlock.policy.examination import Act
@@ -18,6 +18,13 @@ _LONGEST_ACT = 2_000
 """A reviewer cannot be expected to take in more."""
 _NEUTRAL_WRAPPERS = frozenset("sh bash zsh dash env command exec time timeout nice nohup stdbuf".split())
 """Wrappers that do not change what a program acts on. What they do to its folder and environment is kept."""
+_FILE_VERBS = {
+    Access.READ: "reading",
+    Access.OVERWRITE: "overwriting",
+    Access.EDIT: "editing",
+    Access.MOVE: "moving",
+    Access.DELETE: "deleting",
+}
 _COMMIT_TEXT = ("--message", "--file", "--trailer")
 """Options of `git commit` that only word its message."""
 
@@ -25,6 +32,8 @@ _COMMIT_TEXT = ("--message", "--file", "--trailer")
 def act_of_run(run: Run, files: Sequence[FileEffect], earlier: Sequence[Act]) -> str:
     if run.step.is_remote:
         return ""
+    if run.program in ("<", ">") and len(files) == 1:
+        return act_of_file_effect(files[0])
     is_commit = run.program == "git" and run.operands[:1] == ["commit"]
     words = [f"{name}={value}" for name, value in sorted(run.env.items())]
     words += (word for act in earlier if act.run for word in _wrapper_words(act.run, run))
@@ -44,6 +53,11 @@ def act_of_run(run: Run, files: Sequence[FileEffect], earlier: Sequence[Act]) ->
         words += ["<<<", run.stdin]
     place = f"on {shlex.join(paths)}" if is_on_files else f"in {shlex.quote(run.cwd)}"
     return _if_reviewable(f"{shlex.join(words)} {place}")
+
+
+def act_of_file_effect(effect: FileEffect) -> str:
+    extent = " and all below it" if effect.is_recursive else ""
+    return _if_reviewable(f"{_FILE_VERBS[effect.access]} {shlex.quote(effect.path)}{extent}")
 
 
 def act_of_tool_call(call: ToolCall) -> str:

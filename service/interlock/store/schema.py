@@ -1,14 +1,9 @@
 """Bring a database's schema up to date."""
 
-from pathlib import Path
-
 from sqlalchemy import Connection, inspect
 
 from interlock.store.engines import Database, DatabaseError
-
-_MIGRATIONS = Path(__file__).with_name("migrations")
-VERSIONS = sorted(path.name.partition("_")[0] for path in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
-"""Oldest first. A migration's file name starts with its revision."""
+from interlock.store.plain_sql import MIGRATIONS, VERSIONS
 
 
 def migrate(database: Database) -> None:
@@ -28,7 +23,7 @@ def migrate(database: Database) -> None:
         from alembic.config import Config
 
         config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
 
 

@@ -7,15 +7,20 @@ from functools import lru_cache
 from interlock.model.effects import Access
 from interlock.model.paths import home_of, project_of, resolve
 from interlock.model.requests import Command, Dialect, Request, ToolCall
+from interlock.model.text import UNKNOWN
 from interlock.policy.needs import flattened
-from interlock.policy.prefilter.plain_text import plain_commands
+from interlock.policy.prefilter.compound_text import NotPlainError, flattened_commands
+from interlock.policy.prefilter.plain_text import PlainCommand, plain_commands
 from interlock.policy.prefilter.programs import Profiles
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.tool_matching import names_tool
+from interlock.readers.shell.evaluate.reader import SHELL_WORDS
 from interlock.readers.tools import plain_effects
 
 _LONGEST_TEXT = 32_768
 """Longer text is always read in full, so that the reader's limits apply to it."""
+_LONGEST_COMPOUND_TEXT = 8_192
+"""Parsing more would hold up the caller."""
 _PLAIN_DIALECTS = (None, Dialect.BASH, Dialect.ZSH)
 _KEPT_HOMES = 64
 _KEPT_FOLDERS = 4_096
@@ -23,6 +28,7 @@ _MOST_FOLDERS = 8
 """Each `cd` may or may not succeed, so it doubles the folders that a later command may run in."""
 _TILDE = re.compile(r"(?<=[ =>])~(?=/|\s|\Z)")
 _ONE_FOLDER = re.compile(r" +([\w./][\w./-]*) *")
+_ONE_FILE = re.compile(r" *(?:>>? ?)?[\w./-]+ *")
 _REDIRECT_FOR = {Access.READ: "<", Access.EDIT: ">", Access.OVERWRITE: ">"}
 
 
@@ -50,7 +56,7 @@ class Prefilter:
         for effect in effects:
             redirect = _REDIRECT_FOR.get(effect.access)
             may_lose_work = sees_disk and effect.access is Access.OVERWRITE
-            if not (redirect and profiles.of(redirect).is_harmless(effect.path, False, may_lose_work)):
+            if not (redirect and profiles.of(redirect).is_harmless(effect.path, "", may_lose_work)):
                 return False
         return True
 
@@ -81,31 +87,44 @@ class _Place:
     def passes_text(self, text: str, sees_disk: bool) -> bool:
         if not self.is_quiet or len(text) > _LONGEST_TEXT or "\r" in text or "\0" in text:
             return False
+        commands = plain_commands(text)
+        if self._passes(commands, sees_disk):
+            return True
+        is_compound = any(
+            rest or program in SHELL_WORDS for _, program, *_, rest in commands if program != "cd"
+        )
+        if not is_compound or len(text) > _LONGEST_COMPOUND_TEXT:
+            return False
+        try:
+            return self._passes(flattened_commands(text, self.home, self.profiles), sees_disk)
+        except NotPlainError:
+            return False
+
+    def _passes(self, commands: list[PlainCommand], sees_disk: bool) -> bool:
         profile_of, folders = self.profiles.of, [self.folder]
-        has_written_file = is_piped = False
-        for program, arguments, writes, reads, _, heredoc, after_heredoc, separator, rest in plain_commands(
-            text
-        ):
+        written = ""  # What the call has put in files so far.
+        for pipe, program, arguments, writes, reads, _, _, after_tag, heredoc, rest in commands:
             if rest:
                 return False
             if "~" in arguments:
                 arguments = _TILDE.sub(lambda _: self.home, arguments)
+            fed = UNKNOWN if pipe or reads else written + heredoc
+            profile = profile_of(program)
             if program == "cd":
                 is_harmless = self._stays_quiet(folders, arguments)
             else:
-                profile = profile_of(program)
-                has_input = bool(has_written_file or is_piped or reads or heredoc)
-                is_harmless = profile.is_harmless(arguments, has_input, sees_disk)
-                has_written_file = has_written_file or profile.writes_known_text
+                is_harmless = profile.is_harmless(arguments, fed, sees_disk)
             if reads:
-                is_harmless = is_harmless and profile_of("<").is_harmless(arguments, False, sees_disk)
-            if writes or after_heredoc:
-                whole = f" {program}{arguments}{after_heredoc}"
-                is_harmless = is_harmless and profile_of(">").is_harmless(whole, False, sees_disk)
-                has_written_file = True
+                is_harmless = is_harmless and profile_of("<").is_harmless(arguments, "", sees_disk)
+            if writes or after_tag:
+                whole = f" {program}{arguments}{after_tag}"
+                is_harmless = is_harmless and profile_of(">").is_harmless(whole, "", sees_disk)
+                only_copies_heredoc = program == "cat" and _ONE_FILE.fullmatch(arguments + after_tag)
+                written = fed if only_copies_heredoc and heredoc else UNKNOWN
+            elif profile.writes_known_text:
+                written = UNKNOWN
             if not is_harmless:
                 return False
-            is_piped = separator == "|"
         return True
 
     def _stays_quiet(self, folders: list[str], arguments: str) -> bool:

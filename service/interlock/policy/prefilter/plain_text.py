@@ -5,6 +5,7 @@ no assignment and no grouping. Globs and `~` are allowed.
 """
 
 import re
+from collections.abc import Callable
 
 _BARE = r"""[^\n'"\\$`;&|<>(){}#]++"""
 """Unquoted words, and the blanks between them."""
@@ -18,30 +19,32 @@ _AFTER_A_WORD = r"(?: (?<=[ \t]) | (?<=[ \t][12]) )"
 _DISCARDED_OUTPUT = rf"(?: >&[12] | >[ ]?/dev/null ) {_END_OF_WORD}"
 _FILE_REDIRECT = r"""(?: (?P<writes> >>? ) | (?P<reads> < ) ) (?=[ ]?[\w./~'"])"""
 _REDIRECT = rf"{_AFTER_A_WORD} (?: {_DISCARDED_OUTPUT} | {_FILE_REDIRECT} )"
+_BLANK_LINES = r"(?: [ \t\n]++ | \\\n )*+"
 _COMMENT_LINES = r"(?: \#[^\n]*+\n [ \t\n]*+ )*+"
 _INNER_HASH = r"(?<=\w)\#"
 
 
-def _heredoc_body(tag: str) -> str:
-    """From the end of the line that opens a heredoc to the end of its closing tag, the group named `tag`."""
-    return rf"\n (?: (?!(?P={tag})) .*+ \n )*+ (?P={tag})"
+def _lines_before(tag: str) -> str:
+    """The body of a heredoc, whose tag is in the group of that name."""
+    return rf"\n (?: (?!(?P={tag})) .*+ \n )*+"
 
 
 _MESSAGE = rf"""
-    (?<=[ =]) "\$\(cat[ ]<<'(?P<message_tag>\w++)' {_heredoc_body("message_tag")} \n[ \t]*+\)" {_END_OF_WORD}
+    (?<=[ =]) "\$\(cat[ ]<<'(?P<message_tag>\w++)' {_lines_before("message_tag")} (?P=message_tag)
+    \n[ \t]*+\)" {_END_OF_WORD}
 """
 """The usual way to pass a long message, which is one word of literal text: `"$(cat <<'EOF' ... EOF)"`."""
 
 _HEREDOC = rf"""
     (?<=[ ]) <<[ ]?'(?P<tag>\w++)' (?P<after_tag> (?: [ ]>>?[ ]?[\w./-]++ )?+ ) [ ]*+
-    {_heredoc_body("tag")} (?=\n|\Z)
+    (?P<heredoc> {_lines_before("tag")} ) (?P=tag) (?=\n|\Z)
 """
 """A heredoc whose text is not expanded, at the end of its line."""
 
 # Python's `re` loses track of named groups inside `*+`, so the arguments use the longer `(?>...*)`.
 _COMMAND = re.compile(
     rf"""
-    [ \t\n]*+ {_COMMENT_LINES}
+    (?: \A | && | \|\| | (?P<pipe> \| ) | [;\n] ) {_BLANK_LINES} {_COMMENT_LINES}
     (?P<program> [\w./+-]++ ) {_END_OF_WORD}
     (?P<arguments> (?>
         (?: {_BARE} | {_SINGLE_QUOTED} | {_DOUBLE_QUOTED} | {_REDIRECT} | {_ESCAPED} | {_INERT_BRACES}
@@ -49,16 +52,27 @@ _COMMAND = re.compile(
         )*
     ))
     (?: {_HEREDOC} )?
-    (?P<separator> && | \|\| | [;|\n] | \Z ) [ \t\n]*+
+    (?: [ \t\n]*+ \Z | (?=[;&|\n]) )
     | (?P<rest> [\s\S]++ )
     """,
     re.VERBOSE,
 )
 
-plain_commands = _COMMAND.findall
-"""Gives a tuple for each command: program, arguments, writes, reads, message_tag, tag, after_tag, separator
-and rest. A group that is absent is empty. If the text is not plain, the last tuple has only a `rest`.
+PlainCommand = tuple[str, str, str, str, str, str, str, str, str, str]
+"""The groups above, in order: pipe, program, arguments, writes, reads, message_tag, tag, after_tag, heredoc
+and rest. A group that is absent is empty.
 """
+
+plain_commands: Callable[[str], list[PlainCommand]] = _COMMAND.findall
+"""If the text is not plain, the last command has only a `rest`."""
+
+
+def plain_command(
+    program: str, arguments: str, heredoc: str, *, is_piped: bool, reads: bool, writes: bool
+) -> PlainCommand:
+    pipe = "|" if is_piped else ""
+    return pipe, program, arguments, ">" if writes else "", "<" if reads else "", "", "", "", heredoc, ""
+
 
 _QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.""", re.DOTALL)
 

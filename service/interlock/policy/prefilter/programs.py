@@ -1,10 +1,10 @@
 """What the rules and the readers' tables say about each program, as a quick test of its arguments."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 
 from interlock.model.effects import Access
-from interlock.model.text import has_glob
+from interlock.model.text import UNKNOWN, has_glob
 from interlock.policy.needs import Need, flattened
 from interlock.policy.path_patterns import PathPattern
 from interlock.policy.prefilter.paths import PathWatch
@@ -14,7 +14,8 @@ from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.readers.other_shells import OTHER_SHELLS
 from interlock.readers.programs import access
 from interlock.readers.programs.git import reading as git
-from interlock.readers.programs.git.options import BUILTINS, MAY_LOSE_WORK
+from interlock.readers.programs.git.options import BUILTINS, MAY_LOSE_WORK, READ_ONLY, SUBCOMMANDS
+from interlock.readers.programs.inline import language_of
 from interlock.readers.programs.launching import is_launcher, may_launch
 from interlock.readers.programs.outputs import WRITES_FILES
 from interlock.readers.shell.evaluate.reader import SHELL_WORDS, SHELLS
@@ -33,19 +34,30 @@ class Profile:
 
     writes_known_text = False
     """Whether the readers follow what it puts in a file, so that a later command may be given that."""
+    cares_only_for_paths = False
+    """Whether an argument can matter only as a path, or as the word `git`."""
 
-    def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         """`arguments` is the plain text after the program's name.
 
-        `has_input` says that the call may feed the program: by a pipe, a heredoc, or a file that it wrote.
+        `fed` is all the text that the call may give it to read, by a pipe, a heredoc or a file that it wrote.
         """
+        return False
+
+    def ignores_values(self, arguments: str) -> bool:
+        """Whether no further argument and no variable could make it matter, after these first arguments."""
         return False
 
 
 class _TakesText(Profile):
     """A program such as `echo`, which no rule names."""
 
-    def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
+    cares_only_for_paths = True
+
+    def ignores_values(self, arguments: str) -> bool:
+        return True
+
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         return True
 
 
@@ -66,20 +78,22 @@ class _Ruled(Profile):
         }
         self._general_needs = needs.pop(ANY_SUBCOMMAND, [])
         self._needs_by_subcommand = needs
+        has_needs = self._general_needs or any(needs.values())
+        self.cares_only_for_paths = not (has_needs or is_launcher(name))
 
-    def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
-        if self._may_be_script and (sees_disk or has_input):
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        if self._may_be_script and (sees_disk or fed):
             return False
         flat = flattened(arguments)
         if self._may_wrap_git and "git" in flat and "git" in flat.split():
             return False
         if (self._reads or self._writes) and self._may_reach_file(arguments, flat, sees_disk):
             return False
-        if self._general_needs and _meets_any(self._general_needs, flat, has_input):
+        if self._general_needs and _meets_any(self._general_needs, flat, fed):
             return False
         if self._needs_by_subcommand:
             for word in self._needs_by_subcommand.keys() & flat.split():
-                if _meets_any(self._needs_by_subcommand[word], flat, has_input):
+                if _meets_any(self._needs_by_subcommand[word], flat, fed):
                     return False
         return True
 
@@ -100,22 +114,33 @@ class _Ruled(Profile):
 class _Launcher(_Ruled):
     """A program that can start others. Any of its words may be such a program, with any of the rest."""
 
-    def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
-        def matters(word: str) -> bool:
-            if not self._profiles.knows(word):
-                return False
-            profile = self._profiles.of(word)
-            return isinstance(profile, _Launcher) or not profile.is_harmless(arguments, False, sees_disk)
+    def __init__(self, name: str, profiles: "Profiles", *, may_be_script: bool) -> None:
+        super().__init__(name, profiles, may_be_script=may_be_script)
+        self._language = language_of(name) if name.startswith("python") else None
 
-        if has_input or may_launch(self._name, flattened(arguments), sees_disk, matters):
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        flat = flattened(arguments)
+        if self._language and arguments.startswith(" -c "):
+            may_start = self._language.may_act(flat, False)
+        elif fed and (UNKNOWN in fed or not self._language or self._language.may_act(flattened(fed), False)):
+            may_start = True
+        else:
+            may_start = may_launch(self._name, flat, sees_disk, partial(self._matters, arguments, sees_disk))
+        return not may_start and super().is_harmless(arguments, fed, sees_disk)
+
+    def _matters(self, arguments: str, sees_disk: bool, word: str) -> bool:
+        if not self._profiles.knows(word):
             return False
-        return super().is_harmless(arguments, has_input, sees_disk)
+        profile = self._profiles.of(word)
+        if word == "git" and arguments.startswith(" git "):
+            arguments = arguments.removeprefix(" git")
+        return isinstance(profile, _Launcher) or not profile.is_harmless(arguments, "", sees_disk)
 
 
 class _Git(_Ruled):
     """Git with a built-in subcommand, and no global option that could change what that does."""
 
-    def is_harmless(self, arguments: str, has_input: bool, sees_disk: bool) -> bool:
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         found = _GIT_VERB.match(arguments)
         if not found or found[1] not in BUILTINS:
             return False
@@ -125,12 +150,23 @@ class _Git(_Ruled):
         if verb in _PUSHES and (sees_disk or self._profiles.protects_branches):
             return False
         needs = self._general_needs + self._needs_by_subcommand.get(verb, [])
-        return not _meets_any(needs, flat, has_input)
+        return not _meets_any(needs, flat, fed if verb in SUBCOMMANDS else "")
+
+    def ignores_values(self, arguments: str) -> bool:
+        found = _GIT_VERB.match(arguments)
+        if not found or found[1] not in READ_ONLY or self._general_needs_see_any_verb:
+            return False
+        return found[1] not in SUBCOMMANDS and found[1] not in self._needs_by_subcommand
+
+    @cached_property
+    def _general_needs_see_any_verb(self) -> bool:
+        """The built-in rule for no subcommand in particular is about those that are not known."""
+        return any(need.matcher.rule.check != "unknown-verb" for need in self._general_needs)
 
 
-def _meets_any(needs: list[Need], flat: str, has_input: bool) -> bool:
+def _meets_any(needs: list[Need], flat: str, fed: str) -> bool:
     for need in needs:  # noqa: SIM110 - `any` takes twice as long, and this runs for most commands
-        if need.is_met(flat, has_input=has_input):
+        if need.is_met(flat, has_input=bool(fed)):
             return True
     return False
 

@@ -10,19 +10,14 @@ from typing import Any
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Table, event
 
+from interlock.store.copies import NOT_IN_USE, log_of, mark_of, stored_mark
 from interlock.store.engines.database import TIMEOUT_SECONDS, Database, Row, Rows, insert_sql, update_sql
+from interlock.store.plain_sql import add_functions
 
-_NOT_IN_USE = 0
-_LARGEST_MARK = 2**31 - 1
 _TURN_POLL_SECONDS = 0.001
 
 
 class Sqlite(Database):
-    """While the file is in use, its newest writes are only in the log beside it, so a copy lacks them.
-
-    To tell such a copy, the file's `user_version` holds a mark made from its inode until it is closed.
-    """
-
     file: Path
     _begin_frozen_view = "BEGIN"
 
@@ -43,13 +38,12 @@ class Sqlite(Database):
     def _prepare(self, driver: Any, record: Any) -> None:
         driver.isolation_level = None
         driver.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")
-        # SQLite's own `lower` knows only ASCII.
-        driver.create_function("unicode_lower", 1, str.lower, deterministic=True)
+        add_functions(driver)
 
     def _prepare_writer(self, driver: Any, _record: object) -> None:
         driver.execute("PRAGMA journal_mode = WAL")
-        mark = _mark_of(self.file)
-        if _stored_mark(driver) != mark:
+        mark = mark_of(self.file)
+        if stored_mark(driver) != mark:
             driver.executescript(f"PRAGMA user_version = {mark}; PRAGMA wal_checkpoint")
 
     @contextmanager
@@ -83,35 +77,6 @@ class Sqlite(Database):
         with suppress(OSError, sqlite3.Error):  # A mark that stays only makes a copy look doubtful.
             self._check_is_there()
             with self._turn:
-                if not _log_of(self.file).exists():  # The last process to close the file removes its log.
+                if not log_of(self.file).exists():  # The last process to close the file removes its log.
                     with closing(sqlite3.connect(self.file)) as driver:
-                        driver.execute(f"PRAGMA user_version = {_NOT_IN_USE}")
-
-
-def problem_with_copy(file: Path) -> str | None:
-    """Why a file that no process of ours has opened yet cannot be trusted to be whole, if it cannot."""
-    has_log = _log_of(file).exists()
-    try:
-        with closing(sqlite3.connect(file, timeout=TIMEOUT_SECONDS)) as driver:
-            is_marked_elsewhere = _stored_mark(driver) not in (_NOT_IN_USE, _mark_of(file))
-            has_schema = driver.execute("SELECT 1 FROM sqlite_master WHERE name = 'head'").fetchone()
-    except sqlite3.DatabaseError as error:
-        return f"{file} cannot be read: {error}"
-    remedy = "copy a database with `interlock backup`"
-    if is_marked_elsewhere and not has_log:
-        return f"{file} was copied while it was in use, and lacks the entries in its -wal file; {remedy}"
-    if not has_schema:
-        return f"{file} holds none of Interlock's tables; {remedy}"
-    return None
-
-
-def _log_of(file: Path) -> Path:
-    return Path(f"{file}-wal")
-
-
-def _mark_of(file: Path) -> int:
-    return file.stat().st_ino % _LARGEST_MARK + 1
-
-
-def _stored_mark(driver: sqlite3.Connection) -> int:
-    return int(driver.execute("PRAGMA user_version").fetchone()[0])
+                        driver.execute(f"PRAGMA user_version = {NOT_IN_USE}")
