@@ -8,6 +8,7 @@ all about paths, and only while no new name can be pieced together. Anything els
 import re
 import shlex
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from interlock.model.text import Arg
 from interlock.policy.prefilter.plain_text import PlainCommand, plain_command
@@ -22,6 +23,7 @@ _GAP = "\0"
 """It stands in a word where an expansion was."""
 _JOINED_EXPANSION = re.compile(rf"[^\s/=:]{_GAP}|{_GAP}[^\s/=:]")
 """An expansion that is only a part of a name, as in `${base}.pem`."""
+_PROGRAM = re.compile(r"[\w./+-]+|\[|:")
 _SHELL_OPTIONS = re.compile(r"(?:[-+][euxo]+|pipefail)")
 _SHELLS_OWN = frozenset({*USUAL_VARIABLES, "HOME", "PWD", "OLDPWD", "CDPATH", "argv"})
 """Variables whose assignment changes how later words are read."""
@@ -89,7 +91,8 @@ class _Flattener:
     def _command(self, draft: _Draft, pool: str, profiles: Profiles) -> PlainCommand:
         arguments = _as_arguments(draft.words)
         profile = profiles.of(draft.program)
-        if not profile.ignores_values(arguments) or draft.writes or draft.reads:
+        literal_start = _as_arguments(list(takewhile(lambda word: _GAP not in word, draft.words)))
+        if not profile.ignores_values(literal_start) or draft.writes or draft.reads:
             if draft.expands and not profile.cares_only_for_paths:
                 raise NotPlainError
             if draft.expands or self.exports:
@@ -147,7 +150,7 @@ class _Flattener:
             self._assign([assignment.name], [assignment.value])
             self.exports = self.exports or bool(command.words)
         program, *words = command.words or [Arg("true")]
-        if not isinstance(program, Arg):
+        if not (isinstance(program, Arg) and _PROGRAM.fullmatch(program)):
             raise NotPlainError
         if self._add_builtin(program, words):
             program, words = Arg("true"), []
