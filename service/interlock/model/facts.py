@@ -183,7 +183,8 @@ class SubmoduleLoss(_Question, frozen=True):
 class WorktreeLoss(_Question, frozen=True):
     """What is lost to `git worktree remove`?"""
 
-    name: str
+    name: str = ""
+    """If empty, the question is which commits only the HEAD of some other work tree holds."""
 
 
 class RefLoss(_Question, frozen=True):

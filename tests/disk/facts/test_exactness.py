@@ -121,6 +121,12 @@ def test_a_gated_command_that_loses_nothing_is_cleared(each_git, clone, case):
         ("git branch -M main", "on main commit lib/local.py local"),
         ("git worktree remove ../side", "side", "side-env"),
         ("git pull -q origin main", "pushed", "git config pull.rebase true"),
+        ("git worktree prune", "side", "side-commit", "rm -rf ../side"),
+        ("git rm -q sub", "submodule", "put sub/.env KEEP-env"),
+        (
+            "git switch -q main && git clean -fd",
+            "put key KEEP-key; echo key >> .gitignore; git commit -qam x",
+        ),
         ("rm -rf tools", "nested"),
         ("rm -rf shared/", "linked"),
         ("echo > report.md", "linked"),

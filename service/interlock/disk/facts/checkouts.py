@@ -9,7 +9,7 @@ from interlock.disk.facts import globs
 from interlock.disk.facts.commits import ref_loss
 from interlock.disk.facts.deletions import deletion
 from interlock.disk.facts.repository import WHOLE_TREE, Disk, Repository, is_work_tree_root
-from interlock.disk.facts.status import Change, blob_ids, read_status, unwatched_changes
+from interlock.disk.facts.status import Change, blob_ids, read_status, read_unwatched
 from interlock.disk.facts.survey import Survey, ancestry, is_folder, unsaved_in, unwatched
 from interlock.disk.git import GitError, records
 from interlock.model.facts import (
@@ -45,7 +45,7 @@ def checkout_loss(disk: Disk, question: CheckoutLoss) -> Loss:
         return _file_loss(repository, [file for file in in_the_way if file.kind is Kind.IGNORED], [])
 
     if question.discards is Discards.UNWATCHED:
-        changes = unwatched_changes(repository, pathspecs)
+        changes = read_unwatched(repository, pathspecs).changes
         return _file_loss(repository, [file for change in changes for file in unsaved_in(change)], [])
 
     status = read_status(repository, pathspecs, lists_others=False)
@@ -169,7 +169,7 @@ def submodule_loss(disk: Disk, question: SubmoduleLoss) -> Loss:
     repository = disk.work_tree(question.place)
     pathspecs = expanded(disk, repository, question.pathspecs) or [WHOLE_TREE]
     losses = []
-    for path, recorded in read_status(repository, pathspecs, lists_others=False).submodules.items():
+    for path, recorded in read_unwatched(repository, pathspecs).submodules.items():
         losses += _submodule_reset(disk, path, "" if question.removes else recorded, question.discards)
     return total([Loss(root=repository.root), *losses])
 

@@ -98,6 +98,13 @@ def some_refs_loss(disk: Disk, question: SomeRefsLoss) -> Loss:
     return _loss(repository, lost, RepositoryStake(repository.root, refs=only_holders) if lost else None)
 
 
+def other_heads_loss(repository: Repository) -> Loss:
+    """The commits that only the detached HEADs of other work trees hold."""
+    lost = _walk(repository, (), (), "--all", "--not", "--glob=refs/*", "HEAD", "--")
+    saved = RepositoryStake(repository.root, commits=tuple(_tips_among(lost)))
+    return _loss(repository, lost, saved if lost else None)
+
+
 def _with_head(repository: Repository, refs: tuple[str, ...], moves_files: bool) -> tuple[str, ...]:
     """An undo must know what is checked out if that branch moves, or if the one that moves is checked out."""
     needs_head = moves_files or repository.head_ref in refs

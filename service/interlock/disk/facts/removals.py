@@ -6,7 +6,7 @@ import os
 import msgspec
 
 from interlock.disk.facts.checkouts import expanded
-from interlock.disk.facts.commits import ref_loss
+from interlock.disk.facts.commits import other_heads_loss, ref_loss
 from interlock.disk.facts.deletions import deletion
 from interlock.disk.facts.repository import Disk, Repository
 from interlock.disk.facts.survey import Survey, unwatched
@@ -44,9 +44,9 @@ def _unquoted(name: bytes) -> str:
 
 def worktree_loss(disk: Disk, question: WorktreeLoss) -> Loss:
     repository = disk.repository(question.place)
-    root = _worktree_named(repository, question.name)
-    if not os.path.isdir(root):
-        return Loss()
+    root = _worktree_named(repository, question.name) if question.name else ""
+    if not os.path.isdir(root):  # Git forgets a work tree whose folder is gone, and its HEAD with it.
+        return other_heads_loss(repository)
     survey = Survey(disk)
     files = deletion(survey, {root: survey.work_in(root)})
     commits = ref_loss(disk, RefLoss(root, refs=(), tips=("HEAD",)))

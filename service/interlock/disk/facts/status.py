@@ -71,10 +71,11 @@ def _list(repository: Repository, pathspecs: Sequence[str], lists_others: bool) 
         return index_job.output(), status_job.output()
 
 
-def unwatched_changes(repository: Repository, pathspecs: Sequence[str]) -> list[Change]:
+def read_unwatched(repository: Repository, pathspecs: Sequence[str]) -> Status:
+    """Only the submodules, and the changes that `git status` does not show."""
     status = Status()
     _add_unwatched(repository, status, repository.git.run(*_LIST_INDEX, "--", *pathspecs))
-    return status.changes
+    return status
 
 
 def _add_record(repository: Repository, status: Status, record: str) -> None:

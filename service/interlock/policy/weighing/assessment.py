@@ -25,6 +25,8 @@ class Assessment:
     """Whether the disk has yet to answer."""
     is_disguised_discard: bool = False
     """Whether it throws changes away, though its text alone could as well be a switch of branch."""
+    has_precaution: bool = False
+    """Whether more is saved than it is seen to lose, since that may not be all."""
     is_in_fresh_clone: bool = False
     """Whether it acts in a clone that the command has just made, and where no work has been done."""
 

@@ -108,6 +108,8 @@ def _reassurances(assessment: Assessment) -> Iterator[str]:
         yield f"As last fetched, no commit on {', '.join(dict.fromkeys(remote_refs))} would be lost."
     elif any(isinstance(question, RewriteLoss) for question, _ in losses):
         yield "As last fetched, no remote has a commit that it rewrites."
+    elif assessment.has_precaution:
+        yield "No work is in its way now. Since earlier steps may change that, unsaved work is saved first."
     else:
         yield "It would lose no work: git holds the content elsewhere, or tools can make it again."
 

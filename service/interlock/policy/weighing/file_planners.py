@@ -98,12 +98,12 @@ def clean(plan: Plan) -> None:
 
 def remove(plan: Plan) -> None:
     run = plan.run
-    if not has(run, "--force"):
-        return
     paths = run.operands[1:]
-    plan.check_out(Discards.INDEX if has(run, "--cached") else Discards.EVERYTHING, None, paths)
-    if not has(run, "--cached"):
-        plan.lose_files(SubmoduleLoss(run.cwd, plan.pathspecs(paths), removes=True), plan.pathspecs(paths))
+    if has(run, "--force"):
+        plan.check_out(Discards.INDEX if has(run, "--cached") else Discards.EVERYTHING, None, paths)
+    if not has(run, "--cached"):  # Even unforced, it deletes the ignored files in a submodule.
+        pathspecs = plan.pathspecs(paths)
+        plan.lose_files(SubmoduleLoss(run.cwd, pathspecs, removes=True), pathspecs)
 
 
 def move(plan: Plan) -> None:
@@ -125,6 +125,8 @@ def worktree(plan: Plan) -> None:
     match run.operands[1:]:
         case ["remove", name] if UNKNOWN not in name:
             plan.lose_files(WorktreeLoss(run.cwd, str(name)))
+        case ["prune"]:
+            plan.questions.append(WorktreeLoss(run.cwd))
         case ["add", _, *start] if branch := value_of(run, "-B"):
             plan.move_refs({BRANCHES + branch: plan.progress.resolve(start[0] if start else "HEAD")})
 

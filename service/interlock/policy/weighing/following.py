@@ -30,6 +30,7 @@ class GitStep:
         if has(self.run, "--dry-run", "--help"):
             return
         self.progress.has_run_git = True
+        self.progress.has_reset_files |= verb in ("stash", "reset", "checkout", "restore", "clean")
         if verb in _ONLY_DISCARD:
             return
         if verb not in ("stash", "add", "commit"):

@@ -1,11 +1,12 @@
 """Assessing a run of git."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import msgspec
 
 from interlock.model.effects import Run
 from interlock.model.facts import Kind, Loss, Question
+from interlock.model.paths import basename
 from interlock.policy.weighing.assessment import Assessment
 from interlock.policy.weighing.paths import may_overlap
 from interlock.policy.weighing.plan import UNKNOWN_TARGET, Plan, after
@@ -60,12 +61,28 @@ def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
 
     folder = progress.root or sight.project
     if _may_lose_more(plan, assessment, is_gated):
-        work = assessment.take_precaution(folder)
-        exposed = {*plan.wary_of, Kind.UNCOUNTED} if plan.wary_of else set()
-        if work and any(file.kind in exposed and not progress.is_saved(file) for file in work.files):
-            assessment.doubts.append("an earlier step stages, unstages or moves files")
+        assessment.has_precaution = True
+        if work := assessment.take_precaution(folder):
+            assessment.doubts += _doubts_about(work, plan)
     elif _undo_would_move_files(plan, assessment):
         assessment.take_precaution(folder, includes_ignored=False)
+
+
+def _doubts_about(work: Loss, plan: Plan) -> Iterator[str]:
+    """How earlier steps may put some of the unsaved work in the way, though it is not today."""
+    left = {file.kind for file in work.files if not plan.progress.is_saved(file)}
+    if plan.wary_of and left & {*plan.wary_of, Kind.UNCOUNTED}:
+        yield "an earlier step stages, unstages or moves files"
+    has_unsaved_rules = any(
+        basename(file.path) == ".gitignore" and file.kind is not Kind.IGNORED for file in work.files
+    )
+    if (
+        plan.run.operands[0] == "clean"
+        and plan.progress.has_reset_files
+        and has_unsaved_rules
+        and Kind.IGNORED in left
+    ):
+        yield "an earlier step may take back changes to `.gitignore`"
 
 
 def _may_lose_more(plan: Plan, assessment: Assessment, is_gated: bool) -> bool:

@@ -77,6 +77,8 @@ class Progress:
     has_fetched: bool = False
     has_run_git: bool = False
     """Whether any step changed the repository."""
+    has_reset_files: bool = False
+    """Whether any step may have taken uncommitted changes out of the work tree."""
     saved: list[Files] = field(default_factory=list)
     """What was committed or stashed."""
     added: list[Files] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """The ways in which a command's earlier steps may have left a repository."""
 
+import re
 from bisect import bisect_left
 from functools import cached_property
 
@@ -32,6 +33,7 @@ _DRIVE_GIT = frozenset("gh glab jj gt lazygit tig git-lfs git-flow git-town lern
 """Programs that may commit, push or switch branches."""
 _MAKE_NO_WORK = frozenset("branch checkout clean fetch remote reset restore switch tag".split())
 """In a fresh clone, these only move what the remote has."""
+_STEERS_GIT = re.compile(r"/\.git(?:ignore|attributes|/info/.*)?\Z|/\.(?:git)?\*")
 _GH_QUERIES = frozenset("view list status diff checks watch".split())
 
 
@@ -52,7 +54,7 @@ class Timeline:
 
     def is_in_fresh_clone(self, position: int, run: Run) -> bool:
         """Whether an earlier step has surely cloned into the run's folder, and none since has made work."""
-        if self._sight.git_doubt(run):
+        if self._sight.git_doubt(run) or self._sight.cwd_is_assumed:
             return False
         for act in reversed(self._earlier(position, run)):
             step = act.run
@@ -163,7 +165,14 @@ def _only_launches(act: Act, later: Run) -> bool:
 
 
 def _written_paths(act: Act) -> list[str]:
-    return [effect.path for effect in act.files if effect.access in (Access.OVERWRITE, Access.EDIT)]
+    """Where the act may make new work. Taking an ignore file or a `.git` away exposes the folder's files."""
+    paths: list[str] = []
+    for effect in act.files:
+        if effect.access in (Access.OVERWRITE, Access.EDIT):
+            paths.append(effect.path)
+        if effect.access is not Access.READ and (found := _STEERS_GIT.search(effect.path)):
+            paths.append(effect.path[: found.start()])
+    return paths
 
 
 def _follow_program(act: Act, progress: Progress) -> None:

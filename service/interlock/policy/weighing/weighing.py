@@ -80,9 +80,8 @@ class _Weighing:
         standing = [each for each in findings if each not in cleared]
         self._cleared += cleared
         self._findings += standing
-        self._stakes.append(
-            assessment.stake(is_certain=bool(findings) or not assessment.doubts or loses_files)
-        )
+        is_only_a_precaution = bool(assessment.doubts) and not (findings or loses_files)
+        self._stakes.append(assessment.stake(is_certain=not is_only_a_precaution))
         if standing:
             self._report(assessment, may_reassure=is_gated)
         elif cleared:
@@ -121,9 +120,8 @@ class _Weighing:
             replace(each, act=f"{each.act} to {names}" if each.act and is_known else "") for each in findings
         ]
         if reason := push_acts.why_protected(found, patterns):
-            findings += self._raise(
-                PROTECTED_BRANCH, run, reason, "git push origin HEAD:refs/heads/NEW_BRANCH"
-            )
+            alternative = "git push origin HEAD:refs/heads/NEW_BRANCH"
+            findings += self._raise(PROTECTED_BRANCH, run, reason, alternative)
         self._findings += findings
         if not (findings and self._sees_disk):
             return
