@@ -36,6 +36,7 @@ HELD = {
         "git checkout main && git pull && git commit --amend",
         "git checkout $BRANCH && git commit --amend",
         "npm run format && git checkout .",
+        "sh -c 'timeout 5 prettier -w .' && git checkout .",
         "echo x >> README.md && git reset --hard",
         "git apply fix.patch && git checkout .",
         "git reset HEAD~1 && git checkout .",
@@ -81,6 +82,7 @@ PASSES = {
         "rm -rf dist && git status && git reset --hard",
         "git diff > ../changes.patch && git checkout .",
         "echo x > notes.txt && git checkout -- lib",
+        "sh -c 'rm -rf dist'; timeout 5 ls; git clean -fdx",
         "sudo -u me bash -c 'git reset --hard'",
     ],
 }

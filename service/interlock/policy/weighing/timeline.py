@@ -33,6 +33,9 @@ _DRIVE_GIT = frozenset("gh glab jj gt lazygit tig git-lfs git-flow git-town lern
 """Programs that may commit, push or switch branches."""
 _MAKE_NO_WORK = frozenset("branch checkout clean fetch remote reset restore switch tag".split())
 """In a fresh clone, these only move what the remote has."""
+_SHELLS = ("sh", "bash", "dash", "zsh")
+_INTERPRETERS = ("python", "node", "deno", "perl", "ruby", "php", "awk")
+"""Of what these run, only the literal commands are read."""
 _STEERS_GIT = re.compile(r"/\.git(?:ignore|attributes|/info/.*)?\Z|/\.(?:git)?\*")
 _GH_QUERIES = frozenset("view list status diff checks watch".split())
 
@@ -45,7 +48,12 @@ class Timeline:
     @cached_property
     def _steps(self) -> list[tuple[int, Act]]:
         """The acts that may change a repository, each with its position."""
-        return [(at, act) for at, act in enumerate(self._acts) if _may_change_repository(act)]
+        parents = {number for act in self._acts if act.run for number in act.run.step.parents}
+        return [
+            (at, act)
+            for at, act in enumerate(self._acts)
+            if _may_change_repository(act) and not _is_seen_through(act, parents)
+        ]
 
     @cached_property
     def _visiting_steps(self) -> set[int]:
@@ -159,8 +167,18 @@ def _may_change_repository(act: Act) -> bool:
     return run.program not in _WRITE_ONLY_WHAT_THEY_NAME or bool(_written_paths(act))
 
 
+def _is_seen_through(act: Act, parents: set[int]) -> bool:
+    """Whether it is a shell, a wrapper or a script runner, all of whose work shows as acts of their own."""
+    run = act.run
+    if run is None or run.program == "git" or _written_paths(act):
+        return False
+    if run.program in _SHELLS and "-c" in run.argv:
+        return True
+    return run.step.number in parents and not run.program.startswith(_INTERPRETERS)
+
+
 def _only_launches(act: Act, later: Run) -> bool:
-    """Whether the act is a shell, a wrapper or a script runner that starts `later`."""
+    """Whether the act is a program that starts `later`. What else it does is taken to come afterwards."""
     return act.run is not None and act.run.program != "git" and act.run.step.number in later.step.parents
 
 
