@@ -6,7 +6,7 @@ import click
 
 from interlock.server.settings import Address
 
-_PATIENCE = 3
+_TIMEOUT_SECONDS = 3
 
 
 @click.command()
@@ -44,9 +44,9 @@ def command(address: Address, tls_cert: str | None) -> None:
 def _connect(address: Address) -> socket.socket:
     if not address.path:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address.host, address.host)
-        return socket.create_connection((host, address.port), _PATIENCE)
+        return socket.create_connection((host, address.port), _TIMEOUT_SECONDS)
     connection = socket.socket(socket.AF_UNIX)
-    connection.settimeout(_PATIENCE)
+    connection.settimeout(_TIMEOUT_SECONDS)
     connection.connect(str(address.path))
     return connection
 
