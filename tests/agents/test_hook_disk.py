@@ -1,5 +1,6 @@
 """Against a server that cannot see the disk, the hook answers its questions and takes the snapshots."""
 
+import os
 import shlex
 import subprocess
 
@@ -66,6 +67,15 @@ def test_a_delete_is_saved_on_the_agents_machine_and_its_undo_is_logged(machine,
     assert machine.hook(start).finish().status == 0
     assert not Snapshots(machine.state).unlogged_undos()
     assert calls.sql(server.database, "SELECT count(*) FROM decisions WHERE kind = 'undo'") == [(1,)]
+
+
+def test_a_name_that_is_not_utf_8_is_saved_like_any_other(machine):
+    odd = machine.project / os.fsdecode(b"caf\xe9.txt")
+    odd.write_text("mine\n")
+    assert machine.ask("rm *.txt").passed()
+    odd.unlink()
+    machine.undo()
+    assert odd.read_text() == "mine\n"
 
 
 def test_a_snapshot_that_fails_holds_the_call(machine):

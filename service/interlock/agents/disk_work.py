@@ -4,6 +4,7 @@ The server keeps nothing between a hook's requests, since each may reach another
 with one `Task`, and the hook sends its event again with the `Results` of all tasks so far.
 """
 
+import json
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,6 +50,11 @@ class Results(msgspec.Struct):
     undos: list[Undo] = []
 
 
+def encode(message: Task | Results) -> str:
+    """A file's name that is not UTF-8 holds lone surrogates, which `json` carries and msgspec refuses."""
+    return json.dumps(msgspec.to_builtins(message))
+
+
 class DiskWorker:
     """The hook's side."""
 
@@ -57,10 +63,10 @@ class DiskWorker:
         self._results = Results()
 
     def results(self) -> bytes:
-        return msgspec.json.encode(self._results)
+        return encode(self._results).encode()
 
     def do(self, encoded_task: bytes) -> None:
-        task = msgspec.json.decode(encoded_task, type=Task)
+        task = msgspec.convert(json.loads(encoded_task), Task)
         if isinstance(task, Look):
             from interlock.disk.facts import answer
 

@@ -6,11 +6,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
-import msgspec
-
 import interlock_link
 from interlock.agents.agent import Agent
-from interlock.agents.disk_work import ReportUndos
+from interlock.agents.disk_work import ReportUndos, encode
 from interlock.agents.events import Event, EventKind, Reply
 from interlock.agents.probe import PROBE_FIELD
 from interlock.app.credentials import Principal
@@ -62,7 +60,7 @@ class Exchange:
                 await self._log_undos(self.run.disk)
             return await self._reply()
         except HookNeededError as needed:
-            return [f"disk {msgspec.json.encode(needed.task).decode()}"]
+            return [f"disk {encode(needed.task)}"]
 
     @property
     def _shares_whole_disk(self) -> bool:

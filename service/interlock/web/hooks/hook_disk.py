@@ -1,5 +1,6 @@
 """The agent's disk, as far as its hook has reported on it. `interlock.agents.disk_work` is the other side."""
 
+import json
 from collections.abc import Collection, Mapping
 
 import msgspec
@@ -24,8 +25,8 @@ class HookDisk:
     def __init__(self, encoded_results: bytes) -> None:
         self.has_reported = bool(encoded_results)
         try:
-            self._results = msgspec.json.decode(encoded_results or b"{}", type=Results)
-        except msgspec.DecodeError:
+            self._results = msgspec.convert(json.loads(encoded_results or b"{}"), Results)
+        except (ValueError, RecursionError, msgspec.ValidationError):
             raise fields.invalid("the hook's report makes no sense; give it the server's version") from None
 
     @property
