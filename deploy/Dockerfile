@@ -1,4 +1,4 @@
-# Build from the repository's root: docker build --file deploy/Dockerfile --tag interlock:0.1.0 .
+# Build from the repository's root: docker build --file deploy/Dockerfile --tag interlock:0.2.0 .
 # The base needs Python 3.11 or later with its venv module, and Debian's or Ubuntu's package manager.
 ARG BASE=python:3.13-slim-trixie
 

@@ -1,7 +1,7 @@
 # What every Interlock container in sqlite.yaml and postgres.yaml has in common.
 services:
   interlock:
-    image: interlock:0.1.0
+    image: interlock:0.2.0
     build:
       context: ../..
       dockerfile: deploy/Dockerfile
@@ -15,7 +15,7 @@ services:
 
   # Put your agent's image and command here. It is given the agent's token and nothing else.
   agent:
-    image: interlock:0.1.0
+    image: interlock:0.2.0
     profiles: [agent]
     entrypoint: [sleep, infinity]
     init: true

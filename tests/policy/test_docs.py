@@ -11,15 +11,14 @@ def test_the_gate_reference_is_current():
     assert gate_reference.PAGE.read_text(encoding="utf-8") == gate_reference.page(), "run `dev.py generate`"
 
 
-def test_the_policy_page_shows_files_that_load():
-    examples = re.findall(
-        r"```toml\n(.*?)```", (ROOT / "docs/policy.md").read_text(encoding="utf-8"), re.DOTALL
-    )
+def test_every_policy_file_that_a_page_shows_loads():
+    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/**/*.md"))
+    examples = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     assert len({load_policy(example).revision for example in examples}) == len(examples) > 2
 
 
 def test_every_link_between_pages_leads_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("clients/*/README.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("clients/*/README.md")]
     broken = []
     for page in pages:
         for path, anchor in re.findall(

@@ -4,7 +4,7 @@ resources:
   - agent.yaml
 images:
   - name: interlock
-    newTag: 0.1.0
+    newTag: 0.2.0
 # The folder is mounted whole, so an edit reaches running servers, which reload it.
 configMapGenerator:
   - name: interlock-policy
