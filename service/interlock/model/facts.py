@@ -292,6 +292,8 @@ class Loss(_Answer, frozen=True):
     """It may hold something though nothing is lost, such as the old tip of a branch."""
     root: str = ""
     """The work tree that was looked at, if there was one."""
+    rest: Stake = NO_STAKE
+    """Small targets that git holds. They join a snapshot that is taken anyway, so that its undo is whole."""
 
     @property
     def is_empty(self) -> bool:

@@ -116,6 +116,7 @@ def test_a_gated_command_that_loses_nothing_is_cleared(each_git, clone, case):
         ("git merge -q --no-edit main", "main-tracks-env", "ignored"),
         ("git merge --abort", CONFLICT, "edited"),
         ("git reset -q --keep HEAD~1",),
+        ("git reset -q --keep", "staged-only"),
         ("git restore --staged README.md", "staged-only"),
         ("git stash -q", "assumed", "edited"),
         ("git branch -M main", "on main commit lib/local.py local"),

@@ -19,6 +19,7 @@ HELD = {
     ("untracked",): ["git add -A && git reset --hard", "git add -N . && git checkout ."],
     ("ignored",): ["rm .gitignore && git clean -fd", ": > .gitignore && git clean -fd data"],
     ("put key KEEP-key; echo key >> .gitignore",): ["git stash && git clean -fd"],
+    ("stash",): ["git stash apply && git stash drop && git checkout ."],
     ("nested",): ["mv tools/.git ../away && git clean -fd"],
     ("staged",): ["git reset && git checkout .", "git restore --staged . && git restore ."],
     ("submodule", "sub-edited"): ["git stash -u && git reset --hard"],
@@ -43,7 +44,7 @@ HELD = {
         "git reset --soft HEAD~1 && git reset --hard",
         "git submodule foreach git reset --hard",
         "git rebase --exec 'git reset --hard' main",
-        "git -C lib stash apply && git reset --hard",
+        "git -C lib stash pop && git reset --hard",
     ],
 }
 PASSES = {
@@ -71,6 +72,7 @@ PASSES = {
         "git merge topic && git branch -D topic",
         "git push origin topic && git branch -D topic",
         "git stash apply && git stash drop",
+        "git stash apply; git checkout .",
     ],
     (): [
         "git commit --amend && git push origin HEAD",

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from benchmarks.losses import run_trial
 from interlock.disk.facts import survey
 from interlock.model.evaluation import ORDINARY, Verdict
 from interlock.model.facts import CannotTell
@@ -110,9 +111,18 @@ def test_work_is_saved_even_where_its_gate_is_off(clone):
 def test_only_content_that_git_lacks_is_saved(clone):
     clone.prepare("edited", "ignored")
     assert clone.evaluate("rm -rf docs dist node_modules lib/__pycache__ lib/text.py") is ORDINARY
-    assert clone.evaluate("sed -i s/a/b/ lib/*.py").stake.paths == (f"{clone.work}/lib/core.py",)
+    assert clone.evaluate("sed -i s/a/b/ lib/core.py; rm -r dist").stake.paths == (
+        f"{clone.work}/lib/core.py",
+    )
     stake = clone.evaluate("rm -r lib").stake
     assert (stake.paths, stake.left_out) == ((f"{clone.work}/lib",), (f"{clone.work}/lib/__pycache__",))
+
+
+def test_a_snapshot_takes_in_the_calls_other_small_targets_so_that_its_undo_is_whole(clone):
+    clone.prepare("edited")
+    before = clone.run("git status --short")
+    run_trial(POLICY, "rm lib/*.py; rm -r docs", clone.home)
+    assert clone.run("git status --short") == before == " M lib/core.py\n"
 
 
 def test_the_clean_bulk_of_a_large_folder_is_not_saved(clone):

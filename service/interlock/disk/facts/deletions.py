@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+import msgspec
+
 from interlock.disk.facts import globs, regenerable
 from interlock.disk.facts.repository import Disk, enclosing_root
 from interlock.disk.facts.survey import Survey, ancestry, is_folder
 from interlock.disk.git import GitError
 from interlock.model.facts import CannotTell, Kind, Loss, PathLoss, UnsavedFile, UnsavedWork
 from interlock.model.paths import is_temp
-from interlock.model.stakes import RepositoryStake, Stake
+from interlock.model.stakes import NO_STAKE, RepositoryStake, Stake
 
 _SMALL_FOLDER_ENTRIES = 200
 _SMALL_BYTES = 4 << 20
@@ -22,10 +24,18 @@ def path_losses(disk: Disk, questions: Sequence[PathLoss]) -> dict[PathLoss, Los
     targets = {question: _existing_targets(disk, question) for question in questions}
     survey = Survey(disk)
     found = survey.lost_with(path for paths in targets.values() for path in paths)
+    named = [path for question, paths in targets.items() if not question.found_name for path in paths]
+    held = {path for path in named if not found[path] and survey.regenerable.isdisjoint(ancestry(path))}
+    if not _are_small(held, survey.regenerable):
+        held = set()
     losses = {}
     for question, paths in targets.items():
         lost = {path: found[path] for path in paths}
-        losses[question] = _found_by_name(question, lost) if question.found_name else deletion(survey, lost)
+        if question.found_name:
+            losses[question] = _found_by_name(question, lost)
+        else:
+            rest = _stake_of([path for path in paths if path in held], survey)
+            losses[question] = msgspec.structs.replace(deletion(survey, lost), rest=rest)
     return losses
 
 
@@ -58,15 +68,21 @@ def _existing_targets(disk: Disk, question: PathLoss) -> list[str]:
 def deletion(survey: Survey, lost: dict[str, list[UnsavedFile]]) -> Loss:
     """The loss of some paths. A small folder is saved whole, so that an undo brings all of it back."""
     paths: list[str] = []
-    left_out: set[str] = set()
     for path, files in lost.items():
-        if files and is_folder(path) and _is_small(path, survey.regenerable):
+        if files and is_folder(path) and _are_small([path], survey.regenerable):
             paths.append(path)
-            left_out.update(part for part in survey.regenerable if part.startswith(path + "/"))
         else:
             paths += (file.path for file in files)
     every_file = dict.fromkeys(file for files in lost.values() for file in files)
-    return Loss(tuple(every_file), stake=Stake(tuple(dict.fromkeys(paths)), left_out=tuple(sorted(left_out))))
+    return Loss(tuple(every_file), stake=_stake_of(paths, survey))
+
+
+def _stake_of(paths: list[str], survey: Survey) -> Stake:
+    saved = dict.fromkeys(paths)
+    if not saved:
+        return NO_STAKE
+    left_out = (part for part in survey.regenerable if not saved.keys().isdisjoint(ancestry(part)))
+    return Stake(tuple(saved), left_out=tuple(sorted(left_out)))
 
 
 def _found_by_name(question: PathLoss, lost: dict[str, list[UnsavedFile]]) -> Loss:
@@ -107,20 +123,17 @@ def _paths_of(files: Iterable[UnsavedFile]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(file.path for file in files))
 
 
-def _is_small(folder: str, left_out: set[str]) -> bool:
-    if not left_out.isdisjoint(ancestry(folder)):
-        return False
+def _are_small(paths: Iterable[str], left_out: set[str]) -> bool:
     entries = size = 0
-    waiting = [folder]
+    waiting = list(paths)
     while waiting:
-        with os.scandir(waiting.pop()) as listing:
-            for entry in listing:
-                if entry.path in left_out:
-                    continue
-                entries += 1
-                size += entry.stat(follow_symlinks=False).st_size
-                if entries > _SMALL_FOLDER_ENTRIES or size > _SMALL_BYTES:
-                    return False
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(entry.path)
+        path = waiting.pop()
+        if path in left_out:
+            continue
+        entries += 1
+        size += os.lstat(path).st_size
+        if is_folder(path):
+            waiting += (os.path.join(path, name) for name in os.listdir(path))
+        if entries + len(waiting) > _SMALL_FOLDER_ENTRIES or size > _SMALL_BYTES:
+            return False
     return True

@@ -63,6 +63,8 @@ def reset(plan: Plan) -> None:
         plan.check_out(
             _DISCARDS_BY_RESET_MODE[reading.mode], reading.target or progress.head_tip, reading.paths
         )
+    if reading.mode == "--keep":  # It keeps the files, but not the index.
+        plan.check_out(Discards.INDEX, plan.progress.head_tip)
     if reading.target:
         plan.move_refs({progress.head: reading.target}, moves_files=reading.mode not in ("--soft", "--mixed"))
 

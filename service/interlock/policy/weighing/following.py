@@ -95,7 +95,9 @@ class GitStep:
             return
         progress.applied_stash = operands.stash_entry(words) if action == "apply" else ""
         progress.has_changed_stash |= action != "apply"
-        if action in ("apply", "pop"):
+        progress.has_applied_stash |= action in ("apply", "pop")
+        # What a stash puts in the files becomes unsaved work only once that stash is gone.
+        if progress.has_applied_stash and action in ("pop", "drop", "clear"):
             self.doubt_files()
         elif action in ("push", "save") and not has(run, *_ASKS_WHICH, "--staged"):
             kinds = set(TRACKED)
@@ -105,7 +107,7 @@ class GitStep:
                 kinds.add(Kind.IGNORED)
             if not progress.reshuffled:
                 self._save(self._files(frozenset(kinds), words if action == "push" else []))
-        elif action not in ("push", "save", "drop", "clear"):
+        elif action not in ("push", "save", "apply", "drop", "clear"):
             self.doubt_all()
 
     def checkout(self) -> None:

@@ -89,6 +89,7 @@ class Progress:
     """Each path that was written, with the program that wrote it."""
     applied_stash: str = ""
     """The stash whose changes were just put back in the work tree."""
+    has_applied_stash: bool = False
     has_changed_stash: bool = False
     file_doubt: str = ""
     """The step, if any, after which it is not known what the files hold."""

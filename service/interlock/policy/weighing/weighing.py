@@ -50,6 +50,8 @@ class _Weighing:
         self._findings: list[Finding] = []
         self._cleared: list[Finding] = []
         self._stakes: list[Stake] = []
+        self._rest: list[Stake] = []
+        """What is worth saving only if something else is."""
         self._evidence: dict[tuple[str, ...], None] = {}
         """The lines for each act that is stopped. A loop may repeat them."""
         self._reasons_for_clearing: dict[tuple[str, ...], None] = {}
@@ -82,6 +84,7 @@ class _Weighing:
         self._findings += standing
         is_only_a_precaution = bool(assessment.doubts) and not (findings or loses_files)
         self._stakes.append(assessment.stake(is_certain=not is_only_a_precaution))
+        self._rest += (loss.rest for _, loss in assessment.losses)
         if standing:
             self._report(assessment, may_reassure=is_gated)
         elif cleared:
@@ -167,6 +170,8 @@ class _Weighing:
     def result(self) -> Evaluation:
         examination = self._examination
         stake = total_stake([*self._stakes, self._stake_in_transit()] if self._sees_disk else [])
+        if stake.paths and stake.is_certain:
+            stake = total_stake([stake, *self._rest])
         findings = _in_order(self._findings)
         # In a loop, the same words may be cleared in one turn and stand in another.
         stopped = {(finding.gate, finding.span[0]) for finding in findings}
