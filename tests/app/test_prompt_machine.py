@@ -9,6 +9,7 @@ import grpc
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
+from hypothesis.errors import FlakyFailure
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from interlock_client.v1 import prompts_pb2 as pb
@@ -89,7 +90,10 @@ class PromptMachine(RuleBasedStateMachine):
             if len(prompt.endings) != 1 or prompt.answers > 1:
                 raise EndedTwiceError(prompt)
             (state,) = prompt.endings
-            assert [entry.kind for entry in calls.decisions(self.pair[0], prompt.session)] == LOGGED[state]
+            logged = [entry.kind for entry in calls.decisions(self.pair[0], prompt.session)]
+            if len(logged) > 1:
+                raise EndedTwiceError(logged)
+            assert logged == LOGGED[state]
             assert calls.decide(self.pair[1], prompt.session).allowed == (state == pb.PROMPT_STATE_APPROVED)
 
 
@@ -115,5 +119,7 @@ def test_a_prompt_ends_in_exactly_one_state(replicas):
 
 def test_it_fails_without_the_check_that_a_prompt_is_pending(start_server, new_database):
     server = start_server(database=new_database(), program=without(single_ending))
-    with pytest.raises(EndedTwiceError):
+    with pytest.raises((EndedTwiceError, FlakyFailure)) as caught:
         explore([server, server])
+    # A second ending that hangs on a deadline may not happen again when Hypothesis replays its steps.
+    assert caught.type is EndedTwiceError or caught.group_contains(EndedTwiceError)
