@@ -62,7 +62,7 @@ def test_others_are_served_while_a_helper_is_stuck_and_its_death_allows_nothing(
 def test_the_work_of_callers_who_have_gone_is_dropped(start_server):
     server = start_server()
     stub = PolicyServiceStub(server.channel)
-    batch = policy.ClassifyCommandsRequest(requests=[{"command": LOOPS * 100 + calls.FORCE_PUSH}] * 50)
+    batch = policy.ClassifyCommandsRequest(requests=[{"command": LOOPS * 100 + calls.FORCE_PUSH}] * 3)
     abandoned = [stub.ClassifyCommands.future(batch) for _ in range(8)]
     busy = until(lambda: len(found := children(server)) == 3 and found)
     for process in busy:

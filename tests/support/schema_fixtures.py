@@ -59,7 +59,11 @@ def check(server):
     with calls.refused("ALREADY_EXISTS", "ID_REUSED"):
         _claim_run_id(server, "a", "b-c")
     verification = calls.verify(server.database)
-    assert (verification.entries, verification.problem) == (5, "")
+    kinds = calls.kinds(server)
+    assert (verification.entries, verification.problem) == (len(kinds), "")
+    # The built-in rules may have changed since the dump was made.
+    kept = [kind for kind in kinds if kind != "POLICY_CHANGE"]
+    assert kept == ["DEPARTURE", "APPROVAL", "APPROVAL", "REVOCATION", "QUESTION"]
 
 
 def load(url, name):
