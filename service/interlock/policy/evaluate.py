@@ -34,6 +34,8 @@ def evaluate_in_full(
     """`evaluate`, for a caller that has already tried `is_ordinary`."""
     policy = policy.for_request(request)
     examination = examine(policy.rules, policy.gates, request, facts, quick)
+    if facts is None and not (examination.has_findings or policy.protected_branches):
+        return ORDINARY  # Weighing adds findings only from the disk, and for protected branches.
     evaluation = weigh(examination, policy)
     if evaluation is ORDINARY:
         return ORDINARY

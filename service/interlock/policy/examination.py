@@ -32,6 +32,11 @@ class Examination:
     questions: dict[Question, None] = field(default_factory=dict)
     """What has been asked and not answered, in order."""
 
+    @property
+    def has_findings(self) -> bool:
+        """Excepted ones count."""
+        return any(act.findings or act.excepted for act in self.acts)
+
     def ask(self, question: Question) -> Answer | None:
         """The disk's answer or, if there is none yet, None. The question is then kept."""
         if self.facts is None:

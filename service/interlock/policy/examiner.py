@@ -21,12 +21,14 @@ from interlock.readers.limits import LimitError, NotQuickError
 from interlock.readers.programs.access import file_effects
 from interlock.readers.programs.command_line import CommandLine
 from interlock.readers.programs.git.reading import Git, is_git
-from interlock.readers.programs.options import Parsed
+from interlock.readers.programs.options import Options, Parsed
 from interlock.readers.reading import read_command, read_tool_call
 from interlock.readers.stand_ins import stand_in
 
 _LONGEST_QUICK_TEXT = 8_192
 _REDIRECTS = ("<", ">")
+_UNPARSED = Options()
+"""The table of a command line whose options no rule looks at."""
 
 
 def examine(
@@ -153,20 +155,23 @@ class _Examiner:
 
     def _command_line(self, invocation: Invocation) -> CommandLine:
         program = "mkfs" if invocation.program.startswith("mkfs.") else invocation.program
-        table, args = self._rules.table(program), invocation.argv[1:]
-        needs_parsing = program in self._rules.index and program not in _REDIRECTS
-        return CommandLine(
-            program, table, table.parse(args) if needs_parsing else Parsed(operands=args), invocation
-        )
+        args = invocation.argv[1:]
+        if program in _REDIRECTS or program not in self._rules.index:
+            return CommandLine(program, _UNPARSED, Parsed(operands=args), invocation)
+        table = self._rules.table(program)
+        return CommandLine(program, table, table.parse(args), invocation)
 
     def _act(self, command_line: CommandLine, files: list[FileEffect]) -> Act:
         run = command_line.run()
         act = Act(run, files)
+        guarded = self._rules.may_be_guarded(files, command_line.invocation.site.home)
         for matcher in self._rules.candidates(command_line.program, command_line.parsed):
+            if matcher.paths and not guarded:
+                continue
             gate = self._gates[matcher.rule.gate]
             if gate.tier is Tier.OFF and gate.id != UNREADABLE:
                 continue
-            causes = matcher.causes(command_line, files)
+            causes = matcher.causes(command_line, guarded)
             if not causes or (run.step.script and not _is_definite(gate, causes)):
                 continue
             self._is_partly_unread |= gate.id == UNREADABLE

@@ -137,12 +137,22 @@ class RuleMatcher:
         self.programs = named or {program for guarded in self.paths for program in guarded.programs}
         self._excuses = [OptionPattern.parse(option) for option in rule.unless]
 
+    def compile(self) -> None:
+        """Do now what the first match would."""
+        globs = [glob for subcommand in self.shape.subcommands for glob in subcommand]
+        globs += (option.value for option in self.shape.options + self._excuses if option.value)
+        globs += ("|".join(each) for each in (self.rule.operands, self.rule.unless_operands))
+        for glob in globs:
+            glob_test(glob)
+        for guarded in self.paths:
+            guarded.patterns.compile()
+
     def causes(self, command_line: CommandLine, files: Sequence[FileEffect]) -> list[Arg]:
         """The words for which a run with these effects raises the rule's gate. The last is the one to name.
 
         An option that no table knows is read both with and without a value, and either reading counts.
         """
-        paths = self._reached_paths(files, command_line.invocation.site.home)
+        paths = self._reached_paths(files, command_line.invocation.site.home) if files else []
         if self.paths and not paths:
             return []
         if not command_line.parsed.doubtful:

@@ -63,11 +63,18 @@ class PathPatterns:
         self.included = [PathPattern.parse(text) for text in patterns if not text.startswith("!")]
         self._excluded = [PathPattern.parse(text[1:]) for text in patterns if text.startswith("!")]
 
+    @classmethod
+    def union(cls, lists: Iterable["PathPatterns"]) -> "PathPatterns":
+        """It excludes nothing, so whatever reaches one of `lists` reaches it too."""
+        union = cls(())
+        union.included = list(dict.fromkeys(pattern for each in lists for pattern in each.included))
+        return union
+
     def are_reached_by(self, effect: FileEffect, home: str) -> bool:
         """Whether the effect is on a listed file, a folder that holds one, or a glob that may name one."""
         spellings = _spellings(effect.path, home)
         literals = [spelling.replace(FOUND, "") for spelling in spellings]
-        if any(map(self._is_excluded, literals)):
+        if self._excluded and any(map(self._is_excluded, literals)):
             return False
         if any(map(self._is_included, literals)):
             return True
@@ -81,6 +88,9 @@ class PathPatterns:
     def compile(self) -> None:
         """Do now what the first test would."""
         _ = self._is_included, self._is_excluded, self._is_folder, self._is_fixed_folder, self._is_any_name
+        for pattern in self.included:
+            for name in pattern.names:
+                _name_test(name)
 
     def _holds_listed(self, effect: FileEffect, spellings: list[str], home: str) -> bool:
         if is_within(home, effect.path):
@@ -163,7 +173,13 @@ def _from_home(path: str, home: str) -> str:
 
 
 def _finder(regexes: Iterable[str]) -> _Finder:
-    return re.compile("|".join(dict.fromkeys(regexes)) or "(?!)", re.DOTALL).search
+    """The choices are grouped by their first character, so that each is tried only where it could start."""
+    groups: dict[str, list[str]] = {}
+    for regex in dict.fromkeys(regexes):
+        start = regex[0] if regex[0] in "^/" else ""
+        groups.setdefault(start, []).append(regex.removeprefix(start))
+    choices = (f"{start}(?:{'|'.join(rests)})" for start, rests in groups.items())
+    return re.compile("|".join(choices) or "(?!)", re.DOTALL).search
 
 
 def _name_regex(name: str) -> str:

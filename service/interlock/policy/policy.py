@@ -81,10 +81,7 @@ class Policy:
 
     def warm_up(self) -> None:
         """Compile now what the first calls would, so that a new server starts at its full speed."""
-        for matcher in self.rules.matchers:
-            self.rules.need(matcher).compile()
-            for guarded in matcher.paths:
-                guarded.patterns.compile()
+        self.rules.compile()
 
     def __reduce__(self) -> tuple[Callable[..., "Policy"], tuple[object, ...]]:
         """Another process is sent the source, and builds the policy from it once."""
@@ -98,9 +95,11 @@ def build(source: Source, reaches: tuple[Reach, ...] | None) -> Policy:
     sections = tuple(section for file in files for section in file.sections)
     stacked = stack(named_layers(source, files, reaches or (Reach.NONE,) * len(sections)))
     tables = option_tables([*all_packs().values(), *files])
-    rules = RuleSet([*stacked.rules, *_own_files_rules(source.protected)], stacked.exceptions, tables)
+    takes_shortcuts = all(file.prefilter for file in files)
+    all_rules = [*stacked.rules, *_own_files_rules(source.protected)]
+    rules = RuleSet(all_rules, stacked.exceptions, tables, takes_shortcuts=takes_shortcuts)
     prefilter = None
-    if all(file.prefilter for file in files):
+    if takes_shortcuts:
         prefilter = Prefilter(rules, protects_branches=bool(stacked.protected_branches))
     return Policy(
         revision=_revision(files),

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 
+from interlock.model.effects import Access, FileEffect
 from interlock.model.text import has_glob
 from interlock.policy.matching import ExemptionMatcher, RuleMatcher
 from interlock.policy.needs import Need, flattened
+from interlock.policy.path_patterns import PathPatterns
 from interlock.policy.rules import Exemption, Rule
 from interlock.readers.programs.git.options import SUBCOMMANDS
 from interlock.readers.programs.options import Options, Parsed
@@ -21,7 +23,14 @@ _PROGRAM_WORD = re.compile(r"[\w.+-]+|[<>]")
 class RuleSet:
     """It is immutable, and so safe to share between threads."""
 
-    def __init__(self, rules: Iterable[Rule], exceptions: Iterable[Exemption], tables: Mapping[str, Options]):
+    def __init__(
+        self,
+        rules: Iterable[Rule],
+        exceptions: Iterable[Exemption],
+        tables: Mapping[str, Options],
+        *,
+        takes_shortcuts: bool = False,
+    ) -> None:
         rules, exceptions = list(rules), list(exceptions)
         self.tool_rules = [rule for rule in rules if rule.tool]
         self.tool_exceptions = [exception for exception in exceptions if exception.tool]
@@ -31,6 +40,7 @@ class RuleSet:
         """By program, and then by the first word of the subcommand."""
         self.need = cache(self._need)
         self._tables = tables
+        self._takes_shortcuts = takes_shortcuts
 
     def table(self, program: str) -> Options:
         return self._tables.get(program, _NO_TABLE)
@@ -50,6 +60,28 @@ class RuleSet:
         if parsed.is_on("--help"):
             return [matcher for matcher in found if not matcher.rule.subcommand]
         return found
+
+    def may_be_guarded(self, files: list[FileEffect], home: str) -> list[FileEffect]:
+        """Those of `files` that may reach a rule's paths. One test stands for all the rules."""
+        if not (files and self._takes_shortcuts):
+            return files
+        return [effect for effect in files if self._all_paths[effect.access].are_reached_by(effect, home)]
+
+    def compile(self) -> None:
+        """Do now what the first calls would."""
+        for matcher in self.matchers:
+            self.need(matcher).compile()
+            matcher.compile()
+        for patterns in self._all_paths.values():
+            patterns.compile()
+
+    @cached_property
+    def _all_paths(self) -> dict[Access, PathPatterns]:
+        guarded = [each for matcher in self.matchers for each in matcher.paths]
+        return {
+            access: PathPatterns.union(each.patterns for each in guarded if access in each.accesses)
+            for access in Access
+        }
 
     def named_in(self, text: str) -> list[Rule]:
         """The rules whose words are all somewhere in `text`. This is for text that cannot be read."""

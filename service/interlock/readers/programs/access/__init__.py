@@ -5,7 +5,7 @@ archive, and `FOUND` stands for any depth of folders that `find` walks through.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from interlock.model.effects import Access, FileEffect
 from interlock.model.text import FOUND, UNKNOWN, arg
@@ -42,7 +42,7 @@ _UNNAMED_MATCH = re.compile(rf"(?<={FOUND})\((?:match|i?regex|xtype)\)")
 def file_effects(command_line: CommandLine) -> Iterator[FileEffect]:
     """What a program does to files. A program that is in none of the sets above gives nothing."""
     invocation = command_line.invocation
-    for access, word, is_recursive in _touches(command_line.program, invocation):
+    for access, word, is_recursive in _touches(command_line):
         if word in ("", "-") or (access is Access.READ and _reader_of(invocation) in _KEEPS_SECRETS):
             continue
         path = invocation.file(word)
@@ -55,17 +55,20 @@ def file_effects(command_line: CommandLine) -> Iterator[FileEffect]:
         yield FileEffect(access, path, invocation.step, is_recursive)
 
 
-def _touches(program: str, invocation: Invocation) -> Iterator[Touch]:
-    usage = _USAGES.get(program)
+def _touches(command_line: CommandLine) -> Iterable[Touch]:
+    usage = _USAGES.get(command_line.program)
     if usage is None:
-        return
-    parsed = usage.options.parse(invocation.argv[1:])
-    readings = parsed.readings() if usage.has_more_options else [parsed]
-    earlier: set[Touch] = set()
-    for reading in readings:
-        touches = [touch for touch in usage.touches(reading, invocation) if touch not in earlier]
-        earlier.update(touches)
-        yield from touches
+        return ()
+    parsed, invocation = command_line.parsed, command_line.invocation
+    if command_line.options is not usage.options:
+        parsed = usage.options.parse(invocation.argv[1:])
+    if not usage.has_more_options:
+        return usage.touches(parsed, invocation)
+    touches: list[Touch] = []
+    for reading in parsed.readings():
+        earlier = set(touches)
+        touches += (touch for touch in usage.touches(reading, invocation) if touch not in earlier)
+    return touches
 
 
 def _reader_of(invocation: Invocation) -> str:
