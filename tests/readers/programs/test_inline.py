@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from interlock.model.text import UNKNOWN
 from tests.policy.labelled import gates
 from tests.readers.programs.on_disk import examined, findings
 from tests.readers.programs.test_access import summary
@@ -29,6 +30,13 @@ def node(code):
         (python("import glob, os\nfor f in glob.glob('d/*.o'): os.remove(f)"), "delete d/?"),
         (python("import os; os.rename('a', new)"), "move a+, overwrite ?"),
         (python("text.replace('a', 'b'); items.remove('a'); tab.open('w')"), ""),
+        (python("from pathlib import Path; Path('a').replace('b/')"), "move a+, overwrite b/a"),
+        (python("import fileinput; fileinput.input('a', inplace=True)"), "overwrite a"),
+        (
+            python("table.to_csv('a.csv'); book.save('b.xlsx'); user.save(db)"),
+            "overwrite a.csv, overwrite b.xlsx",
+        ),
+        ("""awk '$1 > 2 { print > "a"; print $2 >> "b" }'""", "overwrite a, edit b"),
         (node("fs.rmSync('a', {force: true, maxRetries: 1, retryDelay: 1, recursive: true})"), "delete a+"),
         (node("fs.writeFileSync(path.join(os.homedir(), 'a'), '')"), "overwrite /h/a"),
         (node("['a', 'b'].forEach(f => fs.unlinkSync(`d/${f}`))"), "delete d/a, delete d/b"),
@@ -39,6 +47,31 @@ def node(code):
 )
 def test_file_effects(command, expected):
     assert summary(command) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (python("import sqlite3; sqlite3.connect('a.db').execute('drop table t')"), {"db.drop"}),
+        (python("import sqlite3; sqlite3.connect(':memory:').execute('drop table t')"), set()),
+        (python("import psycopg2\nfor t in ['a']: c.execute(f'delete from {t}')"), {"db.unfiltered-write"}),
+        (python("import psycopg; c.execute('delete from t where id = %s', [1])"), set()),
+        (python("import requests; requests.delete('https://example.com/db/1')"), {"infra.api-delete"}),
+        (python("import requests; requests.delete('http://localhost:8000/db/1')"), set()),
+        (node("fetch('https://example.com/db/1', {method: 'DELETE'})"), {"infra.api-delete"}),
+        (node("fetch('https://example.com/db/1', {method: 'POST'}); fetch(url)"), set()),
+    ],
+)
+def test_a_client_library_is_judged_as_its_command_would_be(command, expected):
+    assert set(gates(command)) == expected
+
+
+def test_a_script_on_disk_that_deletes_unknown_files_in_a_known_folder_names_that_folder(tmp_path):
+    script = "import glob, os\nfor name in glob.glob('src/*.py'): os.remove(name)\nos.remove(input())"
+    acts = examined(tmp_path, {"tidy.py": script}, "python tidy.py").acts
+    deleted = [effect.path for act in acts for effect in act.files]
+    assert deleted == [f"{tmp_path}/src/{UNKNOWN}"]
+    assert not any(act.findings for act in acts)
 
 
 HARMLESS = [f"echo {number}" for number in range(1_000)]

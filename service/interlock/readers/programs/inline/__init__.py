@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from interlock.model.effects import Access, FileEffect
+import msgspec
+
+from interlock.model.effects import Access, FileEffect, Step
 from interlock.model.paths import resolve
 from interlock.model.text import DOWNLOADED, UNKNOWN, Arg, Span, arg, cover, literal_arg
 from interlock.readers.follower import Follower
@@ -48,7 +50,7 @@ _NODE = Language(
     scripting.JAVASCRIPT_WORDS,
     suffixes=(".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"),
 )
-_AWK = Language(Options("F= v= f= e|eval="), scripting.awk_acts, ("system", 'sh"'))
+_AWK = Language(Options("F= v= f= e|eval="), scripting.awk_acts, ("system", 'sh"', ">"))
 LANGUAGES = {
     **dict.fromkeys(("python", "pypy"), _PYTHON),
     **dict.fromkeys(("node", "nodejs", "bun", "tsx", "ts-node", "deno", "zx"), _NODE),
@@ -150,8 +152,9 @@ def _read(
         elif UNKNOWN not in act.cwd + "".join(act.paths):
             argv = [literal_arg(word, span) for word in (*act.verb.value, *act.paths)]
             yield Launch(argv, cwd=act.cwd, inherits_stdin=False, script=script)
-        elif not source.is_on_disk:
-            for effect in _unsure_effects(act, span, invocation):
+        elif not source.is_on_disk or _names_a_folder(act):
+            step = msgspec.structs.replace(invocation.step, script=script or invocation.step.script)
+            for effect in _unsure_effects(act, span, invocation, step):
                 follower.inspector.touch(effect)
 
 
@@ -165,14 +168,19 @@ def _argv(act: Runs, span: Span) -> list[Arg]:
     return [literal_arg(word, span) for word in command]
 
 
-def _unsure_effects(act: Touches, span: Span, invocation: Invocation) -> Iterator[FileEffect]:
+def _names_a_folder(act: Touches) -> bool:
+    """Whether it is known where the files are. Most scripts write somewhere, which is no cause to save."""
+    return UNKNOWN not in act.cwd and "/" in act.paths[-1].partition(UNKNOWN)[0]
+
+
+def _unsure_effects(act: Touches, span: Span, invocation: Invocation, step: Step) -> Iterator[FileEffect]:
     """Code mostly computes its paths, so one that is not known is saved for undo and is not held."""
     folder = invocation.local_path(act.cwd or ".")
     paths = [literal_arg(invocation.path(resolve(folder, path)), span) for path in act.paths]
     if act.verb is FileVerb.MOVE:
-        yield FileEffect(Access.MOVE, paths[0], invocation.step, is_recursive=True)
+        yield FileEffect(Access.MOVE, paths[0], step, is_recursive=True)
     is_recursive = act.verb in (FileVerb.DELETE_TREE, FileVerb.COPY_TREE)
-    yield FileEffect(_LAST_ACCESS[act.verb], paths[-1], invocation.step, is_recursive)
+    yield FileEffect(_LAST_ACCESS[act.verb], paths[-1], step, is_recursive)
 
 
 def _with_plain_eval(args: list[Arg], program: str) -> list[Arg]:

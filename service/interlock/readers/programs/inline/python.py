@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 
 from interlock.model.text import MARKERS, UNKNOWN
+from interlock.readers.programs.inline import python_clients
 from interlock.readers.programs.inline.acts import (
     Code,
     CodeAct,
@@ -50,6 +51,11 @@ _PATH_METHODS = {
     "read_text": FileVerb.READ,
     "read_bytes": FileVerb.READ,
 }
+_SAVING_METHODS = (
+    *("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle"),
+    *("save", "savefig", "savetxt", "imwrite"),
+)
+"""Methods of tables, documents and images, which replace the file that their first argument names."""
 _OPENERS = ("open", "io.open", "codecs.open", "gzip.open")
 _IMPORTERS = ("__import__", "importlib.import_module", "runpy.run_module")
 _INTERLOCK_MODULE = re.compile(r"interlock\.(?:cli|server|store|app)(?:\..*)?")
@@ -59,8 +65,21 @@ _FILENAME = "<inline code>"
 
 WORDS = (
     *("system", "subprocess", "spawn", "pexpect", "execl", "execv", ").git.", "repo.git.", "interlock"),
-    *("open", "shutil", "remove", "unlink", "truncate", "rename", "os.replace", "from os", "sqlite3"),
+    *(
+        "open",
+        "shutil",
+        "remove",
+        "unlink",
+        "truncate",
+        "rename",
+        "os.replace",
+        "from os",
+        "pathlib",
+        "fileinput",
+    ),
     *("write_text", "write_bytes", "read_text", "read_bytes"),
+    *(f".{method}(" for method in _SAVING_METHODS),
+    *python_clients.WORDS,
 )
 
 warnings.filterwarnings("ignore", module=_FILENAME)  # Faults of style in an agent's code are not ours to log.
@@ -89,6 +108,8 @@ def acts(code: Code) -> Iterator[CodeAct]:
         if _INTERLOCK_MODULE.fullmatch(module):
             yield Runs((INTERLOCK_INTERNALS,), line)
     yield from _acts_of_calls(names, values, code)
+    if not code.is_on_disk:  # A project's own scripts and tests manage their data as they see fit.
+        yield from python_clients.client_commands(names, values)
 
 
 def _acts_of_calls(names: Names, values: Values, code: Code) -> Iterator[CodeAct]:
@@ -153,14 +174,25 @@ def _file_uses(call: ast.Call, function: str, values: Values) -> Iterator[tuple[
             yield verb, paths
     elif function in _OPENERS and path:
         yield from ((verb, [path]) for verb in _verbs_of(_argument(call, "mode", place=1), values))
+    elif function in ("fileinput.input", "fileinput.FileInput") and path:
+        yield FileVerb.OVERWRITE if _argument(call, "inplace", place=1) else FileVerb.READ, [path]
     elif isinstance(call.func, ast.Attribute):
-        owner, method = call.func.value, call.func.attr
-        if method in _PATH_METHODS:
-            yield _PATH_METHODS[method], [owner]
-        elif method == "open" and values.texts(owner) != [UNKNOWN]:
-            yield from ((verb, [owner]) for verb in _verbs_of(_argument(call, "mode", place=0), values))
-        elif method == "rename" and path and values.texts(owner) != [UNKNOWN]:
-            yield FileVerb.MOVE, [owner, path]
+        yield from _method_uses(call, call.func, values)
+
+
+def _method_uses(
+    call: ast.Call, method: ast.Attribute, values: Values
+) -> Iterator[tuple[FileVerb, list[ast.expr]]]:
+    """Much that is no file has a method such as `open` or `save`, so those count only with a known path."""
+    owner, name = method.value, method.attr
+    if name in _PATH_METHODS:
+        yield _PATH_METHODS[name], [owner]
+    elif name == "open" and values.texts(owner) != [UNKNOWN]:
+        yield from ((verb, [owner]) for verb in _verbs_of(_argument(call, "mode", place=0), values))
+    elif name in ("rename", "replace") and len(call.args) == 1 and values.texts(owner) != [UNKNOWN]:
+        yield FileVerb.MOVE, [owner, call.args[0]]
+    elif name in _SAVING_METHODS and call.args and values.texts(call.args[0]) != [UNKNOWN]:
+        yield FileVerb.OVERWRITE, [call.args[0]]
 
 
 def _verbs_of(mode: ast.expr | None, values: Values) -> list[FileVerb]:

@@ -80,8 +80,10 @@ _RUBY_FILES = _by_function(
     }
 )
 _OPENERS = ("File.open", "fopen")
+_AWK_REDIRECT = re.compile(r'(>>?) *"([^"\\\n]++)" *(?:[;}\n]|\Z)')
+"""Such as `print > "out.txt"`. A comparison with a string, which is rare, is taken for one too."""
 
-JAVASCRIPT_WORDS = (*_STARTS_PROCESSES, "fs", "rimraf", "Deno.", "Bun.write")
+JAVASCRIPT_WORDS = (*_STARTS_PROCESSES, "fs", "rimraf", "Deno.", "Bun.write", "fetch")
 RUBY_WORDS = (
     *("system", "exec", "popen", "spawn", "passthru", "`", "qx", "%x", "Open3", "proc_open", "-|"),
     *("File", "IO.", "file", "fopen", "unlink", "rename", "rmtree", "remove_"),
@@ -92,6 +94,8 @@ def javascript_acts(code: Code) -> Iterator[CodeAct]:
     script = _Script(Tokens(SLASH_COMMENTS, code.text), code, joiner="+")
     starts_processes = any(word in code.text for word in _STARTS_PROCESSES)
     yield from script.acts(_JAVASCRIPT_RUNNERS if starts_processes else (), _JAVASCRIPT_FILES)
+    if not code.is_on_disk:
+        yield from script.web_requests()
 
 
 def ruby_acts(code: Code, joiner: str = "+") -> Iterator[CodeAct]:
@@ -113,6 +117,8 @@ def applescript_acts(code: Code) -> Iterator[CodeAct]:
 def awk_acts(code: Code) -> Iterator[CodeAct]:
     yield from _Script(Tokens(HASH_COMMENTS, code.text), code, joiner="+").acts(["system"], {})
     yield from (Runs(line, 1) for line, reader in awk_prints(code.text) if reader in ("sh", "bash"))
+    for redirect, path in _AWK_REDIRECT.findall(code.text):
+        yield Touches(FileVerb.APPEND if redirect == ">>" else FileVerb.OVERWRITE, (path,), 1)
 
 
 class _Script:
@@ -142,6 +148,15 @@ class _Script:
                 places = self._values.argument_places(at)
                 for mode in self._values.texts(places[1]) if places[1:] else ["r"]:
                     yield from self._touches(verb_of_mode(mode), at, folders)
+
+    def web_requests(self) -> Iterator[Runs]:
+        """Each `fetch` that names its method, as the `curl` that would send the same."""
+        for at, token in enumerate(self._tokens.texts):
+            places = self._values.argument_places(at) if token == "fetch" else []
+            if (method := self._option(places, "method")) is not None:
+                choices = [self._values.texts(method), self._values.texts(places[0])]
+                for words in combinations(choices, self._budget):
+                    yield Runs(("curl", "-X", *words), self._tokens.lines[at])
 
     def backticks(self) -> Iterator[Runs]:
         for at, token in enumerate(self._tokens.texts):

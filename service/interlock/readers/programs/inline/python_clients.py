@@ -1,0 +1,40 @@
+"""What Python code asks of a database or a web API, as the commands that would ask the same."""
+
+import ast
+from collections.abc import Iterator
+
+from interlock.readers.programs.inline.acts import Runs
+from interlock.readers.programs.inline.python_names import Names
+from interlock.readers.programs.inline.python_values import Values
+
+_SERVER_DRIVERS = ("psycopg", "asyncpg", "pymysql", "MySQLdb", "mysql.connector")
+_EXECUTES_SQL = ("execute", "executescript", "executemany")
+_SENDS_A_DELETE = ("requests.delete", "httpx.delete")
+
+WORDS = ("sqlite3", *_SERVER_DRIVERS, "requests", "httpx")
+
+
+def client_commands(names: Names, values: Values) -> Iterator[Runs]:
+    clients = _sql_clients(names, values)
+    for call in names.calls:
+        if not call.args:
+            continue
+        if names.full_name(call.func) in _SENDS_A_DELETE:
+            for url in values.texts(call.args[0]):
+                yield Runs(("curl", "-X", "DELETE", url), call.lineno)
+        elif clients and isinstance(call.func, ast.Attribute) and call.func.attr in _EXECUTES_SQL:
+            for sql in values.texts(call.args[0]):
+                yield from (Runs((*client, sql), call.lineno) for client in clients)
+
+
+def _sql_clients(names: Names, values: Values) -> list[tuple[str, str]]:
+    """The start of a command for each database that the code opens. A statement may go to any of them."""
+    clients = [
+        ("sqlite3", path)
+        for call in names.calls
+        if call.args and names.full_name(call.func) == "sqlite3.connect"
+        for path in values.texts(call.args[0])
+    ]
+    if any(module.startswith(_SERVER_DRIVERS) for module in names.imported):
+        clients.append(("psql", "-c"))
+    return list(dict.fromkeys(clients))
