@@ -5,7 +5,6 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from datetime import date, timedelta
 from functools import partial
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -22,7 +21,7 @@ _ROWS = 1_000_000
 _REPEATS = 5
 _TOO_SLOW_TO_REPEAT = 3_000
 _SESSION, _GATE, _PUSH = "present", "tdd.red-first", "git push --force origin main"
-_SINCE, _UNTIL = (date.today() - timedelta(days) for days in (230, 200))
+_SINCE, _UNTIL = (time.time() - days * 86_400 for days in (230, 200))
 
 
 def long_log(bench: Bench) -> Iterator[Result]:
@@ -112,14 +111,17 @@ def _pages(server: Server) -> Operations:
 
     key = json.loads(fetch("/api/sign-in", json.dumps({"token": server.reviewer_token}).encode()))["key"]
     headers["Authorization"] = f"Bearer {key}"
-    month = f"gate=pack.gate-7&tier=hard&from={_SINCE}&to={_UNTIL}"
+    month = f"gate=pack.gate-7&tier=hard&since={_SINCE}&until={_UNTIL}"
     paths = {
         "The inbox page": "/",
         "The sessions page": "/api/sessions",
         "The history page": "/api/history",
         "The history page, filtered to a gate, tier and month": f"/api/history?{month}",
-        "The history chart": "/api/stops",
-        "The history chart, filtered likewise": f"/api/stops?{month}",
+        "The history page, searched for a word that no entry has": "/api/history?search=zebra",
+        "The standing approvals page": "/api/standing",
+        "The snapshots page": "/api/snapshots",
+        "The history chart": "/api/counts",
+        "The history chart, filtered likewise": f"/api/counts?{month}",
         "`/metrics`": "/metrics",
     }
     return {work: partial(fetch, path) for work, path in paths.items()}
