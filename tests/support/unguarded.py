@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import select
 
+from interlock.app import sessions
 from interlock.app.upkeep import Upkeep
 from interlock.cli import main
 from interlock.model.prompts import Prompt
@@ -30,6 +31,8 @@ def write_lock():
     transaction._LOCK_HEAD = select(head)
     engines.Sqlite.transaction = lambda self: self.reader.connect()
     engines.Postgres.lock_schema = lambda self, connection: None
+    # On Postgres, marking a session as active would lock its row, and so stand in for the write lock.
+    sessions.after_activity = lambda session, asker, now: session
 
 
 def commit_before_reply():

@@ -16,17 +16,19 @@ R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., object])
 
 
+state_dir_option = click.option(
+    "--state-dir",
+    envvar="INTERLOCK_STATE_DIR",
+    show_envvar=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    default=default_state_dir,
+    show_default="the user's state folder",
+    help="Where Interlock keeps its files.",
+)
+
+
 def storage_options(command: F) -> F:
     """Adds the parameters `state_dir` and `database`."""
-    state_dir = click.option(
-        "--state-dir",
-        envvar="INTERLOCK_STATE_DIR",
-        show_envvar=True,
-        type=click.Path(file_okay=False, path_type=Path),
-        default=default_state_dir,
-        show_default="the user's state folder",
-        help="Where Interlock keeps its files.",
-    )
     database = click.option(
         "--database",
         envvar="INTERLOCK_DATABASE",
@@ -35,7 +37,7 @@ def storage_options(command: F) -> F:
         show_default="SQLite in the state folder",
         help="A postgresql:// or sqlite:/// URL.",
     )
-    return state_dir(database(command))
+    return state_dir_option(database(command))
 
 
 def with_store(state_dir: Path, database: str | None, work: Callable[["Store"], Awaitable[R]]) -> R:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from interlock.cli.storage import state_dir_option
 from interlock.model.visible import abridged, visible
-from interlock.server.settings import default_state_dir
 
 if TYPE_CHECKING:
     from interlock.disk.snapshots import Snapshot, Snapshots
@@ -31,15 +31,7 @@ _LONGEST_LABEL = 100
 @click.option(
     "--limit", type=click.IntRange(1, 10_000), default=50, show_default=True, help="How many to list."
 )
-@click.option(
-    "--state-dir",
-    envvar="INTERLOCK_STATE_DIR",
-    show_envvar=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    default=default_state_dir,
-    show_default="the user's state folder",
-    help="Where Interlock keeps its files.",
-)
+@state_dir_option
 def command(
     snapshot_id: str | None, yes: bool, lists: bool, every_project: bool, limit: int, state_dir: Path
 ) -> None:
