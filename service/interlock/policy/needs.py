@@ -40,7 +40,7 @@ class Need:
         self.matcher = matcher
         self._tables = tables
 
-    def is_met(self, text: str, *, has_input: bool = False) -> bool:
+    def is_met(self, text: str, has_input: bool = False) -> bool:
         """`has_input` says that the program may be given more to read than `text` spells out."""
         for finds in self._argument_finders:
             if not finds(text):
@@ -65,7 +65,8 @@ class Need:
         shape, rule = self.matcher.shape, self.matcher.rule
         regexes = [_option_regex(option, self._tables) for option in shape.options]
         for variable in rule.env:
-            regexes.append(_any_of(re.escape(name.lower()) for name in variable.partition("=")[0].split("|")))
+            names = variable.partition("=")[0].lower().split("|")
+            regexes.append(_any_of(rf"{re.escape(name)}\+?=" for name in names))
         if shape.subcommands:
             regexes.append(_any_of(_subcommand_regex(globs) for globs in shape.subcommands))
         if rule.operands and not self.matcher.paths:

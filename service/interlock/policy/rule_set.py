@@ -72,6 +72,8 @@ class RuleSet:
         for matcher in self.matchers:
             self.need(matcher).compile()
             matcher.compile()
+        for table in (*self._tables.values(), *SUBCOMMANDS.values()):
+            table.name("--help")  # A table is indexed when it is first asked.
         for patterns in self._all_paths.values():
             patterns.compile()
 

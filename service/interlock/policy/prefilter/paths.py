@@ -44,6 +44,11 @@ class PathWatch:
         self._first_names = _automaton({key: (key, "|".join(rests)) for key, rests in first_names.items()})
         self._later_names = _automaton(dict.fromkeys(later_names, True))
 
+    def compile(self) -> None:
+        """Do now what the first tests would."""
+        for _, rest in self._first_names.values():
+            _matcher(rest)
+
     def may_be_named_in(self, text: str) -> bool:
         """`text` is flattened. Its relative paths must start in a folder of which this says no."""
         if self._watches_everything or "~" in text or (".." in text and _goes_up(text)):

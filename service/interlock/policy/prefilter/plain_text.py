@@ -1,7 +1,7 @@
 """Cutting plain shell text into its commands, with one regular expression.
 
-Text is plain if bash and zsh would both run it as it stands: a list of simple commands, with no expansion,
-no assignment and no grouping. Globs and `~` are allowed.
+Text is plain if bash and zsh would both run it as it stands: a list of simple commands, with no grouping
+and no substitution. Globs and `~` are allowed. A command that expands a variable is marked.
 """
 
 import re
@@ -11,6 +11,8 @@ _BARE = r"""[^\n'"\\$`;&|<>(){}#]++"""
 """Unquoted words, and the blanks between them."""
 _SINGLE_QUOTED = r"'[^']*+'"
 _DOUBLE_QUOTED = r""" " (?: [^"\\$`]++ | \\[^\n] | \$(?=["\s|/)]) )*+ " """
+_VARIABLE = r"\$ (?: \? | [A-Za-z_]\w*+ | \{[A-Za-z_]\w*+\} ) (?!\[)"
+_EXPANDED = rf"""(?P<expands> {_VARIABLE} | " (?: [^"\\$`]++ | \\[^\n] | {_VARIABLE} )*+ " )"""
 _ESCAPED = r"\\[^\n] | (?<=[ \t])\\\n"
 _INERT_BRACES = r"\{[\w^-]++\} | (?<=[ \t^])\{\}"
 """As in `@{u}` or `{owner}`. With no comma or dots in them, braces are only text."""
@@ -44,11 +46,11 @@ _HEREDOC = rf"""
 # Python's `re` loses track of named groups inside `*+`, so the arguments use the longer `(?>...*)`.
 _COMMAND = re.compile(
     rf"""
-    (?: \A | && | \|\| | (?P<pipe> \| ) | [;\n] ) {_BLANK_LINES} {_COMMENT_LINES}
-    (?P<program> [\w./+-]++ ) {_END_OF_WORD}
+    (?: \A | (?!\A) (?: && | \|\| | (?P<pipe> \| ) | [;\n] ) ) {_BLANK_LINES} {_COMMENT_LINES}
+    (?P<program> [\w./+-]++ {_END_OF_WORD} | [A-Za-z_][A-Za-z0-9_]*+= )
     (?P<arguments> (?>
         (?: {_BARE} | {_SINGLE_QUOTED} | {_DOUBLE_QUOTED} | {_REDIRECT} | {_ESCAPED} | {_INERT_BRACES}
-          | {_INNER_HASH} | {_MESSAGE}
+          | {_INNER_HASH} | {_EXPANDED} | {_MESSAGE}
         )*
     ))
     (?: {_HEREDOC} )?
@@ -58,21 +60,13 @@ _COMMAND = re.compile(
     re.VERBOSE,
 )
 
-PlainCommand = tuple[str, str, str, str, str, str, str, str, str, str]
-"""The groups above, in order: pipe, program, arguments, writes, reads, message_tag, tag, after_tag, heredoc
-and rest. A group that is absent is empty.
+PlainCommand = tuple[str, str, str, str, str, str, str, str, str, str, str]
+"""The groups above, in order: pipe, program, arguments, writes, reads, expands, message_tag, tag, after_tag,
+heredoc and rest. A group that is absent is empty. Of an assignment, the program is the start: `NAME=`.
 """
 
 plain_commands: Callable[[str], list[PlainCommand]] = _COMMAND.findall
 """If the text is not plain, the last command has only a `rest`."""
-
-
-def plain_command(
-    program: str, arguments: str, heredoc: str, *, is_piped: bool, reads: bool, writes: bool
-) -> PlainCommand:
-    pipe = "|" if is_piped else ""
-    return pipe, program, arguments, ">" if writes else "", "<" if reads else "", "", "", "", heredoc, ""
-
 
 _QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.""", re.DOTALL)
 

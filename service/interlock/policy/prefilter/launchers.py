@@ -1,0 +1,75 @@
+"""The profiles of programs that can start others."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from interlock.model.text import UNKNOWN
+from interlock.policy.needs import flattened
+from interlock.policy.prefilter.profile import Profile
+from interlock.policy.prefilter.python_code import opened_files
+from interlock.policy.prefilter.ruled import Guarded, Ruled
+from interlock.readers.programs.inline import LANGUAGES
+from interlock.readers.programs.launching import may_launch
+
+_ONLY_CODE = re.compile(r""" -c (?:'(?P<single>[^']*+)'|"(?!\$)(?P<double>(?:[^"\\]++|\\.)*+)")(?![^ ])""")
+_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\([$`"\\])""")
+_AWK_PROGRAM = re.compile(r"""(?: -F ?(?:[^\s'"\\]++|'[^']++'))? '[^-']""")
+
+KnownProfile = Callable[[str], Profile | None]
+"""The profile of a program, unless neither a rule nor a reader has anything to say about it."""
+
+
+class Launcher(Ruled):
+    """Any of its words may be a program that it starts, with any of the rest."""
+
+    def __init__(self, name: str, guarded: Guarded, known: KnownProfile, *, may_be_script: bool) -> None:
+        super().__init__(name, guarded, may_be_script=may_be_script)
+        self._known = known
+
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        return not self._may_start(arguments, fed, sees_disk) and self.meets_no_rule(
+            arguments, fed, sees_disk
+        )
+
+    meets_no_rule = Ruled.is_harmless
+
+    def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        """Whether it may start something that matters, or ask the disk."""
+        matters = partial(self._matters, arguments, sees_disk)
+        return bool(fed) or may_launch(self._name, flattened(arguments), sees_disk, matters)
+
+    def _matters(self, arguments: str, sees_disk: bool, word: str) -> bool:
+        profile = self._known(word)
+        if profile is None:
+            return False
+        if isinstance(profile, Launcher) or profile.writes_known_text:
+            return True
+        if word == "git" and arguments.startswith(" git "):
+            arguments = arguments.removeprefix(" git")
+        return not profile.is_harmless(arguments, "", sees_disk)
+
+
+class Awk(Launcher):
+    def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        if not _AWK_PROGRAM.match(arguments) or " -e" in arguments or " --" in arguments:
+            return super()._may_start(arguments, fed, sees_disk)
+        # Its program is an argument, so its input is only data.
+        return LANGUAGES["awk"].may_act(flattened(arguments), sees_disk)
+
+
+class Python(Launcher):
+    def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        if code := _ONLY_CODE.match(arguments):
+            text = code["single"] or _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", code["double"] or "")
+            return self._may_matter(text, sees_disk) or " -c" in flattened(arguments[code.end() :])
+        if UNKNOWN in fed or (fed and self._may_matter(fed, sees_disk)):
+            return True
+        return super()._may_start(arguments, "", sees_disk)
+
+    def _may_matter(self, code: str, sees_disk: bool) -> bool:
+        paths = opened_files(code)
+        if not paths:
+            return paths is None
+        redirects = filter(None, map(self._known, "<>"))
+        return not all(each.is_harmless(f" {' '.join(paths)}", "", sees_disk) for each in redirects)

@@ -1,0 +1,93 @@
+"""Taking off what only sets the scene for a command: `A=1`, `export A=1`, `timeout 5` or `python -m`."""
+
+import re
+from typing import NamedTuple
+
+from interlock.readers.programs.git.config import COMMAND_VARIABLES
+from interlock.readers.programs.inline import LANGUAGES, language_of
+from interlock.readers.programs.inline.python import program_for
+from interlock.readers.programs.launching import TASK_RUNNERS
+from interlock.readers.programs.wrappers import PACKAGE_PROGRAMS, WRAPPERS, Wrapper
+from interlock.readers.shell.evaluate.shells import USUAL_VARIABLES
+
+_NEXT_WORD = re.compile(r" +([A-Za-z_][A-Za-z0-9_]*+=|[\w./+][\w./+-]*+(?![^ \t]))")
+"""One that is no option and has no quotes. Of an assignment, it is only the start: `NAME=`."""
+_VALUE = re.compile(r"""(?:[\w./:,@%+-]*+|'[\w./:,@%+= -]*+'|"[\w./:,@%+= -]*+")(?![^ \t])""")
+_SCRIPT_OR_MODULE = re.compile(r" (?:-m (\w[\w.]*+)|([\w./][\w./-]*\.py))(?![^ \t])")
+_STEER_THE_READERS = frozenset(
+    {*USUAL_VARIABLES, *COMMAND_VARIABLES, "HOME", "PWD", "OLDPWD", "CDPATH", "BASH_ENV", "argv"}
+)
+"""Variables whose assignment changes how later commands are read. So do all that start with `GIT_`."""
+_RENAME_THEIR_COMMAND = ("runpy", "nix run", "hatch run")
+
+
+class Rest(NamedTuple):
+    """The command that follows a prefix."""
+
+    program: str
+    arguments: str
+    setting: str = ""
+    """What the prefix puts in the environment, as one more argument: ` NAME=value`."""
+
+
+def may_be_prefix(program: str) -> bool:
+    if program == "export" or program.endswith("="):
+        return True
+    language = language_of(program)
+    return language is LANGUAGES["python"] if language else program in WRAPPERS
+
+
+def after_prefix(program: str, arguments: str, *, may_read_files: bool) -> Rest | None:
+    """None unless the first words leave no doubt about the one command that is run.
+
+    `may_read_files` says that the readers could look into a file: one on disk, or one that the call wrote.
+    """
+    if program.endswith("="):
+        return _after_assignment(program, arguments)
+    if program == "export":
+        rest = _next_command(arguments)
+        return rest if rest and rest.program.endswith("=") else None
+    if may_read_files and (program in TASK_RUNNERS or program not in WRAPPERS):
+        return None
+    if program in WRAPPERS:
+        return _after_wrapper(program, arguments)
+    if found := _SCRIPT_OR_MODULE.match(arguments):
+        return Rest(program_for(found[1] or found[2]), arguments[found.end() :])
+    return None
+
+
+def _next_command(text: str) -> Rest | None:
+    word = _NEXT_WORD.match(text)
+    return Rest(word[1], text[word.end() :]) if word else None
+
+
+def _after_assignment(start: str, text: str) -> Rest | None:
+    name, value = start.removesuffix("="), _VALUE.match(text)
+    if not value or name in _STEER_THE_READERS or name.startswith("GIT_"):
+        return None
+    after = text[value.end() :]
+    rest = _next_command(after) if after.strip() else Rest("true", "")
+    return Rest(rest.program, rest.arguments, f" {start}{value[0]}") if rest else None
+
+
+def _after_wrapper(program: str, arguments: str) -> Rest | None:
+    name, rest = program, _next_command(arguments)
+    while rest and f"{name} {rest.program}" in WRAPPERS:
+        name, rest = f"{name} {rest.program}", _next_command(rest.arguments)
+    wrapper = WRAPPERS[name]
+    if WRAPPERS[program].alias_of or name in _RENAME_THEIR_COMMAND or not _only_passes_on(wrapper):
+        return None
+    for _ in range(wrapper.skips or 0):
+        rest = _next_command(rest.arguments) if rest and not rest.program.endswith("=") else None
+    if rest is None or (rest.program.endswith("=") and not wrapper.assigns):
+        return None
+    if wrapper.names_package and (rest.program in PACKAGE_PROGRAMS or rest.program.endswith(".py")):
+        return None
+    return rest
+
+
+def _only_passes_on(wrapper: Wrapper) -> bool:
+    """Whether it runs its operands here, as they stand."""
+    if wrapper.skips is None or wrapper.is_remote or wrapper.starts_container:
+        return False
+    return not (wrapper.marks or wrapper.joins or wrapper.each or wrapper.program)

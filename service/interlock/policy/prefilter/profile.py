@@ -1,0 +1,51 @@
+"""What the prefilter knows of a program, and the profiles of those that no rule names."""
+
+import re
+
+
+class Profile:
+    """A program that must always be read in full. Its subclasses are for the others."""
+
+    writes_known_text = False
+    """Whether the readers follow what it puts in a file, so that a later command may be given that."""
+    ignores_values = False
+    """Whether it is harmless whatever the variables in its arguments hold."""
+    is_prefix = False
+    """Whether it may only set the scene for another command, as `timeout 5` and `A=1` do."""
+
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        """`arguments` is the plain text after the program's name.
+
+        `fed` is all the text that the call may give it to read, by a pipe, a heredoc or a file that it wrote.
+        """
+        return False
+
+
+class TakesText(Profile):
+    """A program such as `echo`, which no rule names."""
+
+    ignores_values = True
+
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        return True
+
+
+class _Builtin(Profile):
+    """A builtin of the shell, in the one form in which it changes nothing about the commands after it."""
+
+    def __init__(self, form: str, *, reads_script: bool = False) -> None:
+        self._has_form = re.compile(form).match
+        self._reads_script = reads_script
+
+    def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        if self._reads_script and (fed or sees_disk):
+            return False
+        return self._has_form(arguments) is not None
+
+
+BUILTINS: dict[str, Profile] = {
+    "printf": _Builtin(r""" (?:'[^-']|"[^-"$]|[\w%])"""),  # Its option `-v` assigns.
+    "set": _Builtin(r"(?: [-+][euxo]+| pipefail)+ *\Z"),
+    "exit": _Builtin(r"(?: [0-9]+)? *\Z"),
+    **dict.fromkeys(("source", "."), _Builtin(r" [\w./-]+/activate *\Z", reads_script=True)),
+}

@@ -1,0 +1,78 @@
+"""Choosing each program's profile, from the rules and the readers' tables."""
+
+from functools import lru_cache
+
+from interlock.model.effects import Access
+from interlock.policy.path_patterns import PathPattern
+from interlock.policy.prefilter.launchers import Awk, Launcher, Python
+from interlock.policy.prefilter.paths import PathWatch
+from interlock.policy.prefilter.prefixes import may_be_prefix
+from interlock.policy.prefilter.profile import BUILTINS, Profile, TakesText
+from interlock.policy.prefilter.ruled import Git, Guarded, Ruled
+from interlock.policy.rule_set import RuleSet
+from interlock.policy.unknown_programs import TAKES_TEXT
+from interlock.readers.other_shells import OTHER_SHELLS
+from interlock.readers.programs import access
+from interlock.readers.programs.git.reading import is_git
+from interlock.readers.programs.inline import LANGUAGES, language_of
+from interlock.readers.programs.launching import is_launcher
+from interlock.readers.shell.evaluate.reader import SHELL_WORDS, SHELLS
+
+_KEPT_PROFILES = 4_096
+_LAUNCHER_KINDS = {LANGUAGES["python"]: Python, LANGUAGES["awk"]: Awk}
+
+
+class Profiles:
+    """The profile of each program under one set of rules, made when it is first needed."""
+
+    def __init__(self, rules: RuleSet, unusual_home: str, *, protects_branches: bool) -> None:
+        """`unusual_home` is the home folder, if that is not where a `PathWatch` expects one."""
+        # The home folder, those above it and any glob in it hold guarded paths, as this pattern's do.
+        any_patterns = [PathPattern.parse(f"{unusual_home}/.guarded")] if unusual_home else []
+        read_patterns = list(any_patterns)
+        for matcher in rules.matchers:
+            for paths in matcher.paths:
+                any_patterns += paths.patterns.included
+                if Access.READ in paths.accesses:
+                    read_patterns += paths.patterns.included
+        self.guarded = Guarded(rules, PathWatch(any_patterns), PathWatch(read_patterns), protects_branches)
+        self.of = lru_cache(maxsize=_KEPT_PROFILES)(self._profile)
+        self._known = lru_cache(maxsize=_KEPT_PROFILES)(self._known_profile)
+
+    def _is_known(self, name: str) -> bool:
+        """Whether a rule or a reader has anything to say about a program of this name."""
+        if name in self.guarded.rules.index or name in access.WRITERS or name in access.READERS:
+            return True
+        return _is_always_read(name) or is_launcher(name)
+
+    def _known_profile(self, name: str) -> Profile | None:
+        if not self._is_known(name):
+            return None
+        return Profile() if name in BUILTINS else self.of(name)  # What a launcher starts is no builtin.
+
+    def _profile(self, program: str) -> Profile:
+        if program in ("git", "/usr/bin/git"):
+            return Git(self.guarded)
+        if program in BUILTINS and program not in self.guarded.rules.index:
+            return BUILTINS[program]
+        if program in TAKES_TEXT and not self._is_known(program):
+            return TakesText()
+        name = program.rpartition("/")[2].lower().removesuffix(".exe")
+        profile = self._by_name(name, may_be_script="/" in program)
+        profile.is_prefix = may_be_prefix(program)
+        return profile
+
+    def _by_name(self, name: str, *, may_be_script: bool) -> Profile:
+        if _is_always_read(name) or name.endswith("="):
+            return Profile()
+        if not is_launcher(name):
+            return Ruled(name, self.guarded, may_be_script=may_be_script)
+        language = language_of(name)
+        kind = _LAUNCHER_KINDS.get(language, Launcher) if language else Launcher
+        return kind(name, self.guarded, self._known, may_be_script=may_be_script)
+
+
+def _is_always_read(name: str) -> bool:
+    if name in SHELL_WORDS or is_git(name) or name.startswith("mkfs."):
+        return True
+    return name in SHELLS or name in OTHER_SHELLS
