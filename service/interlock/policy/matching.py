@@ -9,6 +9,7 @@ from functools import cache
 from interlock.model.effects import Access, FileEffect
 from interlock.model.text import UNKNOWN, Arg, arg, has_glob
 from interlock.policy.checks import CHECKS
+from interlock.policy.folder_contents import misses_listed_files
 from interlock.policy.path_patterns import PathPatterns
 from interlock.policy.rules import CallPattern, Exemption, Rule, listed
 from interlock.readers.programs import access
@@ -152,7 +153,7 @@ class RuleMatcher:
 
         An option that no table knows is read both with and without a value, and either reading counts.
         """
-        paths = self._reached_paths(files, command_line.invocation.site.home) if files else []
+        paths = self._reached_paths(files, command_line) if files else []
         if self.paths and not paths:
             return []
         if not command_line.parsed.doubtful:
@@ -162,12 +163,15 @@ class RuleMatcher:
                 return causes
         return []
 
-    def _reached_paths(self, files: Sequence[FileEffect], home: str) -> list[Arg]:
+    def _reached_paths(self, files: Sequence[FileEffect], command_line: CommandLine) -> list[Arg]:
+        home = command_line.invocation.site.home
+        looks_into_folders = self.check is not None and self.check.looks_into_folders
         return [
             effect.path
             for guarded in self.paths
             for effect in files
             if effect.access in guarded.accesses and guarded.patterns.are_reached_by(effect, home)
+            if not (looks_into_folders and misses_listed_files(effect, guarded.patterns, command_line))
         ]
 
     def _causes(self, command_line: CommandLine, paths: list[Arg]) -> list[Arg]:

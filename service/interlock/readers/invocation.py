@@ -1,11 +1,12 @@
 """What the interpreter reports, and what it can be asked to follow."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from msgspec import Struct
 
 from interlock.model.effects import Run, ScriptLine, Step
+from interlock.model.facts import Answer, Question
 from interlock.model.paths import is_within, resolve
 from interlock.model.text import UNKNOWN, Arg, Quoted, arg, pattern_of, with_pattern
 from interlock.readers.shell.scope import Scope
@@ -45,6 +46,10 @@ class Site(Struct, frozen=True):
     """In a new container: each mounted folder, with no slash at its end, and that folder on the host."""
 
 
+def _no_answer(_: Question) -> None:
+    return None
+
+
 @dataclass(slots=True)
 class Invocation:
     """One run of a program. A redirect is reported as a run of `>` or `<` on its file.
@@ -65,6 +70,8 @@ class Invocation:
     files: Files
     site: Site
     step: Step
+    ask: Callable[[Question], Answer | None] = _no_answer
+    """The same as `Inspector.ask`."""
 
     @property
     def cwd(self) -> str:

@@ -177,7 +177,7 @@ CHECKS = {
     "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z0-9]*r|rimraf|del-cli|find|[*(]"),
     "precious-destination": Check(_destination),
     "in-use": Check(_in_use),
-    "live-settings": Check(_live_settings),
+    "live-settings": Check(_live_settings, looks_into_folders=True),
     "outside-project": Check(_outside_project),
     "source": Check(_sources),
     "device": Check(_devices),

@@ -4,7 +4,8 @@ import binascii
 import re
 from collections.abc import Callable, Iterator
 
-from interlock.model.paths import basename
+from interlock.model.facts import CannotTell, GitSetup, Setup
+from interlock.model.paths import basename, is_within
 from interlock.model.text import (
     DOWNLOADED,
     ENVIRONMENT,
@@ -182,7 +183,10 @@ def _download(invocation: Invocation) -> str:
 def _git(invocation: Invocation) -> str:
     argv = invocation.argv
     if argv[1:] == ["rev-parse", "--show-toplevel"]:
-        return invocation.cwd + "\n"  # The nearest folder that it could be.
+        return _work_tree(invocation) + "\n"
+    if argv[1:] == ["rev-parse", "--show-cdup"]:
+        root, cwd = _work_tree(invocation), invocation.cwd
+        return "../" * cwd.count("/", len(root)) + "\n" if is_within(cwd, root) else UNKNOWN
     if "ls-files" in argv or "--name-only" in argv:
         return f"./{UNKNOWN}\n"
     if "rev-parse" not in argv and ("-q" in argv or "--quiet" in argv):
@@ -190,6 +194,19 @@ def _git(invocation: Invocation) -> str:
     if argv[1:2] == ["diff"] and not any(".." in word for word in argv):
         return WORK_TREE_DIFF
     return formats.git_line(argv) or UNKNOWN
+
+
+def _work_tree(invocation: Invocation) -> str:
+    """The root of the repository. Where the disk does not say, the nearest folder that it could be."""
+    cwd = invocation.cwd
+    setup = None if UNKNOWN in cwd or invocation.site.is_remote else invocation.ask(GitSetup(cwd))
+    if isinstance(setup, CannotTell):
+        return UNKNOWN
+    if not isinstance(setup, Setup) or not setup.root:
+        return cwd
+    below = setup.folder.removeprefix(setup.root)
+    # Git resolves links, but the project is known by the name that the agent uses.
+    return cwd.removesuffix(below) if cwd.endswith(below) else setup.root
 
 
 def _terraform(invocation: Invocation) -> str:

@@ -7,6 +7,7 @@ from interlock.model.effects import Access, FileEffect
 from interlock.model.requests import Dialect
 from interlock.model.text import FOUND, arg, pattern_of, with_pattern
 from interlock.readers.patches import patch_changes
+from interlock.readers.programs.access.searches import source_globs
 from interlock.readers.tools import catalog
 from interlock.readers.tools.catalog import Kind
 from interlock.readers.tools.commands import carry, command_text
@@ -71,7 +72,9 @@ def _search(use: ToolUse, arguments: Arguments) -> None:
     for path in _given_paths(arguments) or ["."]:
         use.touch(Access.READ, path, is_recursive=True)
         searched = use.files[-1]
-        for glob in texts_of(arguments, catalog.FILE_FILTER):
+        globs = texts_of(arguments, catalog.FILE_FILTER)
+        searched.is_recursive = not source_globs(globs)
+        for glob in globs:
             below = "/" + FOUND + glob.replace("**/", "")
             found = with_pattern(searched.path + below, pattern_of(searched.path) + below, NO_SPAN)
             use.files.append(FileEffect(Access.READ, found, searched.step))

@@ -10,11 +10,13 @@ from collections.abc import Iterable, Iterator
 from interlock.model.effects import Access, FileEffect
 from interlock.model.text import FOUND, UNKNOWN, arg
 from interlock.readers.invocation import Invocation
-from interlock.readers.programs.access import archives, copying, irregular, network, simple
+from interlock.readers.programs.access import archives, copying, irregular, network, searches, simple
 from interlock.readers.programs.access.usage import Touch
 from interlock.readers.programs.command_line import CommandLine
 
-_USAGES = simple.USAGES | copying.USAGES | archives.USAGES | network.USAGES | irregular.USAGES
+_USAGES = (
+    simple.USAGES | searches.USAGES | copying.USAGES | archives.USAGES | network.USAGES | irregular.USAGES
+)
 
 
 def _programs_that(*accesses: Access) -> frozenset[str]:

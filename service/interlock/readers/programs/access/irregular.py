@@ -34,6 +34,7 @@ _CHMOD = Options("R|recursive reference=", abbreviates=True)
 _MODE = re.compile(r"[0-7]{1,5}|[ugoa]*[-+=][^/]*")
 _SHUTS_OWNER_OUT = re.compile(r"0*[0-6]?[0-7]{1,2}|(?:.*,)?[ua]*[-=].*")
 _SSH_KEYGEN = Options("f= t= N= C= b= P= m= R= F= a= p")
+_LOSES_ROWS = re.compile(r"\b(?:delete|update|replace|drop)\b|\.(?:restore|read)\b", re.IGNORECASE)
 _PATCH_HEADER = re.compile(r"^--- ([^\t\n]++).*+\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
 
 
@@ -51,7 +52,7 @@ def _awk(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     return each(Access.OVERWRITE if "inplace" in parsed.all("--include") else Access.READ, files)
 
 
-def _uniq(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+def _input_and_output(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     yield from each(Access.READ, parsed.operands[:1])
     yield from each(Access.OVERWRITE, parsed.operands[1:2])
 
@@ -130,13 +131,21 @@ def _pid_file(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     return each(Access.READ, parsed.all("--pidfile"))
 
 
-def _sqlite(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
+def _sqlite(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    """A statement that replaces rows loses them, as `sed -i` loses lines."""
+    script = "\n".join([*parsed.all("--command"), *parsed.operands[1:], invocation.stdin or ""])
+    change = Access.OVERWRITE if _LOSES_ROWS.search(script) else Access.EDIT
     for word in parsed.operands[:1]:
         if word != ":memory:":
             path = arg(word.removeprefix("file:").partition("?")[0], word.span)
             yield Touch(Access.READ, path)
             if not parsed.first("--readonly"):
-                yield Touch(Access.EDIT, path)
+                yield Touch(change, path)
+
+
+def _ffmpeg(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    """Without `-y` it asks before it replaces its output."""
+    return each(Access.OVERWRITE, invocation.argv[-1:] if "-y" in invocation.argv[:-1] else [])
 
 
 USAGES = by_program(
@@ -144,7 +153,7 @@ USAGES = by_program(
         "<": Usage(Options(), _input_redirect, READS),
         ">": Usage(Options(), _output_redirect, WRITES),
         "awk gawk mawk": Usage(_AWK, _awk, READS | WRITES, changes_with=re.compile("inplace")),
-        "uniq": Usage(_UNIQ, _uniq, READS | WRITES),
+        "uniq": Usage(_UNIQ, _input_and_output, READS | WRITES),
         "sd": Usage(_SD, _sd, READS | WRITES),
         "truncate": Usage(_TRUNCATE, _truncate, WRITES),
         "chmod": Usage(_CHMOD, _chmod, frozenset({Access.EDIT})),
@@ -154,6 +163,8 @@ USAGES = by_program(
         "dd": Usage(Options(), _dd, READS | WRITES),
         "patch": Usage(_PATCH, _patch, ANYTHING - READS - {Access.MOVE}),
         "openssl": Usage(_OPENSSL, _openssl, READS | WRITES),
-        "sqlite3": Usage(SQLITE, _sqlite, READS | {Access.EDIT}),
+        "sqlite3": Usage(SQLITE, _sqlite, READS | WRITES),
+        "ffmpeg": Usage(Options(), _ffmpeg, frozenset({Access.OVERWRITE})),
+        "json.tool": Usage(Options("indent="), _input_and_output, READS | WRITES),
     }
 )

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from interlock.model.effects import Access
-from interlock.model.text import arg
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs.access.usage import Touch, Usage, any_option, by_program, each
 from interlock.readers.programs.options import Options, Parsed
@@ -23,8 +22,6 @@ class _Simple:
     """Its first operand is an expression or a mode, unless one of these supplies that."""
     recursive: str = ""
     """Options with which it descends into folders. `ALWAYS` needs none."""
-    searches_here: bool = False
-    """When it descends and is given no file, it starts from the working folder."""
     inert: str = ""
     """Options with which it leaves its operands alone, or shows nothing of them."""
     variant: tuple[str, Access] | None = None
@@ -44,7 +41,7 @@ class _Simple:
             changes_with = any_option(options, *changing.split())
         return Usage(options, self._touches, frozenset(filter(None, accesses)), changes_with=changes_with)
 
-    def _touches(self, parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    def _touches(self, parsed: Parsed, _: Invocation) -> Iterator[Touch]:
         yield from each(Access.OVERWRITE, parsed.all(*self.outputs.split()))
         access = self.access
         if self.variant and parsed.first(*self.variant[0].split()):
@@ -55,14 +52,11 @@ class _Simple:
         if self.expression and not parsed.first(*self.expression.split()):
             files = files[1:]
         is_recursive = self.recursive == ALWAYS or bool(parsed.first(*self.recursive.split()))
-        if self.searches_here and is_recursive and not files and invocation.stdin is None:
-            files = [arg(".", invocation.argv[0].span)]
         yield from each(access, files, is_recursive)
 
 
 _READ, _OVERWRITE, _EDIT = Access.READ, Access.OVERWRITE, Access.EDIT
 _IN_PLACE = ("--in-place", _OVERWRITE)
-_CONTEXT = "A|after-context= B|before-context= C|context= m|max-count="
 
 _TABLE = {
     "cat tac rev less more most bat batcat zcat bzcat xzcat zless hexdump hd column fold fmt expand pr comm"
@@ -89,28 +83,6 @@ _TABLE = {
         "r|recursive q|brief x|exclude= X|exclude-from= I|ignore-matching-lines= U= C= W|width= L|label=",
         recursive="--recursive",
         inert="--brief",
-    ),
-    "grep egrep fgrep zgrep": _Simple(
-        _READ,
-        f"e|f|regexp|file|expression= r|R|dereference-recursive|recursive {_CONTEXT} include= exclude="
-        " exclude-dir= d|directories= D|devices= label="
-        " q|c|l|L|quiet|silent|count|files-with-matches|files-without-match|quiet-match",
-        expression="--expression",
-        recursive="--recursive --directories",
-        searches_here=True,
-        inert="--quiet-match",
-        abbreviates=False,
-    ),
-    "rg ag ack": _Simple(
-        _READ,
-        f"e|f|regexp|file|expression= {_CONTEXT} g|glob= iglob= t|type= T|type-not= r|replace= j|threads="
-        " M|max-columns= d|max-depth= E|encoding= color= sort= ignore-file= max-filesize="
-        " q|c|l|quiet|count|count-matches|files-with-matches|files-without-match|files|quiet-match",
-        expression="--expression",
-        recursive=ALWAYS,
-        searches_here=True,
-        inert="--quiet-match",
-        abbreviates=False,
     ),
     "jq": _Simple(_READ, "f|from-file indent= L=", expression="--expression", abbreviates=False),
     "yq": _Simple(
@@ -149,6 +121,14 @@ _TABLE = {
         _EDIT, "R|recursive reference= from=", expression="--reference", recursive="--recursive"
     ),
     "chattr chflags setfacl": _Simple(_EDIT, "R|recursive m|modify= x|remove=", recursive="--recursive"),
+    "cc c++ gcc g++ clang clang++ pandoc": _Simple(None, "o|output=", outputs="--output", abbreviates=False),
+    "mogrify": _Simple(_OVERWRITE, abbreviates=False),
+    "venv virtualenv": _Simple(
+        None, "clear p|python= prompt=", recursive=ALWAYS, variant=("--clear", Access.DELETE)
+    ),
+    "jupyter jupyter-nbconvert nbconvert": _Simple(
+        None, "inplace clear-output to=", variant=("--inplace --clear-output", _OVERWRITE), abbreviates=False
+    ),
     "pg_dump pg_dumpall": _Simple(None, "f|file=", outputs="--file"),
     "mysqldump": _Simple(None, "r|result-file= p|password? u|user= h|host=", outputs="--result-file"),
 }

@@ -153,6 +153,7 @@ class Context(Struct, frozen=True):
             self.reading.files,
             self.site,
             step,
+            self.reading.inspector.ask,
         )
 
     def undecided(self, printed: str = "") -> Outcome:

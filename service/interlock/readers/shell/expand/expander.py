@@ -140,7 +140,7 @@ class Expander:
         if "**/" in field.pattern:
             self.zsh_may_differ = True
             if self.is_zsh or self.scope.has_option("globstar"):
-                return Field(_ANY_FOLDERS.sub(FOUND, field.text), _ANY_FOLDERS.sub(FOUND, field.pattern))
+                return Field(_with_found_folders(field.text), _with_found_folders(field.pattern))
         if self.is_zsh and "^" in field.text and self.scope.has_option("extendedglob"):
             everything = field.text.partition("^")[0] + "*"
             return Field(everything, everything)
@@ -169,3 +169,9 @@ def forget_assigned(arithmetic: str, scope: Scope) -> None:
 
 def _has_braces(word: Template) -> bool:
     return any(isinstance(part, Text) and not part.quoted and "{" in part.value for part in word.parts)
+
+
+def _with_found_folders(glob: str) -> str:
+    """A path that began with the marker would be taken to start from an unknown root."""
+    marked = _ANY_FOLDERS.sub(FOUND, glob)
+    return f"./{marked}" if marked.startswith(FOUND) else marked

@@ -1,0 +1,49 @@
+"""Where the disk says more than the text: what a folder holds, and where a repository starts."""
+
+import pytest
+
+from interlock.model.evaluation import Verdict
+from tests.disk.facts.conftest import clone, template
+
+__all__ = ["clone", "template"]
+
+FOLDERS = """
+mkdir -p .github/workflows .cursor/rules ../plain/.github ../hooked/.github/hooks
+touch .github/workflows/ci.yml .cursor/rules/style.md ../plain/.github/CODEOWNERS
+touch ../hooked/.github/hooks/interlock.json
+"""
+HOOKS = "mkdir .github/copilot; touch .github/copilot/settings.local.json .cursor/hooks.json"
+ON_A_FOLDER = ["rm -rf .github", "rm -rf .github/*", "mv .cursor old", "chmod -R go-w .github"]
+
+
+@pytest.mark.parametrize("command", ON_A_FOLDER)
+def test_a_folder_is_guarded_only_while_it_holds_settings(clone, command):
+    clone.run(FOLDERS)
+    assert clone.evaluate(command).verdict is Verdict.ALLOW
+    clone.run(HOOKS)
+    assert clone.evaluate(command).verdict is Verdict.DENY
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("cp -r ../plain/.github .", Verdict.ALLOW),
+        ("cp -r ../plain/.github/* .github/", Verdict.ALLOW),
+        ("cp -r ../hooked/.github .", Verdict.DENY),
+        ("cp -r ../hooked/.github/* .github/", Verdict.DENY),
+        ("cp -r ../not-there-yet/.github .", Verdict.DENY),
+        ("echo > ../plain/.github/hooks/x; cp -r ../plain/.github .", Verdict.DENY),
+    ],
+)
+def test_a_copy_is_judged_by_the_files_that_it_brings(clone, command, verdict):
+    clone.run(FOLDERS)
+    assert clone.evaluate(command).verdict is verdict
+
+
+@pytest.mark.parametrize("root", ["$(git rev-parse --show-toplevel)", "./$(git rev-parse --show-cdup)"])
+def test_the_root_of_the_repository_is_found_from_a_subfolder(clone, root):
+    clone.run("mkdir -p deep/er; echo work > new.txt")
+    go_to_root = f'cd deep/er && cd "{root}"'
+    assert clone.evaluate(f"{go_to_root} && git clean -fd").verdict is Verdict.NEEDS_APPROVAL
+    (saved,) = clone.evaluate(f"{go_to_root} && rm new.txt").stake.paths
+    assert saved.endswith("/new.txt")
