@@ -53,7 +53,7 @@ def _copied_files(effect: FileEffect, command_line: CommandLine) -> list[str] | 
     sources = [invocation.file(word) for word in parsed.operands[:-1] if basename(word) == name]
     if has_glob(folder) or any(UNKNOWN in source or not source.startswith("/") for source in sources):
         return None
-    landings = []
+    landings: list[str] = []
     for source in sources:
         files = _files_at(source, invocation)
         if not files:

@@ -29,7 +29,7 @@ _BY_SUFFIX = re.compile(r"(?:\*\*/)?\*\.(?:(\w+)|\{([\w,]+)\})")
 
 def source_globs(globs: Sequence[str]) -> list[str]:
     """The globs of a search that reads only source code, which is neither a key nor a store. Else none."""
-    suffixes = []
+    suffixes: list[str] = []
     for glob in globs:
         found = _BY_SUFFIX.fullmatch(glob)
         suffixes += (found[1] or found[2]).split(",") if found else [""]
