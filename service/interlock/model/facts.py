@@ -117,6 +117,10 @@ class PathLoss(_Question, frozen=True):
     follows_link: bool = False
     spares_temp: bool = True
     """Whether files in a temp folder are scratch, unless a repository holds them."""
+    matches_hidden: bool = False
+    """Whether a wildcard in `pattern` matches names that start with a dot."""
+    unless_folder: str = ""
+    """If set, nothing is lost so long as this folder is there."""
 
 
 class UnsavedWork(_Question, frozen=True):

@@ -125,6 +125,11 @@ def test_a_snapshot_takes_in_the_calls_other_small_targets_so_that_its_undo_is_w
     assert clone.run("git status --short") == before == " M lib/core.py\n"
 
 
+def test_a_cd_that_works_puts_nothing_in_the_old_folder_at_stake(clone):
+    clone.prepare("untracked")
+    assert clone.outcome("cd dist; rm -rf *") == clone.outcome("mkdir x && cd x && rm -rf *") == "passes"
+
+
 def test_the_clean_bulk_of_a_large_folder_is_not_saved(clone):
     clone.prepare("touch lib/{1..300}.py; git add lib; git commit -qm many", "edited")
     assert clone.evaluate("rm -r lib").stake.paths == (f"{clone.work}/lib/core.py",)

@@ -49,8 +49,10 @@ def path_loss(disk: Disk, question: PathLoss) -> Loss | CannotTell:
 
 
 def _existing_targets(disk: Disk, question: PathLoss) -> list[str]:
+    if os.path.isdir(question.unless_folder):
+        return []
     targets = []
-    for word in globs.expand(question.place, question.pattern, disk.deadline):
+    for word in globs.expand(question.place, question.pattern, disk.deadline, hidden=question.matches_hidden):
         folder, name = os.path.split(word)
         path = os.path.normpath(os.path.join(os.path.realpath(folder), name))
         if question.follows_link:

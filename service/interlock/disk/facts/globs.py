@@ -11,14 +11,16 @@ _MOST_MATCHING_FILES = 2_000
 _CHARACTER_CLASS = re.compile(r"\[[^][]*\[:\w+:\][^]]*\]")
 
 
-def expand(text: str, pattern: str, deadline: Deadline, folder: str | None = None) -> list[str]:
+def expand(
+    text: str, pattern: str, deadline: Deadline, folder: str | None = None, hidden: bool = False
+) -> list[str]:
     """What the shell makes of a word in `folder`. With no pattern, or no match, it stands for itself."""
     if not pattern:
         return [text]
     # Python knows neither `[[:digit:]]`, for which any character stands here, nor `[^a]`.
     pattern = _CHARACTER_CLASS.sub("?", pattern).replace("[^", "[!")
     matches = []
-    for match in glob.iglob(pattern, root_dir=folder, recursive=True):
+    for match in glob.iglob(pattern, root_dir=folder, recursive=True, include_hidden=hidden):
         deadline.seconds_left()
         matches.append(match)
     return matches or [text]

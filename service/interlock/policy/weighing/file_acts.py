@@ -2,13 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import msgspec
 
 from interlock.model.effects import Access, FileEffect, Run
 from interlock.model.facts import PathLoss
 from interlock.model.paths import is_temp, is_within, resolve
 from interlock.model.stakes import Stake
-from interlock.model.text import FOUND, UNKNOWN, Span, pattern_of, with_pattern
+from interlock.model.text import FOUND, UNKNOWN, Span, escape_globs, pattern_of, with_pattern
 from interlock.policy.examination import Act
 from interlock.policy.weighing.assessment import Assessment
 from interlock.policy.weighing.paths import known_part, live_pattern
@@ -41,6 +44,23 @@ def assess_files(act: Act, assessment: Assessment) -> None:
 def assess_moved_files(act: Act, assessment: Assessment) -> None:
     """Save what an act moves to where a later step destroys it."""
     _assess_all([effect for effect in act.files if effect.access is Access.MOVE], act.run, assessment)
+
+
+def assess_failed_cd(act: Act, earlier_folders: Iterable[str], assessment: Assessment) -> None:
+    """If its folder is not there, the `cd` into it fails, and the act runs where the shell was before."""
+    run, sight = act.run, assessment.sight
+    if run is None or sight.doubt(run.cwd, run.step):
+        return
+    relative = [effect for effect in destroyed_by(act) if is_within(effect.path, run.cwd)]
+    for folder in earlier_folders:
+        if folder == run.cwd or not sight.can_look_at(folder):
+            continue
+        for effect in relative:
+            text = folder + effect.path.removeprefix(run.cwd)
+            pattern = escape_globs(folder) + pattern_of(effect.path).removeprefix(escape_globs(run.cwd))
+            there = replace(effect, path=with_pattern(text, pattern, effect.path.span))
+            if question := _question(there, text, effect.access is Access.OVERWRITE, sight):
+                _assess(there, msgspec.structs.replace(question, unless_folder=run.cwd), assessment)
 
 
 def _is_one_known_path(path: str) -> bool:
@@ -87,7 +107,9 @@ def _question(effect: FileEffect, typed_path: str, follows_link: bool, sight: Si
         return None
     pattern = live_pattern(path)
     place = path if pattern else typed_path
-    return PathLoss(place, pattern, "", effect.is_recursive, follows_link, sight.spares_temp)
+    return PathLoss(
+        place, pattern, "", effect.is_recursive, follows_link, sight.spares_temp, sight.globs_match_hidden
+    )
 
 
 def _typed_paths(run: Run | None) -> dict[tuple[Span, str], str]:

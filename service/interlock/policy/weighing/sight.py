@@ -12,6 +12,7 @@ from interlock.policy.examination import Examination
 ASSUMED_FOLDER = "the agent does not say in which folder it runs"
 
 _MOST_QUESTIONS = 2_000
+_HIDDEN_GLOBS = re.compile(r"dotglob|glob_?dots|GLOBIGNORE", re.IGNORECASE)
 _NAMES_HOME = re.compile(r"(?<![\w^}@])~|HOME\b|\bcd\s*(?:[;&|\n]|\Z)")
 _REDIRECTING_VARIABLE = re.compile(
     r"GIT_(?:INDEX_FILE|COMMON_DIR|NAMESPACE|OBJECT_DIRECTORY|CEILING_DIRECTORIES|\w+_PATHSPECS"
@@ -36,6 +37,7 @@ class Sight:
         self.unanswered = 0
         """How many times the disk had no answer yet."""
         text = request.action.text if isinstance(request.action, Command) else ""
+        self.globs_match_hidden = bool(_HIDDEN_GLOBS.search(text))
         self._uses_guessed_home = not request.home and bool(_NAMES_HOME.search(text))
 
     def ask(self, question: Question) -> Answer | None:

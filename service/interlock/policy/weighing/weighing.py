@@ -10,6 +10,7 @@ from interlock.model.evaluation import ORDINARY, Evaluation
 from interlock.model.facts import Branch, CurrentBranch, FileText, StashLoss, Text, total_stake
 from interlock.model.findings import UNREADABLE, Finding
 from interlock.model.gates import Tier
+from interlock.model.paths import resolve
 from interlock.model.requests import Command
 from interlock.model.stakes import Stake
 from interlock.model.text import cover
@@ -57,11 +58,17 @@ class _Weighing:
         self._reasons_for_clearing: dict[tuple[str, ...], None] = {}
         self._exposure: set[str] = set()
         self._stopped_git_folder = ""
+        self._folder = self._previous_folder = self._start = examination.request.cwd or self._sight.project
+        self._made_folders: set[str] = set()
 
     def add(self, position: int, act: Act) -> None:
         run = act.run
         if act.findings and run and run.program == "git" and not self._sight.git_doubt(run):
             self._stopped_git_folder = self._stopped_git_folder or run.cwd
+        if run and run.program != "git" and run.cwd != self._folder:
+            self._previous_folder, self._folder = self._folder, run.cwd
+        if run and run.program == "mkdir":
+            self._made_folders.update(resolve(run.cwd, word) for word in run.argv[1:])
         if run and is_push(run):
             self._add_push(position, run, act.findings)
         elif self._sees_disk:
@@ -104,6 +111,8 @@ class _Weighing:
             if not run.step.is_remote:
                 assessment.take_precaution(sight.project)
         file_acts.assess_files(act, assessment)
+        if run and run.cwd != self._start and run.cwd not in self._made_folders:
+            file_acts.assess_failed_cd(act, dict.fromkeys([self._start, self._previous_folder]), assessment)
         if run and file_acts.destroyed_by(act) and self._timeline.runs_elsewhere(run):
             assessment.take_precaution(sight.project)
         return assessment
@@ -158,6 +167,8 @@ class _Weighing:
                 later.add([effect for effect in act.files if effect.access is Access.MOVE])
             if later.has_any and run and _pops_stash(run) and not self._sight.git_doubt(run):
                 assessment.save(StashLoss(run.cwd))
+            if later.has_any and run and run.program == "git" and run.operands[:1] == ["mv"]:
+                assessment.take_precaution(self._sight.project)
             later.add(file_acts.destroyed_by(act))
             later.has_any |= any(each.gate in CLEARABLE_GATES for each in (*act.findings, *act.excepted))
         return assessment.stake()
