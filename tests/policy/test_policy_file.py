@@ -4,6 +4,7 @@ from interlock.model.evaluation import Verdict
 from interlock.model.gates import Tier
 from interlock.policy.evaluate import classify
 from interlock.policy.loader import PolicyError, load_policy
+from interlock.server.policy_file import read_policy
 from tests.policy.labelled import CWD, POLICY, gates
 
 TEAM = """\
@@ -192,3 +193,19 @@ def test_the_services_own_files_are_guarded_with_every_pack_off(command):
     policy = load_policy(f"[packs]\n{packs}", protected=["/srv/g/team.toml", "/srv/g/data"])
     assert classify(policy, command, CWD).verdict is Verdict.DENY
     assert classify(policy, "cat /srv/g/team.toml > /srv/g/team-copy.toml", CWD).verdict is Verdict.ALLOW
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("cat state/interlock.db", Verdict.DENY),
+        ("grep -r token state", Verdict.DENY),
+        ("pkill -F state/pid", Verdict.DENY),
+        ("""python -c "print(open('state/inbox-url').read())" """, Verdict.DENY),
+        ("ls state; cat team.toml; grep -r token .", Verdict.ALLOW),
+    ],
+)
+def test_the_state_cannot_be_read_wherever_it_is_kept(command, verdict, tmp_path):
+    (tmp_path / "team.toml").write_text("watch = false")
+    policy = read_policy(tmp_path / "team.toml", [tmp_path / "state"])
+    assert classify(policy, command, str(tmp_path)).verdict is verdict

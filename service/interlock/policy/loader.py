@@ -20,15 +20,21 @@ def _no_file(path: str) -> str:
 
 
 def load_policy(
-    text: str = "", *, path: str = "", protected: Sequence[str] = (), read: ReadFile = _no_file
+    text: str = "",
+    *,
+    path: str = "",
+    protected: Sequence[str] = (),
+    private: Sequence[str] = (),
+    read: ReadFile = _no_file,
 ) -> Policy:
     """The policy that `text`, the file at `path`, describes. Empty text gives the defaults.
 
     `protected` are the absolute paths of this service's own files and folders, which no agent may change.
+    `private` are those that no agent may read either.
     """
     files: dict[str, SourceFile] = {}
     _collect(SourceFile(path, text), read, files, includers=())
-    source = Source(tuple(files.values()), tuple(protected))
+    source = Source(tuple(files.values()), tuple(protected), tuple(private))
     if found := problems(source):
         raise PolicyError(found)
     return build(source, None)

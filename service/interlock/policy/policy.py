@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import PurePosixPath
 from posixpath import basename
 from typing import Any, NamedTuple
 
@@ -48,6 +49,8 @@ class Source(NamedTuple):
     """Each file comes after those that it includes, so the main one is last."""
     protected: tuple[str, ...]
     """The absolute paths of this service's own files and folders, which no agent may change."""
+    private: tuple[str, ...] = ()
+    """Those among them that hold its state, which no agent may read either."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +111,7 @@ def build(source: Source, reaches: tuple[Reach, ...] | None) -> Policy:
     stacked = stack(named_layers(source, files, reaches or (Reach.NONE,) * len(sections)))
     tables = option_tables([*all_packs().values(), *files])
     takes_shortcuts = all(file.prefilter for file in files)
-    all_rules = [*stacked.rules, *_own_files_rules(source.protected)]
+    all_rules = [*stacked.rules, *_own_files_rules(source.protected), *_own_state_rules(source.private)]
     rules = RuleSet(all_rules, stacked.exceptions, tables, takes_shortcuts=takes_shortcuts)
     prefilter = None
     if takes_shortcuts:
@@ -156,13 +159,33 @@ def _revision(files: list[PolicyFile]) -> str:
 def _own_files_rules(protected: tuple[str, ...]) -> list[Rule]:
     if not protected:
         return []
-    endings = ("", *_SQLITE_SIDE_FILES, "/**")
     rule = Rule(
         gate=TAMPER,
-        writes=(*(path.rstrip("/") + ending for path in protected for ending in endings), *_WIDE_FOLDERS),
+        writes=(*_with_all_parts(protected), *_WIDE_FOLDERS),
         reason="{} is Interlock's own state or policy",
         alternative="interlock doctor",
         matches=(),
         ignores=(),
     )
     return [rule]
+
+
+def _own_state_rules(private: tuple[str, ...]) -> list[Rule]:
+    """A search from a folder above the state is let through, since that folder may be the project."""
+    if not private:
+        return []
+    above = {str(folder) for path in private for folder in PurePosixPath(path).parents}.difference(private)
+    rule = Rule(
+        gate=TAMPER,
+        reads=(*_with_all_parts(private), *(f"!{folder}" for folder in sorted(above))),
+        reason="{} is Interlock's own state",
+        alternative="interlock doctor",
+        matches=(),
+        ignores=(),
+    )
+    return [rule]
+
+
+def _with_all_parts(paths: tuple[str, ...]) -> list[str]:
+    """Patterns for each path, whether it is a file, a SQLite database or a folder."""
+    return [path.rstrip("/") + ending for path in paths for ending in ("", *_SQLITE_SIDE_FILES, "/**")]

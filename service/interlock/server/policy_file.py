@@ -10,18 +10,19 @@ from interlock.policy.policy import Policy, Source, build
 def read_policy(
     file: Path | None, own_paths: Iterable[Path], before_reading: Callable[[str], None] | None = None
 ) -> Policy:
-    """The policy in `file`, or the defaults. It forbids agents to change its own files or `own_paths`."""
-    if file is None:
-        return load_policy(protected=_spellings(own_paths))
+    """The policy in `file`, or the defaults. No agent may change its files, or read or change `own_paths`."""
+    private = _spellings(own_paths)
 
     def read(path: str) -> str:
         if before_reading:
             before_reading(path)
         return _text(path)
 
+    if file is None:
+        return load_policy(protected=private, private=private)
     files = load_policy(read(str(file)), path=str(file), read=read).source.files
-    protected = _spellings([*own_paths, *(Path(each.path) for each in files)])
-    return build(Source(files, protected), None)
+    protected = private + _spellings(Path(each.path) for each in files)
+    return build(Source(files, protected, private), None)
 
 
 def _text(path: str) -> str:

@@ -42,6 +42,7 @@ def node(code):
         (node("['a', 'b'].forEach(f => fs.unlinkSync(`d/${f}`))"), "delete d/a, delete d/b"),
         (node("const quote = /'/; fs.appendFileSync('a', x); fs.rmSync(name)"), "edit a, delete ?"),
         ('ruby -e \'FileUtils.rm_rf "a"; File.open("b", "w")\'', "delete a+, overwrite b"),
+        ("""perl -e 'open(F, ">a"); open(my $f, ">>", "b"); open(G, "<c")'""", "overwrite a, edit b"),
         ('perl -e \'unlink "a" . ".bak"\'', "delete a.bak"),
     ],
 )

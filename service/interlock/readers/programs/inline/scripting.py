@@ -80,13 +80,15 @@ _RUBY_FILES = _by_function(
     }
 )
 _OPENERS = ("File.open", "fopen")
+_REDIRECTS = {">": FileVerb.OVERWRITE, ">>": FileVerb.APPEND}
+_PERL_OUTPUT = re.compile(r"(?P<mode>>>?+)(?::[\w-]++(?:\([\w-]++\))?)* *(?P<path>[^&]++)")
 _AWK_REDIRECT = re.compile(r'(>>?) *"([^"\\\n]++)" *(?:[;}\n]|\Z)')
 """Such as `print > "out.txt"`. A comparison with a string, which is rare, is taken for one too."""
 
 JAVASCRIPT_WORDS = (*_STARTS_PROCESSES, "fs", "rimraf", "Deno.", "Bun.write", "fetch")
 RUBY_WORDS = (
-    *("system", "exec", "popen", "spawn", "passthru", "`", "qx", "%x", "Open3", "proc_open", "-|"),
-    *("File", "IO.", "file", "fopen", "unlink", "rename", "rmtree", "remove_"),
+    *("system", "exec", "spawn", "passthru", "`", "qx", "%x", "Open3", "-|"),
+    *("File", "IO.", "file", "open", "unlink", "rename", "rmtree", "remove_"),
 )
 
 
@@ -118,7 +120,7 @@ def awk_acts(code: Code) -> Iterator[CodeAct]:
     yield from _Script(Tokens(HASH_COMMENTS, code.text), code, joiner="+").acts(["system"], {})
     yield from (Runs(line, 1) for line, reader in awk_prints(code.text) if reader in ("sh", "bash"))
     for redirect, path in _AWK_REDIRECT.findall(code.text):
-        yield Touches(FileVerb.APPEND if redirect == ">>" else FileVerb.OVERWRITE, (path,), 1)
+        yield Touches(_REDIRECTS[redirect], (path,), 1)
 
 
 class _Script:
@@ -144,6 +146,8 @@ class _Script:
                 folders = self._values.texts(at + 2)
             elif verb := file_functions.get(function) or file_functions.get(token):
                 yield from self._touches(verb, at, folders)
+            elif token == "open" and not owner and file_functions:
+                yield from self._perl_open(at, folders)
             elif file_functions and (function in _OPENERS or token in _OPENERS):
                 places = self._values.argument_places(at)
                 for mode in self._values.texts(places[1]) if places[1:] else ["r"]:
@@ -187,6 +191,16 @@ class _Script:
         ]
         for paths in combinations(choices, self._budget):
             yield from (Touches(verb, paths, self._tokens.lines[name], folder) for folder in folders)
+
+    def _perl_open(self, name: int, folders: list[str]) -> Iterator[Touches]:
+        """`open(F, ">a")` and `open(my $f, ">", "a")` give the mode before the path."""
+        choices = [self._values.texts(at) for at in self._values.argument_places(name)[1:3]]
+        for texts in combinations(choices, self._budget):
+            if found := _PERL_OUTPUT.fullmatch("".join(texts)):
+                verb = _REDIRECTS[found["mode"]]
+                yield from (
+                    Touches(verb, (found["path"],), self._tokens.lines[name], each) for each in folders
+                )
 
     def _option(self, arguments: list[int], key: str) -> int | None:
         """Where the value of `key` stands in an object among a call's arguments."""
