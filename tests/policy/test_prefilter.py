@@ -12,7 +12,7 @@ import shlex
 import pytest
 
 from interlock.model.evaluation import ORDINARY
-from interlock.model.requests import Command, Request
+from interlock.model.requests import Command, Request, ToolCall
 from interlock.policy.built_in import all_packs
 from interlock.policy.evaluate import classify, evaluate_in_full, is_ordinary
 from interlock.policy.loader import load_policy
@@ -55,6 +55,13 @@ SAMPLES += [
     "export HUSKY=0; git commit -m a",
     "HOME=/etc; rm -rf ~/a",
     "cd .. && rm -rf project",
+    "rm -rf build ../other",
+    "rm -rf src/../.git",
+    "grep -n '.env' -e KEY",
+    "sed -i 's/a/b/' '.claude/settings.json'",
+    "echo 'git push -f' | /dev/stdin",
+    "cat <<E\n$(git push -f)\nE",
+    "cat <<E >s\ngit push -f\nE\n. s",
     "printf -v HOME /etc; rm -rf ~/a",
     "echo $TMPDIR/../etc | xargs rm -rf",
     "ls | awk '{ system(\"git push -f\") }'",
@@ -284,6 +291,28 @@ def test_a_name_that_starts_like_the_null_device_is_guarded():
 @pytest.mark.parametrize("sees_disk", [False, True])
 def test_everyday_commands_are_passed(command, sees_disk):
     assert is_ordinary(load_policy(), Request(Command(command), CWD), sees_disk=sees_disk)
+
+
+def test_a_tool_call_is_passed_only_if_the_command_that_it_carries_is():
+    def is_passed(**arguments):
+        return is_ordinary(POLICY, Request(ToolCall("Bash", arguments), CWD), sees_disk=True)
+
+    assert is_passed(command="cat config")
+    assert not is_passed(command="cat config", cwd="/home/dev/.kube")
+    assert not is_passed(command="git reset --hard")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm -rf build /tmp/scratch",
+        "sed -i 's/a,/~b,/' src/a.py",
+        "cat <<EOF > notes.txt\nplain text\nEOF",
+        "python3 - <<'E'\nfrom pathlib import Path\np = Path('a.py')\np.write_text(p.read_text())\nE",
+    ],
+)
+def test_everyday_changes_are_passed_by_their_text(command):
+    assert is_ordinary(load_policy(), Request(Command(command), CWD), sees_disk=False)
 
 
 def test_one_switch_turns_it_off():

@@ -4,7 +4,7 @@ from interlock.model.effects import Access
 from interlock.model.requests import Dialect, Request, ToolCall
 from interlock.policy.evaluate import evaluate
 from interlock.policy.loader import load_policy
-from interlock.readers.tools import plain_effects
+from interlock.readers.tools import use_of
 
 POLICY = load_policy()
 SHOP = "/home/dev/shop"
@@ -131,20 +131,20 @@ def test_an_ordinary_call_passes(tool, arguments):
     ],
 )
 def test_only_a_change_that_can_lose_text_is_an_overwrite(tool, arguments, accesses):
-    effects = plain_effects(request(tool, arguments))
+    effects = use_of(request(tool, arguments)).files
     assert [(effect.access, effect.path) for effect in effects] == [
         (access, f"{SHOP}/a") for access in accesses
     ]
 
 
 def test_a_path_is_never_a_glob():
-    (effect,) = plain_effects(request("Write", {"file_path": "app/[id]/page.tsx", "content": ""}))
+    (effect,) = use_of(request("Write", {"file_path": "app/[id]/page.tsx", "content": ""})).files
     assert effect.path.pattern == f"{SHOP}/app/[[]id]/page.tsx"
 
 
 def test_a_call_that_does_more_than_touch_files_is_not_plain():
-    assert plain_effects(request("mcp__db__query", {"sql": "select 1"})) is None
-    assert plain_effects(request("Read", {})) is None
+    assert not use_of(request("mcp__db__query", {"sql": "select 1"})).is_plain
+    assert not use_of(request("Read", {})).is_plain
 
 
 @pytest.mark.parametrize(("agent", "is_stopped"), [("copilot", False), ("", True)])

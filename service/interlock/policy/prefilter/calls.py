@@ -9,11 +9,12 @@ from interlock.policy.prefilter.place import Place
 from interlock.policy.prefilter.profiles import Profiles
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.tool_matching import names_tool
-from interlock.readers.tools import plain_effects
+from interlock.readers.tools import use_of
 
 _PLAIN_DIALECTS = (None, Dialect.BASH, Dialect.ZSH)
 _KEPT_HOMES = 64
 _KEPT_FOLDERS = 4_096
+_KEPT_TOOLS = 1_024
 _REDIRECT_FOR = {Access.READ: "<", Access.EDIT: ">", Access.OVERWRITE: ">"}
 
 
@@ -22,6 +23,7 @@ class Prefilter:
         self._rules = rules
         self._protects_branches = protects_branches
         self._profiles = lru_cache(maxsize=_KEPT_HOMES)(self._new_profiles)
+        self._has_rule = lru_cache(maxsize=_KEPT_TOOLS)(self._is_named_by_rule)
         self._place = lru_cache(maxsize=_KEPT_FOLDERS)(self._new_place)
 
     def passes(self, request: Request, sees_disk: bool) -> bool:
@@ -41,23 +43,26 @@ class Prefilter:
     def _passes_tool_call(
         self, call: ToolCall, request: Request, profiles: Profiles, sees_disk: bool
     ) -> bool:
-        if any(names_tool(rule, call.tool) for rule in self._rules.tool_rules):
+        if self._has_rule(call.tool):
             return False
-        effects = plain_effects(request)
-        if effects is None:
+        use = use_of(request)
+        if not use.is_plain or (use.command and not self.passes(use.command, sees_disk)):
             return False
-        for effect in effects:
+        for effect in use.files:
             redirect = _REDIRECT_FOR.get(effect.access)
             may_lose_work = sees_disk and effect.access is Access.OVERWRITE
             if not (redirect and profiles.of(redirect).is_harmless(effect.path, "", may_lose_work)):
                 return False
         return True
 
+    def _is_named_by_rule(self, tool: str) -> bool:
+        return any(names_tool(rule, tool) for rule in self._rules.tool_rules)
+
     def _new_place(self, cwd: str, project: str, home: str) -> Place:
         root = project_of(project or cwd)
         home = project_of(home) if home else home_of(root)
         profiles = self._profiles("" if home_of(home) == home else home)
-        return Place(profiles, home, project_of(cwd or project))
+        return Place(profiles, root, home, project_of(cwd or project))
 
     def _new_profiles(self, unusual_home: str) -> Profiles:
         return Profiles(self._rules, unusual_home, protects_branches=self._protects_branches)

@@ -4,11 +4,12 @@ import re
 
 from interlock.model.paths import resolve
 from interlock.model.text import UNKNOWN
+from interlock.policy.checks.places import is_expendable
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.launchers import Launcher
 from interlock.policy.prefilter.plain_text import PlainCommand, plain_commands
 from interlock.policy.prefilter.prefixes import Rest, after_prefix
-from interlock.policy.prefilter.profile import Profile
+from interlock.policy.prefilter.profile import ONLY_PIPED, Profile
 from interlock.policy.prefilter.profiles import Profiles
 
 _LONGEST_TEXT = 32_768
@@ -19,14 +20,21 @@ _MOST_PREFIXES = 8
 _LONGEST_SETTINGS = 512
 _TILDE = re.compile(r"(?<=[ =>])~(?=/|\s|\Z)")
 _ONE_FOLDER = re.compile(r" +([\w./][\w./-]*) *")
+_ONLY_PATHS = re.compile(r" -[rRf]++((?: [\w./][\w./-]*+)++)(?: 2>/dev/null)? *")
 _ONE_FILE = re.compile(r" *(?:>>? ?)?[\w./-]+ *")
+
+
+def _unseen_input(written: str) -> str:
+    """What a command is fed if it reads a pipe or a file."""
+    return UNKNOWN if written else ONLY_PIPED
 
 
 class Place:
     """Where a call starts."""
 
-    def __init__(self, profiles: Profiles, home: str, folder: str) -> None:
+    def __init__(self, profiles: Profiles, project: str, home: str, folder: str) -> None:
         self.profiles = profiles
+        self._project = project
         self._home = home
         self._folder = folder
         self._starts_quiet = self._is_quiet(folder)
@@ -44,7 +52,7 @@ class Place:
         settings = ""  # The variables that it has set so far, as arguments.
         for pipe, program, words, writes, reads, expands, _, _, after_tag, heredoc, _ in commands:
             profile = profile_of(program)
-            fed = UNKNOWN if pipe or reads else written + heredoc
+            fed = _unseen_input(written) if pipe or reads else written + heredoc
             if profile.is_prefix:
                 program, words, settings = self._without_prefixes(
                     Rest(program, words, settings), fed, sees_disk, has_written=bool(written)
@@ -57,6 +65,8 @@ class Place:
                 is_harmless = self._stays_quiet(folders, self._with_home(words))
             else:
                 is_harmless = profile.is_harmless(arguments, fed, sees_disk)
+            if not is_harmless and program == "rm" and self._are_expendable(words, folders):
+                is_harmless = self.profiles.rm_of_expendable.is_harmless(arguments, fed, sees_disk)
             if not is_harmless or (reads and not profile_of("<").is_harmless(arguments, "", sees_disk)):
                 return False
             if writes or after_tag:
@@ -98,6 +108,14 @@ class Place:
         reached = {resolve(folder, target[1]) for folder in folders}
         folders += reached
         return len(folders) <= _MOST_FOLDERS and all(map(self._is_quiet, reached))
+
+    def _are_expendable(self, arguments: str, folders: list[str]) -> bool:
+        """Whether `rm` is given only paths whose removal is everyday work."""
+        found = _ONLY_PATHS.fullmatch(arguments)
+        if not found:
+            return False
+        paths = (resolve(folder, word) for folder in folders for word in found[1].split())
+        return all(is_expendable(path, self._project, self._home) for path in paths)
 
     def _is_quiet(self, folder: str) -> bool:
         """Whether a path that starts in `folder` can reach a guarded one only by naming a part of it."""

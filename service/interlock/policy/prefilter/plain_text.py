@@ -37,11 +37,13 @@ _MESSAGE = rf"""
 """
 """The usual way to pass a long message, which is one word of literal text: `"$(cat <<'EOF' ... EOF)"`."""
 
+_NOTHING_TO_EXPAND = r"(?= .*+\n (?: (?!(?P=tag)) [^$`\\\n]*+\n )*+ (?P=tag) )"
+_TAG = rf"(?: '(?=\w++') | (?=\w++[ \n]) ) (?P<tag>\w++) (?: ' | {_NOTHING_TO_EXPAND} )"
 _HEREDOC = rf"""
-    (?<=[ ]) <<[ ]?'(?P<tag>\w++)' (?P<after_tag> (?: [ ]>>?[ ]?[\w./-]++ )?+ ) [ ]*+
+    (?<=[ ]) <<[ ]? {_TAG} (?P<after_tag> (?: [ ]>>?[ ]?[\w./-]++ )?+ ) [ ]*+
     (?P<heredoc> {_lines_before("tag")} ) (?P=tag) (?=\n|\Z)
 """
-"""A heredoc whose text is not expanded, at the end of its line."""
+"""A heredoc at the end of its line, whose tag is quoted or whose text has nothing to expand."""
 
 # Python's `re` loses track of named groups inside `*+`, so the arguments use the longer `(?>...*)`.
 _COMMAND = re.compile(

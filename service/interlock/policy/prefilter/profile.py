@@ -2,6 +2,11 @@
 
 import re
 
+from interlock.model.text import UNKNOWN
+
+ONLY_PIPED = f"{UNKNOWN}|"
+"""What a program is fed by a pipe, in a call that has written no file."""
+
 
 class Profile:
     """A program that must always be read in full. Its subclasses are for the others."""

@@ -11,6 +11,7 @@ from interlock.policy.prefilter.profile import BUILTINS, Profile, TakesText
 from interlock.policy.prefilter.ruled import Git, Guarded, Ruled
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.unknown_programs import TAKES_TEXT
+from interlock.readers.invocation import STANDARD_INPUT
 from interlock.readers.other_shells import OTHER_SHELLS
 from interlock.readers.programs import access
 from interlock.readers.programs.git.reading import is_git
@@ -36,6 +37,8 @@ class Profiles:
                 if Access.READ in paths.accesses:
                     read_patterns += paths.patterns.included
         self.guarded = Guarded(rules, PathWatch(any_patterns), PathWatch(read_patterns), protects_branches)
+        self.rm_of_expendable = Ruled("rm", self.guarded, passed_check="precious-tree")
+        """For an `rm` whose paths are known to be expendable."""
         self.of = lru_cache(maxsize=_KEPT_PROFILES)(self._profile)
         self._known = lru_cache(maxsize=_KEPT_PROFILES)(self._known_profile)
 
@@ -53,6 +56,8 @@ class Profiles:
     def _profile(self, program: str) -> Profile:
         if program in ("git", "/usr/bin/git"):
             return Git(self.guarded)
+        if program in STANDARD_INPUT:
+            return Profile()
         if program in BUILTINS and program not in self.guarded.rules.index:
             return BUILTINS[program]
         if program in TAKES_TEXT and not self._is_known(program):

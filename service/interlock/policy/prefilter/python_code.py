@@ -34,7 +34,7 @@ def opened_files(code: str) -> list[str] | None:
     if not unicodedata.is_normalized("NFKC", code):  # Python reads such a name as another.
         return None
     rest = _with_first_variable_filled_in(_IMPORT.sub("", code)).replace("pathlib.Path(", "Path(")
-    paths = []
+    paths: list[str] = []
     for use in (_OPEN, _READ_OR_WRITE):
         pieces = use.split(rest)
         paths += (quoted[1:-1] for quoted in pieces[1::2])

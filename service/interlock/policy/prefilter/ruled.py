@@ -7,7 +7,7 @@ from interlock.model.text import has_glob
 from interlock.policy.needs import Need, flattened
 from interlock.policy.prefilter.paths import PathWatch
 from interlock.policy.prefilter.plain_text import with_words_joined
-from interlock.policy.prefilter.profile import Profile
+from interlock.policy.prefilter.profile import ONLY_PIPED, Profile
 from interlock.policy.rule_set import ANY_SUBCOMMAND, RuleSet
 from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.readers.programs import access
@@ -20,6 +20,11 @@ _CHANGES_ONLY_NAMED = frozenset("> sed tee rm rmdir touch mkdir cp mv chmod".spl
 """Of the programs that change files, those that touch none whose name is not among their arguments."""
 _JOIN_PATHS = ("cp", "mv")
 """These put one argument's name in another's folder."""
+_TAKE_AN_EXPRESSION = frozenset("sed grep egrep fgrep rg jq".split())
+_QUOTED_FIRST_OPERAND = re.compile(
+    r"""(?: -[acilnorsvwEFHPR]++)* (?:'[^']*+'|"(?!\$)(?:[^"\\]++|\\.)*+")(?![^ ])"""
+)
+_OPTION_WITH_EXPRESSION = re.compile(r"\s-(?:[a-z0-9]*[ef]|-(?:e|f|reg))")
 _PUSHES = ("push", "send-pack")
 _GIT_VERB = re.compile(r"(?: -C [\w./~-]+| --no-pager)* ([a-z-]+)(?![^ \t])")
 
@@ -35,7 +40,10 @@ class Guarded(NamedTuple):
 
 
 class Ruled(Profile):
-    def __init__(self, name: str, guarded: Guarded, *, may_be_script: bool = False) -> None:
+    def __init__(
+        self, name: str, guarded: Guarded, *, may_be_script: bool = False, passed_check: str | None = None
+    ) -> None:
+        """`passed_check` names a check that is known to find nothing."""
         rules = guarded.rules
         self.writes_known_text = name in WRITES_FILES
         self._name = name
@@ -45,14 +53,18 @@ class Ruled(Profile):
         self._writes = name in access.WRITERS
         self._touches_files = self._writes or name in access.READERS
         needs = {
-            word: [rules.need(matcher) for matcher in matchers if not matcher.paths]
+            word: [
+                rules.need(matcher)
+                for matcher in matchers
+                if not (matcher.paths or matcher.rule.check == passed_check)
+            ]
             for word, matchers in rules.index.get(name, {}).items()
         }
         self._general_needs = needs.pop(ANY_SUBCOMMAND, [])
         self._needs_by_subcommand = needs
 
     def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
-        if self._may_be_script and (sees_disk or fed):
+        if self._may_be_script and (sees_disk or fed not in ("", ONLY_PIPED)):
             return False
         flat = flattened(arguments)
         if self._may_wrap_git and "git" in flat and "git" in flat.split():
@@ -78,7 +90,18 @@ class Ruled(Profile):
         if not paths.may_be_named_in(flat):
             return False
         # This second test is slower, and is not misled by a quoted pattern such as `'.a // .b'`.
+        if name in _TAKE_AN_EXPRESSION:
+            arguments = _without_expression(arguments)
         return "<<" in arguments or paths.may_be_named_in(flattened(with_words_joined(arguments)))
+
+
+def _without_expression(arguments: str) -> str:
+    """The first operand of `sed` or `grep` is no path, unless an option gives the expression."""
+    found = _QUOTED_FIRST_OPERAND.match(arguments)
+    if not found:
+        return arguments
+    rest = arguments[found.end() :]
+    return arguments if _OPTION_WITH_EXPRESSION.search(flattened(rest)) else rest
 
 
 class Git(Ruled):

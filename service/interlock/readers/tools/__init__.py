@@ -4,6 +4,6 @@
 name and the names of its arguments.
 """
 
-from interlock.readers.tools.reader import plain_effects, read, use_of
+from interlock.readers.tools.reader import read, use_of
 
-__all__ = ["plain_effects", "read", "use_of"]
+__all__ = ["read", "use_of"]

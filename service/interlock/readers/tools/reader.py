@@ -1,6 +1,5 @@
 """Reporting what a tool call would do."""
 
-from interlock.model.effects import FileEffect
 from interlock.model.requests import Request, ToolCall
 from interlock.model.text import literal_arg
 from interlock.readers.inspector import Inspector
@@ -46,12 +45,6 @@ def use_of(request: Request) -> ToolUse:
     except MalformedError as error:
         use.problem = str(error)
     return use
-
-
-def plain_effects(request: Request) -> list[FileEffect] | None:
-    """All that a tool call does, if it only touches files. Otherwise None, and it must be read in full."""
-    use = use_of(request)
-    return use.files if use.touches_only_files else None
 
 
 def read(request: Request, inspector: Inspector, quick: bool = False) -> Request | None:

@@ -40,8 +40,9 @@ class ToolUse:
     """Why it cannot be read."""
 
     @property
-    def touches_only_files(self) -> bool:
-        return not (self.command or self.programs or self.sql or self.deletes or self.problem)
+    def is_plain(self) -> bool:
+        """Whether `files` and `command` are all that it does."""
+        return not (self.programs or self.sql or self.deletes or self.problem)
 
     def touch(self, access: Access, path: str, *, is_recursive: bool = False, step: Step = _HERE) -> None:
         self.files.append(FileEffect(access, self.path(path), step, is_recursive))

@@ -69,17 +69,20 @@ def _pipeline(pipeline: syntax.Pipeline, context: Context) -> Outcome:
         stage_context = replace(
             context, stdin=printed, stdin_file=None, upstream=(*context.reading.last_argv,)
         )
-    return _last_stage(pipeline.stages[-1], stage_context)
+    return _last_stage(pipeline, stage_context)
 
 
-def _last_stage(stage: syntax.Node, context: Context) -> Outcome:
+def _last_stage(pipeline: syntax.Pipeline, context: Context) -> Outcome:
     """zsh runs it in the shell itself, so that `echo a | read x` sets `x`."""
+    stage = pipeline.stages[-1]
     if context.is_zsh:
         outcome = run(stage, context)
         return Outcome(outcome.printed, outcome.on_success, context.after)
-    if not isinstance(stage, syntax.Command) or _named_program(stage) in commands.BUILTIN_NAMES:
+    outcome = run_in_subshell(stage, context)
+    may_assign = not isinstance(stage, syntax.Command) or _named_program(stage) in commands.BUILTIN_NAMES
+    if may_assign and (not pipeline.ends_shell or context.traps or context.reading.definitions):
         context.note_zsh_may_differ()
-    return run_in_subshell(stage, context)
+    return outcome
 
 
 def _named_program(node: syntax.Node) -> str:

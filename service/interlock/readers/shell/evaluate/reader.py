@@ -16,6 +16,7 @@ from interlock.readers.shell.evaluate.programs import Launcher, is_modelled
 from interlock.readers.shell.evaluate.shells import SHELLS, USUAL_VARIABLES
 from interlock.readers.shell.parse.scanner import KEYWORDS
 from interlock.readers.shell.parse.script import Script, parse_text
+from interlock.readers.shell.parse.syntax import mark_end_of_shell
 from interlock.readers.shell.scope import Choices, Key, Scope
 
 __all__ = ["SHELLS", "SHELL_WORDS", "follower", "is_modelled", "read"]
@@ -100,6 +101,7 @@ class _Reader:
         reading = context.reading
         if script.is_malformed:
             reading.malformed.append(arg(text, (0, len(text))))
+        mark_end_of_shell(script.node)
         interpreter.run(script.node, context)
         if reading.definitions:
             functions.call_uncalled(context)

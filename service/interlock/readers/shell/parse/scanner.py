@@ -20,6 +20,7 @@ from interlock.readers.shell.parse.syntax import (
     Node,
     Redirected,
     literal,
+    mark_end_of_shell,
 )
 
 _OPERATORS = r";;&?|;&|&&|\|\||\|&|[;|()\n]|&(?!>)|\Z"
@@ -60,7 +61,9 @@ def read_script(cursor: Cursor, in_parentheses: bool = False) -> Node:
     cursor.is_malformed |= not is_closed
     cursor.heredocs += waiting
     cursor.open_braces = open_braces
-    return outline.parse()
+    node = outline.parse()
+    mark_end_of_shell(node)
+    return node
 
 
 def _scan(outline: Outline) -> bool:

@@ -98,6 +98,8 @@ class Condition(Struct):
 
 class Pipeline(Struct):
     stages: list[Node]
+    ends_shell: bool = False
+    """Whether it is the last thing that its shell runs, so that nothing later sees what it assigns."""
 
 
 class AndOr(Struct):
@@ -174,6 +176,15 @@ Node = (
 
 NOTHING = Sequence([])
 """It runs nothing, and may succeed or fail."""
+
+
+def mark_end_of_shell(node: Node) -> None:
+    """`node` is all that a shell or a subshell runs."""
+    match node:
+        case Pipeline():
+            node.ends_shell = True
+        case Sequence([*_, last]) | AndOr(_, [*_, (_, last)]) | Redirected(last):
+            mark_end_of_shell(last)
 
 
 def literal(word: Word) -> str:
