@@ -13,6 +13,7 @@ from interlock.readers.programs.inline import LANGUAGES
 from interlock.readers.programs.launching import may_launch
 
 _ONLY_CODE = re.compile(r""" -c (?:'(?P<single>[^']*+)'|"(?!\$)(?P<double>(?:[^"\\]++|\\.)*+)")(?![^ ])""")
+_CODE_IS_INPUT = re.compile(r" *\Z| -(?![^ ])")
 _ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\([$`"\\])""")
 _AWK_PROGRAM = re.compile(r"""(?: -F ?(?:[^\s'"\\]++|'[^']++'))? '[^-']""")
 
@@ -65,6 +66,8 @@ class Python(Launcher):
             return self._may_matter(text, sees_disk) or " -c" in flattened(arguments[code.end() :])
         if UNKNOWN in fed or (fed and self._may_matter(fed, sees_disk)):
             return True
+        if fed and _CODE_IS_INPUT.match(arguments):
+            return False
         return super()._may_start(arguments, "", sees_disk)
 
     def _may_matter(self, code: str, sees_disk: bool) -> bool:
