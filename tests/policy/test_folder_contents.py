@@ -31,11 +31,12 @@ def test_a_folder_is_guarded_only_while_it_holds_settings(clone, command):
         ("cp -r ../plain/.github/* .github/", Verdict.ALLOW),
         ("cp -r ../hooked/.github .", Verdict.DENY),
         ("cp -r ../hooked/.github/* .github/", Verdict.DENY),
+        ("git checkout other && mv .claude old", Verdict.DENY),
         ("cp -r ../not-there-yet/.github .", Verdict.DENY),
         ("echo > ../plain/.github/hooks/x; cp -r ../plain/.github .", Verdict.DENY),
     ],
 )
-def test_a_copy_is_judged_by_the_files_that_it_brings(clone, command, verdict):
+def test_only_files_that_can_be_seen_are_known_to_be_harmless(clone, command, verdict):
     clone.run(FOLDERS)
     assert clone.evaluate(command).verdict is verdict
 

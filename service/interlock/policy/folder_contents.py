@@ -28,7 +28,7 @@ def misses_listed_files(effect: FileEffect, patterns: PathPatterns, command_line
         paths = _copied_files(effect, command_line)
     else:
         paths = _files_at(effect.path, invocation)
-    if paths is None:
+    if not paths:  # A folder that is not there yet may be made by an earlier step.
         return False
     reached = (
         replace(effect, path=literal_arg(path, effect.path.span), is_recursive=False) for path in paths
@@ -44,7 +44,7 @@ def _files_at(path: Arg, invocation: Invocation) -> list[str] | None:
 
 
 def _copied_files(effect: FileEffect, command_line: CommandLine) -> list[str] | None:
-    """Where the files of a `cp` land. None if there are none to be seen, since a step may yet make them."""
+    """Where the files of a `cp` land. None unless those of every source can be seen."""
     invocation = command_line.invocation
     parsed = OPTIONS["cp"].parse(invocation.argv[1:])
     if command_line.program != "cp" or parsed.first("--no-target-directory", "--target-directory"):
@@ -60,4 +60,4 @@ def _copied_files(effect: FileEffect, command_line: CommandLine) -> list[str] | 
             return None
         depth = source.count("/")
         landings += (f"{folder}/{file.split('/', depth)[depth]}" for file in files)
-    return landings or None
+    return landings
