@@ -31,6 +31,7 @@ def node(code):
         (python("import os; os.rename('a', new)"), "move a+, overwrite ?"),
         (python("text.replace('a', 'b'); items.remove('a'); tab.open('w')"), ""),
         (python("from pathlib import Path; Path('a').replace('b/')"), "move a+, overwrite b/a"),
+        (python("z.extractall('d'); shutil.unpack_archive('a.zip')"), "overwrite d/?+, overwrite ?+"),
         (python("import fileinput; fileinput.input('a', inplace=True)"), "overwrite a"),
         (
             python("table.to_csv('a.csv'); book.save('b.xlsx'); user.save(db)"),

@@ -77,7 +77,7 @@ WORDS = (
         "pathlib",
         "fileinput",
     ),
-    *("write_text", "write_bytes", "read_text", "read_bytes"),
+    *("write_text", "write_bytes", "read_text", "read_bytes", "extractall"),
     *(f".{method}(" for method in _SAVING_METHODS),
     *python_clients.WORDS,
 )
@@ -137,6 +137,10 @@ def _argument(call: ast.Call, *keywords: str, place: int | None = None) -> ast.e
 def _commands(call: ast.Call, function: str, values: Values) -> list[Value]:
     if isinstance(method := call.func, ast.Attribute) and getattr(method.value, "attr", "") == "git":
         return _git_python(call, method.attr, values)
+    if function == "shutil.unpack_archive":
+        return _unpacking(_argument(call, "extract_dir", place=1), values)
+    if isinstance(method, ast.Attribute) and method.attr == "extractall":
+        return _unpacking(_argument(call, "path", place=0), values)
     owner, _, name = function.rpartition(".")
     first = _argument(call, "args", "cmd", "command", place=0)
     if first is None:
@@ -152,6 +156,10 @@ def _commands(call: ast.Call, function: str, values: Values) -> list[Value]:
     if function in _IMPORTERS and any(map(_INTERLOCK_MODULE.fullmatch, values.texts(first))):
         return [(INTERLOCK_INTERNALS,)]
     return []
+
+
+def _unpacking(folder: ast.expr | None, values: Values) -> list[Value]:
+    return [("tar", "-x", "-C", text) for text in (values.texts(folder) if folder else ["."])]
 
 
 def _git_python(call: ast.Call, method: str, values: Values) -> list[Value]:
