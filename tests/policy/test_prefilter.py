@@ -57,6 +57,12 @@ SAMPLES += [
     "cd .. && rm -rf project",
     "rm -rf build ../other",
     "rm -rf src/../.git",
+    "cd '.claude' && uniq a settings.json",
+    "curl -s --output-dir .claude -o settings.json https://example.test",
+    "curl -O https://example.test/interlock.toml",
+    "ls &> interlock.toml & git stash list",
+    "git config --global core.hooksPath /dev/null; git commit -m a",
+    "echo 'git push -f' > s.sh; bash s.sh",
     "grep -n '.env' -e KEY",
     "sed -i 's/a/b/' '.claude/settings.json'",
     "echo 'git push -f' | /dev/stdin",
@@ -68,7 +74,7 @@ SAMPLES += [
     "echo 'import os; os.system(\"git push -f\")' | python3",
 ]
 NOISE = ["''", '""', "\\", "\\\n", " ", "\n", ";", "|", "'", '"', "#", "*", "{,}", "-", "1", "é", "$"]
-NOISE += [" >x ", " 2>&1 ", " >/dev/null ", "/./", "//", "?", "\t", "=", "~"]
+NOISE += [" >x ", " 2>&1 ", " >/dev/null ", "/./", "//", "?", "\t", "=", "~", "&", " $v ", "$?"]
 WRAPS = [
     "eval '{}'",
     "sh -c '{}'",
@@ -283,6 +289,7 @@ def test_a_name_that_starts_like_the_null_device_is_guarded():
         "git status --short && git diff | head -50",
         "grep -rn 'price$' src/ 2>/dev/null",
         'CI=1 timeout 60 uv run pytest -q; echo "exit: $?"',
+        'cd "src/my app"; git branch --show-current; git remote -v;',
         "git log --oneline | awk '{print $1}'",
         "cd /home/dev/project/api && go test ./... 2>&1 | tail -20",
         "git add -A && git commit -m \"$(cat <<'EOF'\nKeep `cwd` as given\n\nIt was lost.\nEOF\n)\"",

@@ -55,8 +55,8 @@ class Awk(Launcher):
     def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         if not _AWK_PROGRAM.match(arguments) or " -e" in arguments or " --" in arguments:
             return super()._may_start(arguments, fed, sees_disk)
-        # Its program is an argument, so its input is only data.
-        return LANGUAGES["awk"].may_act(flattened(arguments), sees_disk)
+        # Its program is an argument, so its input is only data. A `>=` compares, and redirects nothing.
+        return LANGUAGES["awk"].may_act(flattened(arguments).replace(">=", ""), sees_disk)
 
 
 class Python(Launcher):

@@ -19,7 +19,7 @@ _MOST_FOLDERS = 8
 _MOST_PREFIXES = 8
 _LONGEST_SETTINGS = 512
 _TILDE = re.compile(r"(?<=[ =>])~(?=/|\s|\Z)")
-_ONE_FOLDER = re.compile(r" +([\w./][\w./-]*) *")
+_ONE_FOLDER = re.compile(r""" +([\w./][\w./-]*|"[\w./][\w./ -]*"|'[\w./][\w./ -]*') *""")
 _ONLY_PATHS = re.compile(r" -[rRf]++((?: [\w./][\w./-]*+)++)(?: 2>/dev/null)? *")
 _ONE_FILE = re.compile(r" *(?:>>? ?)?[\w./-]+ *")
 
@@ -105,7 +105,7 @@ class Place:
         target = _ONE_FOLDER.fullmatch(arguments)
         if not target:
             return False
-        reached = {resolve(folder, target[1]) for folder in folders}
+        reached = {resolve(folder, target[1].strip("'\"")) for folder in folders}
         folders += reached
         return len(folders) <= _MOST_FOLDERS and all(map(self._is_quiet, reached))
 

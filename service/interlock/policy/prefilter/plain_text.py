@@ -18,8 +18,8 @@ _INERT_BRACES = r"\{[\w^-]++\} | (?<=[ \t^])\{\}"
 """As in `@{u}` or `{owner}`. With no comma or dots in them, braces are only text."""
 _END_OF_WORD = r"(?![^ \t\n;&|])"
 _AFTER_A_WORD = r"(?: (?<=[ \t]) | (?<=[ \t][12]) )"
-_DISCARDED_OUTPUT = rf"(?: >&[12] | >[ ]?/dev/null ) {_END_OF_WORD}"
-_FILE_REDIRECT = r"""(?: (?P<writes> >>? ) | (?P<reads> < ) ) (?=[ ]?[\w./~'"])"""
+_DISCARDED_OUTPUT = rf"(?: >&[12] | &?>[ ]?/dev/null ) {_END_OF_WORD}"
+_FILE_REDIRECT = r"""(?: (?P<writes> &?>>? ) | (?P<reads> < ) ) (?=[ ]?[\w./~'"])"""
 _REDIRECT = rf"{_AFTER_A_WORD} (?: {_DISCARDED_OUTPUT} | {_FILE_REDIRECT} )"
 _BLANK_LINES = r"(?: [ \t\n]++ | \\\n )*+"
 _COMMENT_LINES = r"(?: \#[^\n]*+\n [ \t\n]*+ )*+"
@@ -38,9 +38,9 @@ _MESSAGE = rf"""
 """The usual way to pass a long message, which is one word of literal text: `"$(cat <<'EOF' ... EOF)"`."""
 
 _NOTHING_TO_EXPAND = r"(?= .*+\n (?: (?!(?P=tag)) [^$`\\\n]*+\n )*+ (?P=tag) )"
-_TAG = rf"(?: '(?=\w++') | (?=\w++[ \n]) ) (?P<tag>\w++) (?: ' | {_NOTHING_TO_EXPAND} )"
+_TAG = rf"""(?: '(?=\w++') | "(?=\w++") | (?=\w++[ \n]) ) (?P<tag>\w++) (?: ['"] | {_NOTHING_TO_EXPAND} )"""
 _HEREDOC = rf"""
-    (?<=[ ]) <<[ ]? {_TAG} (?P<after_tag> (?: [ ]>>?[ ]?[\w./-]++ )?+ ) [ ]*+
+    (?<=[ ]) <<[ ]? {_TAG} (?P<after_tag> (?: [ ]>>?[ ]?[\w./-]++ )?+ ) (?: [ ]2>&1 )? [ ]*+
     (?P<heredoc> {_lines_before("tag")} ) (?P=tag) (?=\n|\Z)
 """
 """A heredoc at the end of its line, whose tag is quoted or whose text has nothing to expand."""
@@ -48,15 +48,15 @@ _HEREDOC = rf"""
 # Python's `re` loses track of named groups inside `*+`, so the arguments use the longer `(?>...*)`.
 _COMMAND = re.compile(
     rf"""
-    (?: \A | (?!\A) (?: && | \|\| | (?P<pipe> \| ) | [;\n] ) ) {_BLANK_LINES} {_COMMENT_LINES}
-    (?P<program> [\w./+-]++ {_END_OF_WORD} | [A-Za-z_][A-Za-z0-9_]*+= )
+    (?: \A | (?!\A) (?: && | \|\| | (?P<pipe> \| ) | [;\n] | &(?!>) ) ) {_BLANK_LINES} {_COMMENT_LINES}
+    (?P<program> (?: [\w./+-]++ | \[ ) {_END_OF_WORD} | [A-Za-z_][A-Za-z0-9_]*+= )
     (?P<arguments> (?>
         (?: {_BARE} | {_SINGLE_QUOTED} | {_DOUBLE_QUOTED} | {_REDIRECT} | {_ESCAPED} | {_INERT_BRACES}
           | {_INNER_HASH} | {_EXPANDED} | {_MESSAGE}
         )*
     ))
     (?: {_HEREDOC} )?
-    (?: [ \t\n]*+ \Z | (?=[;&|\n]) )
+    (?: [;&]? [ \t\n]*+ \Z | (?=[;&|\n]) )
     | (?P<rest> [\s\S]++ )
     """,
     re.VERBOSE,

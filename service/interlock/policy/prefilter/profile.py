@@ -35,8 +35,8 @@ class TakesText(Profile):
         return True
 
 
-class _Builtin(Profile):
-    """A builtin of the shell, in the one form in which it changes nothing about the commands after it."""
+class _OneForm(Profile):
+    """A shell or one of its builtins, in the one form in which it changes nothing about the commands after it."""
 
     def __init__(self, form: str, *, reads_script: bool = False) -> None:
         self._has_form = re.compile(form).match
@@ -48,9 +48,10 @@ class _Builtin(Profile):
         return self._has_form(arguments) is not None
 
 
-BUILTINS: dict[str, Profile] = {
-    "printf": _Builtin(r""" (?:'[^-']|"[^-"$]|[\w%])"""),  # Its option `-v` assigns.
-    "set": _Builtin(r"(?: [-+][euxo]+| pipefail)+ *\Z"),
-    "exit": _Builtin(r"(?: [0-9]+)? *\Z"),
-    **dict.fromkeys(("source", "."), _Builtin(r" [\w./-]+/activate *\Z", reads_script=True)),
+HARMLESS_FORMS: dict[str, Profile] = {
+    "printf": _OneForm(r""" (?:'[^-']|"[^-"$]|[\w%])"""),  # Its option `-v` assigns.
+    "set": _OneForm(r"(?: [-+][euxo]+| pipefail)+ *\Z"),
+    "exit": _OneForm(r"(?: [0-9]+)? *\Z"),
+    **dict.fromkeys(("source", "."), _OneForm(r" [\w./-]+/activate *\Z", reads_script=True)),
+    **dict.fromkeys(("bash", "sh", "zsh"), _OneForm(r" [\w./][\w./-]*\.sh(?![^ ])", reads_script=True)),
 }

@@ -7,7 +7,7 @@ from interlock.policy.path_patterns import PathPattern
 from interlock.policy.prefilter.launchers import Awk, Launcher, Python
 from interlock.policy.prefilter.paths import PathWatch
 from interlock.policy.prefilter.prefixes import may_be_prefix
-from interlock.policy.prefilter.profile import BUILTINS, Profile, TakesText
+from interlock.policy.prefilter.profile import HARMLESS_FORMS, Profile, TakesText
 from interlock.policy.prefilter.ruled import Git, Guarded, Ruled
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.unknown_programs import TAKES_TEXT
@@ -51,15 +51,16 @@ class Profiles:
     def _known_profile(self, name: str) -> Profile | None:
         if not self._is_known(name):
             return None
-        return Profile() if name in BUILTINS else self.of(name)  # What a launcher starts is no builtin.
+        # A launcher may pass on its words in another form than they stand in.
+        return Profile() if name in HARMLESS_FORMS else self.of(name)
 
     def _profile(self, program: str) -> Profile:
         if program in ("git", "/usr/bin/git"):
             return Git(self.guarded)
         if program in STANDARD_INPUT:
             return Profile()
-        if program in BUILTINS and program not in self.guarded.rules.index:
-            return BUILTINS[program]
+        if program in HARMLESS_FORMS and program not in self.guarded.rules.index:
+            return HARMLESS_FORMS[program]
         if program in TAKES_TEXT and not self._is_known(program):
             return TakesText()
         name = program.rpartition("/")[2].lower().removesuffix(".exe")

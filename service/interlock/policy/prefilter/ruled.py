@@ -16,9 +16,9 @@ from interlock.readers.programs.git.options import BUILTINS, MAY_LOSE_WORK, SUBC
 from interlock.readers.programs.launching import is_launcher
 from interlock.readers.programs.outputs import WRITES_FILES
 
-_CHANGES_ONLY_NAMED = frozenset("> sed tee rm rmdir touch mkdir cp mv chmod".split())
+_CHANGES_ONLY_NAMED = frozenset("> sed tee rm rmdir touch mkdir cp mv chmod uniq curl".split())
 """Of the programs that change files, those that touch none whose name is not among their arguments."""
-_JOIN_PATHS = ("cp", "mv")
+_JOIN_PATHS = ("cp", "mv", "curl")
 """These put one argument's name in another's folder."""
 _TAKE_AN_EXPRESSION = frozenset("sed grep egrep fgrep rg jq".split())
 _QUOTED_FIRST_OPERAND = re.compile(
@@ -26,7 +26,19 @@ _QUOTED_FIRST_OPERAND = re.compile(
 )
 _OPTION_WITH_EXPRESSION = re.compile(r"\s-(?:[a-z0-9]*[ef]|-(?:e|f|reg))")
 _PUSHES = ("push", "send-pack")
-_GIT_VERB = re.compile(r"(?: -C [\w./~-]+| --no-pager)* ([a-z-]+)(?![^ \t])")
+_GIT_VERB = re.compile(r"""(?: -C (?:[\w./~-]+|"[\w./ -]+")| --no-pager)* ([a-z-]+)(?![^ \t])""")
+_ONLY_SHOWS = re.compile(
+    r"""
+    (?: (?: branch | tag ) (?: [ ]-[alrv]++ | [ ]--(?: all | list | show-current ) )*+
+      | (?: stash | worktree ) [ ]list
+      | remote (?: [ ]-v | [ ]get-url[ ]\w++ )?
+      | config (?: [ ]--(?: get | global | list | local | show-origin ) )*+ (?: [ ]\w[\w.-]*+ )?
+    )
+    (?: [ ]2>&1 | [ ]2>/dev/null )? [ ]*+
+    """,
+    re.VERBOSE,
+)
+"""The everyday forms in which a subcommand that can change things changes nothing."""
 
 
 class Guarded(NamedTuple):
@@ -118,7 +130,9 @@ class Git(Ruled):
         if not found or (verb := found[1]) not in BUILTINS:
             return False
         flat = flattened(arguments[found.start(1) :])
-        if git.may_launch(verb, flat) or (sees_disk and verb in MAY_LOSE_WORK):
+        may_lose_work = verb in MAY_LOSE_WORK or (verb == "commit" and "--am" in flat)
+        may_do_more = git.may_launch(verb, flat) or (sees_disk and may_lose_work)
+        if may_do_more and not _ONLY_SHOWS.fullmatch(arguments, found.start(1)):
             return False
         if verb in _PUSHES and (sees_disk or self._guarded.protects_branches):
             return False
