@@ -53,6 +53,7 @@ SAMPLES += [
     "git config alias.x '!rm -rf ~'; git x",
     "git config remote.origin.mirror true; git push",
     "export HUSKY=0; git commit -m a",
+    "export A=1 echo HUSKY=0; git commit -m a",
     "HOME=/etc; rm -rf ~/a",
     "cd .. && rm -rf project",
     "rm -rf build ../other",
@@ -313,6 +314,7 @@ def test_a_tool_call_is_passed_only_if_the_command_that_it_carries_is():
     "command",
     [
         "rm -rf build /tmp/scratch",
+        "curl -H 'Content-Type: application/json' -d '{}' http://localhost:3000/a | python3 -m json.tool",
         "sed -i 's/a,/~b,/' src/a.py",
         "cat <<EOF > notes.txt\nplain text\nEOF",
         "python3 - <<'E'\nfrom pathlib import Path\np = Path('a.py')\np.write_text(p.read_text())\nE",

@@ -63,7 +63,7 @@ class Python(Launcher):
     def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         if code := _ONLY_CODE.match(arguments):
             text = code["single"] or _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", code["double"] or "")
-            return self._may_matter(text, sees_disk) or " -c" in flattened(arguments[code.end() :])
+            return self._may_matter(text, sees_disk) or " -" in flattened(arguments[code.end() :])
         if UNKNOWN in fed or (fed and self._may_matter(fed, sees_disk)):
             return True
         if fed and _CODE_IS_INPUT.match(arguments):

@@ -86,6 +86,8 @@ def _from_first_literal(pattern: PathPattern) -> tuple[str, ...]:
 def _key_and_rest(pattern: PathPattern, names: tuple[str, ...]) -> tuple[str, str]:
     """Text that each path which reaches the pattern has, and a regular expression for what must follow it."""
     key = longest_literal(names[0])
+    if names[0].startswith(f"{key} "):  # A quoted space may have been turned into `_`.
+        return key, r"[ _*?[]"
     if key != names[0]:
         return key, ""
     return ("/" + key if pattern.start == ROOT else key), _may_go_on_as(names[1:])

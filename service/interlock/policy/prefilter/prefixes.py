@@ -13,6 +13,7 @@ from interlock.readers.shell.evaluate.shells import USUAL_VARIABLES
 _NEXT_WORD = re.compile(r" +([A-Za-z_][A-Za-z0-9_]*+=|[\w./+][\w./+-]*+(?![^ \t]))")
 """One that is no option and has no quotes. Of an assignment, it is only the start: `NAME=`."""
 _VALUE = re.compile(r"""(?:[\w./:,@%+-]*+|'[\w./:,@%+= -]*+'|"[\w./:,@%+= -]*+")(?![^ \t])""")
+_ONLY_ASSIGNMENTS = re.compile(rf"(?: ++[A-Za-z_][A-Za-z0-9_]*+={_VALUE.pattern})++ *")
 _SCRIPT_OR_MODULE = re.compile(r" (?:-m (\w[\w.]*+)|([\w./][\w./-]*\.py))(?![^ \t])")
 _STEER_THE_READERS = frozenset(
     {*USUAL_VARIABLES, *COMMAND_VARIABLES, "HOME", "PWD", "OLDPWD", "CDPATH", "BASH_ENV", "argv"}
@@ -45,8 +46,7 @@ def after_prefix(program: str, arguments: str, *, may_read_files: bool) -> Rest 
     if program.endswith("="):
         return _after_assignment(program, arguments)
     if program == "export":
-        rest = _next_command(arguments)
-        return rest if rest and rest.program.endswith("=") else None
+        return _next_command(arguments) if _ONLY_ASSIGNMENTS.fullmatch(arguments) else None
     if may_read_files and (program in TASK_RUNNERS or program not in WRAPPERS):
         return None
     if program in WRAPPERS:

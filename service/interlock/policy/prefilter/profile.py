@@ -36,7 +36,7 @@ class TakesText(Profile):
 
 
 class _OneForm(Profile):
-    """A shell or one of its builtins, in the one form in which it changes nothing about the commands after it."""
+    """A shell or one of its builtins, in the one form in which it has no bearing on later commands."""
 
     def __init__(self, form: str, *, reads_script: bool = False) -> None:
         self._has_form = re.compile(form).match
