@@ -44,6 +44,10 @@ class ToolUse:
         """Whether `files` and `command` are all that it does."""
         return not (self.programs or self.sql or self.deletes or self.problem)
 
+    @property
+    def touches_only_files(self) -> bool:
+        return self.is_plain and not self.command
+
     def touch(self, access: Access, path: str, *, is_recursive: bool = False, step: Step = _HERE) -> None:
         self.files.append(FileEffect(access, self.path(path), step, is_recursive))
 
