@@ -35,9 +35,6 @@ class Secret(NamedTuple):
     is_token: bool = False
     """Whether its own shape shows it to be a secret, wherever it stands."""
 
-    def shifted(self, distance: int) -> "Secret":
-        return self._replace(start=self.start + distance, end=self.end + distance)
-
 
 def looks_random(value: str) -> bool:
     """Whether `value` is unlike a word or an option, as `hunter2` is."""
