@@ -56,6 +56,8 @@ def main(task: str = "", *args: str) -> int:
         sys.exit(__doc__)
     set_up("[dev]")
     env = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    # The tests start hundreds of processes, and each would compile the whole service again.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     steps = (step.split() for step in TASKS[task])
     return max(subprocess.call([BIN / program, *rest, *args], cwd=ROOT, env=env) for program, *rest in steps)
 
