@@ -314,7 +314,8 @@ def test_a_tool_call_is_passed_only_if_the_command_that_it_carries_is():
     "command",
     [
         "rm -rf build /tmp/scratch",
-        "curl -H 'Content-Type: application/json' -d '{}' http://localhost:3000/a | python3 -m json.tool",
+        "curl -H 'Content-Type: application/json' -d '{}' http://localhost:3000/a | jq .",
+        "cat a.json | python3 -m json.tool",
         "sed -i 's/a,/~b,/' src/a.py",
         "cat <<EOF > notes.txt\nplain text\nEOF",
         "python3 - <<'E'\nfrom pathlib import Path\np = Path('a.py')\np.write_text(p.read_text())\nE",
@@ -322,6 +323,18 @@ def test_a_tool_call_is_passed_only_if_the_command_that_it_carries_is():
 )
 def test_everyday_changes_are_passed_by_their_text(command):
     assert is_ordinary(load_policy(), Request(Command(command), CWD), sees_disk=False)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo -f | read option; git push $option",
+        "trap 'git push $option' EXIT; echo -f | read option",
+        "for turn in 1 2; do git push $option; echo -f | read option; done",
+    ],
+)
+def test_zsh_is_read_too_if_anything_runs_after_a_pipeline_that_assigns(command):
+    assert gates(command) == {"git.force-push"}
 
 
 def test_one_switch_turns_it_off():

@@ -17,7 +17,9 @@ _LONGEST_TEXT = 32_768
 _MOST_FOLDERS = 8
 """Each `cd` may or may not succeed, so it doubles the folders that a later command may run in."""
 _MOST_PREFIXES = 8
+"""This is far below the nesting at which the reader gives up."""
 _LONGEST_SETTINGS = 512
+"""Each later command is tested with all the settings, so more would take quadratic time."""
 _TILDE = re.compile(r"(?<=[ =>])~(?=/|\s|\Z)")
 _ONE_FOLDER = re.compile(r""" +([\w./][\w./-]*|"[\w./][\w./ -]*"|'[\w./][\w./ -]*') *""")
 _ONLY_PATHS = re.compile(r" -[rRf]++((?: [\w./][\w./-]*+)++)(?: 2>/dev/null)? *")
@@ -58,7 +60,7 @@ class Place:
                     Rest(program, words, settings), fed, sees_disk, has_written=bool(written)
                 )
                 profile = profile_of(program)
-            arguments = (self._with_home(words) if "~" in words else words) + settings
+            arguments = self._with_home(words) + settings
             if expands and (writes or reads or not profile.ignores_values):
                 return False
             if program == "cd":
