@@ -71,7 +71,7 @@ def test_the_intent_is_the_worst_git_gate(command, intent):
         ('c="git clean -f"; eval "$c" x', ['"$c" x']),
         ("git push -f a; git push -f b", ["git push -f", "git push -f"]),
         ("for r in a b; do git push -f $r; done", ["git push -f"]),
-        ("sh <<E\ngit clean -f '", ["git clean -f '", "git clean -f '"]),
+        ("sh <<E\ngit clean -f '", ["git clean -f", "git clean -f '"]),
         ("ls\r\ngit push -f\r\n", ["git push -f"]),
     ],
 )
