@@ -1,4 +1,4 @@
-"""Where the disk says more than the text: what a folder holds, and where a repository starts."""
+"""Where the disk says more than the text: what a folder or a glob holds, and where a repository starts."""
 
 import pytest
 
@@ -48,3 +48,9 @@ def test_the_root_of_the_repository_is_found_from_a_subfolder(clone, root):
     assert clone.evaluate(f"{go_to_root} && git clean -fd").verdict is Verdict.NEEDS_APPROVAL
     (saved,) = clone.evaluate(f"{go_to_root} && rm new.txt").stake.paths
     assert saved.endswith("/new.txt")
+
+
+def test_what_a_glob_moves_onto_unsaved_work_is_saved_with_it(clone):
+    clone.run("mkdir from to; echo new > from/a.txt; echo old > to/a.txt")
+    saved = clone.evaluate("mv from/* to/").stake.paths
+    assert {path.partition("/a.txt")[0].rpartition("/")[2] for path in saved} == {"from", "to"}

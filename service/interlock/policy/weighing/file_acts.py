@@ -37,8 +37,10 @@ def assess_files(act: Act, assessment: Assessment) -> None:
         assessment.take_precaution(sight.project)
     if any(loss.files for _, loss in assessment.losses):
         # An undo puts the overwritten file back, so the one that was moved onto it must go back too.
-        moved = (each.path for each in act.files if each.access is Access.MOVE)
-        assessment.stakes.append(Stake(tuple(str(path) for path in moved if _is_one_known_path(path))))
+        moved = [each for each in act.files if each.access is Access.MOVE]
+        named = tuple(str(each.path) for each in moved if _is_one_known_path(each.path))
+        assessment.stakes.append(Stake(named))
+        _assess_all([each for each in moved if not _is_one_known_path(each.path)], act.run, assessment)
 
 
 def assess_moved_files(act: Act, assessment: Assessment) -> None:

@@ -69,6 +69,7 @@ _ACCESS_BY_WORD = (
 """The first row that has a word of the tool's name decides. Any other tool reads the path."""
 
 _ACTION = keys("action operation method op")
+_FILTER = keys("filter query where ids")
 _KIND = keys("resource_type resource kind type")
 
 
@@ -81,6 +82,8 @@ def read_unknown(use: ToolUse, tool: str, arguments: Arguments) -> None:
         elif name.says(_words("search")):  # A search whose argument is named `sql` runs it.
             use.sql += texts_of(part, _SQL)
         _read_paths(use, name, part)
+    if _deletes_every_document(name, arguments):
+        use.programs.append(["mongosh", "--eval", "db.COLLECTION.deleteMany({})"])
     if not only_talks:
         _read_code(use, name, arguments)
     if not (only_talks or use.programs):
@@ -88,6 +91,12 @@ def read_unknown(use: ToolUse, tool: str, arguments: Arguments) -> None:
     kinds = [word for kind in texts_of(arguments, _KIND) for word in words_of(kind[:64])]
     if arguments.get("dry_run") is not True and arguments.get("dryRun") is not True:
         use.deletes = deleted_thing(name.words) or (deleted_thing((*name.words, *kinds)) if kinds else "")
+
+
+def _deletes_every_document(name: ToolName, arguments: Arguments) -> bool:
+    """A document store's `delete-many` with no filter empties its collection."""
+    is_bulk_delete = name.says(DELETING) and name.says(_words("many")) and "collection" in arguments
+    return is_bulk_delete and all(each in ({}, "", "{}") for each in values_of(arguments, _FILTER))
 
 
 def _with_action(name: ToolName, arguments: Arguments) -> ToolName:
