@@ -32,6 +32,7 @@ _WARM_UP_COMMANDS = (
     'python -c \'open("a")\'; node -e \'require("fs").unlinkSync("a")\'; awk \'{ system("ls") }\'',
     "psql -c 'DELETE FROM a'; mysql -e 'DROP TABLE a'; sqlite3 a 'DROP TABLE a'",
     "timeout 1 git push --force; rm -rf ~",
+    "if true; then",  # The second parser is asked only about text that the first rejects.
 )
 """Reading these, which are never run, loads the parsers that are otherwise loaded on first use."""
 
