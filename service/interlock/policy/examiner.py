@@ -19,7 +19,9 @@ from interlock.policy.tool_matching import covers_tool_call, reason_to_stop
 from interlock.readers.invocation import Invocation, Launch
 from interlock.readers.limits import LimitError, NotQuickError
 from interlock.readers.programs.access import file_effects
+from interlock.readers.programs.access.links import Links
 from interlock.readers.programs.command_line import CommandLine
+from interlock.readers.programs.git.outputs import overwritten_outputs
 from interlock.readers.programs.git.reading import Git, is_git
 from interlock.readers.programs.options import Options, Parsed
 from interlock.readers.reading import read_command, read_tool_call
@@ -51,6 +53,7 @@ class _Examiner:
         self._text = self._action.text if isinstance(self._action, Command) else ""
         """The command being read. For a tool call, it is the one that the call carries."""
         self._git = Git(examination.ask)
+        self._links = Links()
         self._is_partly_unread = False
 
     def read(self, quick: bool) -> None:
@@ -147,10 +150,15 @@ class _Examiner:
         """What one run does and raises, and the commands that it runs if it is git."""
         if not is_git(invocation.program):
             command_line = self._command_line(invocation)
-            return self._act(command_line, list(file_effects(command_line))), ()
+            files = list(file_effects(command_line))
+            files += list(self._links.effects_through(files, command_line))
+            self._links.note(command_line)
+            return self._act(command_line, files), ()
         git_line, launches = self._git.read(invocation)
         if git_line is None:
             return Act(invocation.run()), launches
+        for effect in overwritten_outputs(git_line):
+            self.touch(effect)
         return self._act(git_line, []), () if git_line.parsed.is_on("--help") else launches
 
     def _command_line(self, invocation: Invocation) -> CommandLine:

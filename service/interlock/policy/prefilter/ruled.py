@@ -13,6 +13,7 @@ from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.readers.programs import access
 from interlock.readers.programs.git import reading as git
 from interlock.readers.programs.git.options import BUILTINS, MAY_LOSE_WORK, SUBCOMMANDS
+from interlock.readers.programs.git.outputs import may_write_output
 from interlock.readers.programs.launching import is_launcher
 from interlock.readers.programs.outputs import WRITES_FILES
 
@@ -130,6 +131,8 @@ class Git(Ruled):
         if not found or (verb := found[1]) not in BUILTINS:
             return False
         flat = flattened(arguments[found.start(1) :])
+        if may_write_output(verb, flat):
+            return False
         may_lose_work = verb in MAY_LOSE_WORK or (verb == "commit" and "--am" in flat)
         may_do_more = git.may_launch(verb, flat) or (sees_disk and may_lose_work)
         if may_do_more and not _ONLY_SHOWS.fullmatch(arguments, found.start(1)):

@@ -17,12 +17,11 @@ from interlock.policy.weighing.assessment import Assessment
 from interlock.policy.weighing.paths import known_part, live_pattern
 from interlock.policy.weighing.plan import UNKNOWN_TARGET
 from interlock.policy.weighing.sight import ASSUMED_FOLDER, Sight
+from interlock.readers.programs.access.links import REPLACE_LINKS
 
 _FINDS_NO_CONTENT = "(empty)"
 _SOME_MATCH = re.compile(r"\(\w+\)")
 """How a search marks names that it picks by something other than a glob."""
-_REPLACE_LINKS = frozenset({"mv", "ln", "install"})
-"""Programs that put a new file in place of a link, where others write to the file that it leads to."""
 
 
 def destroyed_by(act: Act) -> list[FileEffect]:
@@ -71,7 +70,7 @@ def _is_one_known_path(path: str) -> bool:
 
 def _assess_all(effects: list[FileEffect], run: Run | None, assessment: Assessment) -> None:
     typed_paths = _typed_paths(run)
-    replaces_links = run is not None and run.program in _REPLACE_LINKS
+    replaces_links = run is not None and run.program in REPLACE_LINKS
     for effect in effects:
         typed_path = typed_paths.get((effect.path.span, effect.path), effect.path)
         follows_link = effect.access is Access.OVERWRITE and not replaces_links

@@ -75,11 +75,6 @@ class Git:
         self._ask = ask
         self._written: Config = {}
 
-    @property
-    def is_unset(self) -> bool:
-        """Whether the command has configured nothing so far."""
-        return not self._written
-
     def read(self, invocation: Invocation) -> tuple[CommandLine | None, list[Launch]]:
         """The command line, unless it is a shell alias or has no subcommand; and what git would run."""
         reading = self._start(invocation)

@@ -1,0 +1,71 @@
+"""The links that a command makes. The disk cannot show them yet, though a later step may act through one."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import replace
+
+from interlock.model.effects import Access, FileEffect
+from interlock.model.paths import basename, resolve
+from interlock.model.text import UNKNOWN, escape_globs, pattern_of, with_pattern
+from interlock.readers.programs.access.copying import USAGES
+from interlock.readers.programs.command_line import CommandLine
+from interlock.readers.programs.options import Parsed
+
+REPLACE_LINKS = frozenset({"mv", "ln", "install"})
+"""Programs that put a new file in place of a link, where others write to the file that it leads to."""
+
+
+class Links:
+    def __init__(self) -> None:
+        self._targets: dict[str, str] = {}
+        """By the path of the link."""
+
+    def note(self, command_line: CommandLine) -> None:
+        if command_line.program != "ln":
+            return
+        invocation = command_line.invocation
+        parsed = USAGES["ln"].options.parse(invocation.argv[1:])
+        starts_at_link = parsed.first("--symbolic") and not parsed.first("--relative")
+        for source, name in _sources_and_names(parsed):
+            link = invocation.path(name)
+            if UNKNOWN not in link:
+                folder = posixpath.dirname(link) if starts_at_link else invocation.path(".")
+                self._targets[link] = resolve(folder, source)
+
+    def effects_through(self, effects: list[FileEffect], command_line: CommandLine) -> Iterator[FileEffect]:
+        """The same effects, on the files that the links lead to."""
+        if not self._targets:
+            return
+        for effect in effects:
+            link = (
+                str(effect.path)
+                if _follows_last_link(effect, command_line)
+                else posixpath.dirname(effect.path)
+            )
+            while link.strip("/"):
+                if target := self._targets.get(link):
+                    text = target + effect.path.removeprefix(link)
+                    pattern = escape_globs(target) + pattern_of(effect.path).removeprefix(escape_globs(link))
+                    yield replace(effect, path=with_pattern(text, pattern, effect.path.span))
+                    break
+                link = posixpath.dirname(link)
+
+
+def _sources_and_names(parsed: Parsed) -> Iterator[tuple[str, str]]:
+    match parsed.operands, parsed.last("--target-directory"):
+        case [source], None:
+            yield source, basename(source)
+        case [source, place], None if basename(place) not in ("", ".", "..") and not place.endswith("/"):
+            # Only the disk can tell whether `place` is the link itself, or a folder to put it in.
+            yield source, place
+            yield source, f"{place}/{basename(source)}"
+        case ([*sources, folder], None) | (sources, folder):
+            yield from ((source, f"{folder}/{basename(source)}") for source in sources)
+
+
+def _follows_last_link(effect: FileEffect, command_line: CommandLine) -> bool:
+    """`rm -r link` removes the link, and `rm -r link/` empties the folder that it leads to."""
+    if effect.access in (Access.DELETE, Access.MOVE):
+        words = (word for word in command_line.invocation.argv if word.span == effect.path.span)
+        return effect.access is Access.DELETE and any(word.endswith(("/", "/.")) for word in words)
+    return command_line.program not in REPLACE_LINKS
