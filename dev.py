@@ -21,7 +21,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 LOCK = ROOT / "requirements.lock"
 
 TASKS = {
-    "test": ["pytest --numprocesses=auto"],
+    "test": ["pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal"],
     "lint": ["ruff check", "ruff format --check", "mypy", "lint-imports"],
     "generate": ["python -m scripts.generate", "python -m scripts.gate_reference"],
     "lock": [
