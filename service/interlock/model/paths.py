@@ -1,6 +1,8 @@
 """Paths as text. The file system is never consulted."""
 
+import posixpath
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from interlock.model.text import UNKNOWN
@@ -64,3 +66,10 @@ def basename(path: str) -> str:
 def displayed(path: str) -> str:
     """`path` without the stand-ins for a home or project that was not given."""
     return path.replace(_SOME_PROJECT, ".").replace(SOME_HOME, "~")
+
+
+def lineage(path: str) -> Iterator[str]:
+    """`path`, and then each folder above it but the root."""
+    while path.strip("/"):
+        yield path
+        path = posixpath.dirname(path)

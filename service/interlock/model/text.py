@@ -128,3 +128,10 @@ def unescape(text: str, nul: str = "\0") -> str:
         return chr(code) if code else nul
 
     return _ESCAPE.sub(decode, text)
+
+
+def relocated(path: Arg, old_folder: str, new_folder: str) -> Arg:
+    """A path that starts with `old_folder`, starting with `new_folder` instead. Its globs stay globs."""
+    text = new_folder + path.removeprefix(old_folder)
+    pattern = escape_globs(new_folder) + pattern_of(path).removeprefix(escape_globs(old_folder))
+    return with_pattern(text, pattern, path.span)

@@ -2,16 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import msgspec
 
 from interlock.model.effects import Access, FileEffect, Run
 from interlock.model.facts import PathLoss
-from interlock.model.paths import is_temp, is_within, resolve
+from interlock.model.paths import is_temp, is_within, lineage, resolve
 from interlock.model.stakes import Stake
-from interlock.model.text import FOUND, UNKNOWN, Span, escape_globs, pattern_of, with_pattern
+from interlock.model.text import FOUND, UNKNOWN, Span, pattern_of, relocated, with_pattern
 from interlock.policy.examination import Act
 from interlock.policy.weighing.assessment import Assessment
 from interlock.policy.weighing.paths import known_part, live_pattern
@@ -57,10 +57,8 @@ def assess_failed_cd(act: Act, earlier_folders: Iterable[str], assessment: Asses
         if folder == run.cwd or not sight.can_look_at(folder):
             continue
         for effect in relative:
-            text = folder + effect.path.removeprefix(run.cwd)
-            pattern = escape_globs(folder) + pattern_of(effect.path).removeprefix(escape_globs(run.cwd))
-            there = replace(effect, path=with_pattern(text, pattern, effect.path.span))
-            if question := _question(there, text, effect.access is Access.OVERWRITE, sight):
+            there = replace(effect, path=relocated(effect.path, run.cwd, folder))
+            if question := _question(there, str(there.path), effect.access is Access.OVERWRITE, sight):
                 _assess(there, msgspec.structs.replace(question, unless_folder=run.cwd), assessment)
 
 
@@ -145,19 +143,13 @@ class LaterLosses:
             self.has_any = True
             if path := known_part(effect.path):
                 self._destroyed.add(path)
-                self._holding_destroyed.update(_lineage(path))
+                self._holding_destroyed.update(lineage(path))
 
     def reach_what_is_moved(self, act: Act) -> bool:
         if not any(effect.access is Access.MOVE for effect in act.files):
             return False
         destinations = [known_part(each.path) for each in act.files if each.access is not Access.MOVE]
         return any(
-            path in self._holding_destroyed or not self._destroyed.isdisjoint(_lineage(path))
+            path in self._holding_destroyed or not self._destroyed.isdisjoint(lineage(path))
             for path in destinations
         )
-
-
-def _lineage(path: str) -> Iterator[str]:
-    while path.strip("/"):
-        yield path
-        path = posixpath.dirname(path)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from interlock.model.effects import Access, FileEffect
-from interlock.model.paths import basename, resolve
-from interlock.model.text import UNKNOWN, escape_globs, pattern_of, with_pattern
+from interlock.model.paths import basename, lineage, resolve
+from interlock.model.text import UNKNOWN, relocated
 from interlock.readers.programs.access.copying import USAGES
 from interlock.readers.programs.command_line import CommandLine
 from interlock.readers.programs.options import Parsed
@@ -37,18 +37,11 @@ class Links:
         if not self._targets:
             return
         for effect in effects:
-            link = (
-                str(effect.path)
-                if _follows_last_link(effect, command_line)
-                else posixpath.dirname(effect.path)
-            )
-            while link.strip("/"):
+            follows_last = _follows_last_link(effect, command_line)
+            for link in lineage(effect.path if follows_last else posixpath.dirname(effect.path)):
                 if target := self._targets.get(link):
-                    text = target + effect.path.removeprefix(link)
-                    pattern = escape_globs(target) + pattern_of(effect.path).removeprefix(escape_globs(link))
-                    yield replace(effect, path=with_pattern(text, pattern, effect.path.span))
+                    yield replace(effect, path=relocated(effect.path, link, target))
                     break
-                link = posixpath.dirname(link)
 
 
 def _sources_and_names(parsed: Parsed) -> Iterator[tuple[str, str]]:
