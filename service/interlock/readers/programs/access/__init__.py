@@ -36,7 +36,7 @@ OPTIONS = {name: usage.options for name, usage in _USAGES.items()}
 
 _KEEPS_SECRETS = frozenset({"ssh-add", "ssh-keygen", "wc", "sha256sum", "shasum", "md5sum"})
 """Programs that show nothing of their standard input."""
-_NOT_A_FILE = re.compile(r"/dev/(?:null|zero|u?random|tty|std(?:in|out|err)|fd/[0-9]+)")
+NOT_A_FILE = re.compile(r"/dev/(?:null|zero|u?random|tty|std(?:in|out|err)|fd/[0-9]+)")
 _UNNAMED_MATCH = re.compile(rf"(?<={FOUND})\((?:match|i?regex|xtype)\)")
 """How the readers of `find` and `fd` label files that are picked by something other than a glob."""
 
@@ -48,7 +48,7 @@ def file_effects(command_line: CommandLine) -> Iterator[FileEffect]:
         if word in ("", "-") or (access is Access.READ and _reader_of(invocation) in _KEEPS_SECRETS):
             continue
         path = invocation.file(word)
-        if _NOT_A_FILE.fullmatch(path):
+        if NOT_A_FILE.fullmatch(path):
             continue
         if FOUND in path:
             path = arg(_UNNAMED_MATCH.sub(UNKNOWN, path), word.span)
