@@ -19,7 +19,9 @@ _SOME_PROJECT = f"{SOME_HOME}/(project)"
 
 def resolve(cwd: str, path: str) -> str:
     """`path` without `.` and `..`: absolute, unless it starts somewhere unknown."""
-    if path.startswith("/"):
+    if path == ".":
+        path = f"{cwd or '/'}"
+    elif path.startswith("/"):
         if cwd.startswith("/mnt/") and drive_of(cwd) and _GIT_BASH_DRIVE.match(path):
             path = "/mnt" + path
     elif path[1:2] in (":", "\\") and is_windows_path(path):

@@ -19,9 +19,9 @@ ENVIRONMENT = "\0\5"
 """It is the whole environment, or a `.env` file."""
 SOME_NUMBER = "0\0"
 """A number that is not known. Unlike other unknown text, it is never empty and never an option."""
-MARKERS = "\0\1\2\3\4\5"
-
-_ESCAPED_GLOBS = str.maketrans({"*": "[*]", "?": "[?]", "[": "[[]"})
+STEP_DIGITS = "\x0e\x0f"
+"""After `UNKNOWN`, these spell in binary the number of the step that printed the text."""
+MARKERS = "\0\1\2\3\4\5" + STEP_DIGITS
 
 
 class Arg(str):
@@ -65,7 +65,7 @@ def has_glob(text: str) -> bool:
 
 def escape_globs(text: str) -> str:
     """The glob that matches only `text`."""
-    return text.translate(_ESCAPED_GLOBS)
+    return text.replace("[", "[[]").replace("*", "[*]").replace("?", "[?]")
 
 
 def pattern_of(word: str) -> str:

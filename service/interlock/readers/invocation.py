@@ -1,7 +1,7 @@
 """What the interpreter reports, and what it can be asked to follow."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from msgspec import Struct
 
@@ -72,10 +72,14 @@ class Invocation:
     step: Step
     ask: Callable[[Question], Answer | None] = _no_answer
     """The same as `Inspector.ask`."""
+    _cwd: str = ""
 
     @property
     def cwd(self) -> str:
-        return self.scope.scalar("PWD") or UNKNOWN
+        """It is looked up on first use, since a folder with several values forks whatever reads it."""
+        if not self._cwd:
+            self._cwd = self.scope.scalar("PWD") or UNKNOWN
+        return self._cwd
 
     @property
     def operands(self) -> list[str]:
@@ -86,6 +90,10 @@ class Invocation:
     def appends(self) -> bool:
         """For a run of `>`: whether the file keeps what it holds, as with `>>` and `<>`."""
         return ">>" in self.argv[0] or self.argv[0] == "<>"
+
+    def as_program(self, program: str) -> "Invocation":
+        """The same run, taken to be one of `program`."""
+        return replace(self, program=program)
 
     def run(self) -> Run:
         """This invocation as an effect, which outlives the interpreter's state."""
@@ -98,7 +106,10 @@ class Invocation:
 
     def env(self, name: str) -> str | None:
         """A variable that the command itself puts in the program's environment."""
-        value = self.scope.get(name) if self.scope.is_exported(name) else None
+        scope = self.scope
+        if name not in scope.exported or not scope.is_exported(name):
+            return None
+        value = scope.get(name)
         return value[0] if value else None
 
     def local_path(self, word: str) -> str:
@@ -107,7 +118,7 @@ class Invocation:
 
     def path(self, word: str) -> str:
         """The absolute path that `word` is on the host. What a new container does not mount is scratch."""
-        path = self.local_path(word)
+        path = resolve(self._base(word), word)
         mounts = self.site.mounts
         if mounts is None or not path.startswith("/") or path.startswith("/dev/"):
             return path
@@ -120,10 +131,10 @@ class Invocation:
 
     def file(self, word: Arg) -> Arg:
         """`path(word)` as a word, which keeps its span and knows which of its glob characters are quoted."""
-        path = self.path(word)
         if self.site.mounts is not None:
-            return arg(path, word.span)
+            return arg(self.path(word), word.span)
         base = self._base(word)
+        path = resolve(base, word)
         if not isinstance(word, Quoted) and not isinstance(base, Quoted):
             return arg(path, word.span)
         return with_pattern(path, resolve(pattern_of(base), pattern_of(word)), word.span)

@@ -33,6 +33,10 @@ class NotQuickError(Exception):
     """A quick reading gave up. The text may well be within the limits: read it where it can take its time."""
 
 
+def _too_deep() -> LimitError:
+    return LimitError(f"it nests more than {MAX_NESTING} levels deep")
+
+
 class Budget:
     """What one reading has left. As a context manager, it counts one level of nesting."""
 
@@ -79,10 +83,11 @@ class Budget:
 
     def check_depth(self, more: int) -> None:
         if self._depth + more > MAX_NESTING:
-            raise LimitError(f"it nests more than {MAX_NESTING} levels deep")
+            raise _too_deep()
 
     def __enter__(self) -> None:
-        self.check_depth(1)
+        if self._depth >= MAX_NESTING:
+            raise _too_deep()
         self._depth += 1
 
     def __exit__(self, *_: object) -> None:

@@ -23,6 +23,7 @@ def is_stopped(command, dialect):
         "flags=(origin --force); git push $flags",
         "flags='-v,--force'; git push ${(s:,:)flags}",
         "c='git reset --hard'; sh -c $c",
+        "IFS=/; d=/etc; rm -rf $d",
         "echo --force | read flag; git push $flag",
         "print -r -- 'drop table users' | psql",
         "echo {} >! ~/.claude/settings.json",

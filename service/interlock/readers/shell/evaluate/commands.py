@@ -14,7 +14,7 @@ from interlock.readers.shell.evaluate.jumps import JUMPS, run_jump
 from interlock.readers.shell.evaluate.outcome import Outcome
 from interlock.readers.shell.evaluate.programs import run_program
 from interlock.readers.shell.evaluate.redirects import redirected
-from interlock.readers.shell.evaluate.substitutions import expand_fields, expanding
+from interlock.readers.shell.evaluate.substitutions import expand_fields, expander_in
 from interlock.readers.shell.parse import syntax
 from interlock.readers.shell.parse.scanner import ZSH_KEYWORDS
 from interlock.readers.shell.scope import Choices, Key, Kind
@@ -30,7 +30,7 @@ def run_command(command: syntax.Command, context: Context) -> Outcome:
         return _declare(command, context)
     argv = expand_fields(words, context)
     if not command.assignments:
-        return _run_redirected(command, argv, context)
+        return _run_redirected(command, argv, context) if command.redirects else execute(argv, context)
     if argv:
         return _run_with_variables(command, argv, context)
     _assign_all(command, context)
@@ -43,8 +43,8 @@ def run_condition(condition: syntax.Condition, context: Context) -> Outcome:
         context.note("[[", [arg("[[", plain[0].span), *plain])
     if not is_decided and syntax.are_inert(condition.words):
         return context.undecided()
-    with expanding(context) as expander:
-        words = [expander.string(word) for word in condition.words]
+    expander = expander_in(context)
+    words = [expander.string(word) for word in condition.words]
     return context.decided(conditions.double_brackets(words) if is_decided else None)
 
 
@@ -62,6 +62,8 @@ def execute(argv: list[Arg], context: Context) -> Outcome:
 
 def _run_builtin_or_program(argv: list[Arg], context: Context) -> Outcome:
     name = argv[0]
+    if name not in _NAMES_OF_THE_SHELL:
+        return run_program(argv, context)
     builtin = _BUILTINS.get(name)
     if name in _ZSH_BUILTINS or name in ZSH_KEYWORDS:
         context.note_zsh_may_differ()
@@ -84,9 +86,9 @@ def _run_redirected(command: syntax.Command, argv: list[Arg], context: Context) 
 
 
 def _assign_all(command: syntax.Command, context: Context) -> None:
-    with expanding(context) as expander:
-        for assignment in command.assignments:
-            assign(assignment, expander, context)
+    expander = expander_in(context)
+    for assignment in command.assignments:
+        assign(assignment, expander, context)
 
 
 def _run_with_variables(command: syntax.Command, argv: list[Arg], context: Context) -> Outcome:
@@ -106,8 +108,8 @@ def _run_with_variables(command: syntax.Command, argv: list[Arg], context: Conte
 
 def _declare(command: syntax.Command, context: Context) -> Outcome:
     """The `NAME=value` words of `export` and its like are not split, and its arrays are assigned last."""
-    with expanding(context) as expander:
-        argv = [expander.value(word) for word in command.words]
+    expander = expander_in(context)
+    argv = [expander.value(word) for word in command.words]
     outcome = _run_redirected(command, argv, context)
     _assign_all(command, context)
     return outcome
@@ -163,3 +165,4 @@ _ZSH_BUILTINS: dict[str, Builtin] = {
 }
 
 BUILTIN_NAMES = frozenset({*_BUILTINS, *_ZSH_BUILTINS})
+_NAMES_OF_THE_SHELL = BUILTIN_NAMES | ZSH_KEYWORDS | conditions.TESTS

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.requests import Dialect
@@ -62,8 +61,7 @@ class Landing(Struct):
     outcomes: list[Outcome]
 
 
-@dataclass(slots=True)
-class Reading:
+class Reading(Struct):
     """What all the parts of one reading share."""
 
     text: str

@@ -39,12 +39,15 @@ def _exits_on_failure(context: Context) -> bool:
 
 
 def _sequence(sequence: syntax.Sequence, context: Context) -> Outcome:
-    outcome = context.undecided()
+    on_success: Steps | None = context.after
+    on_failure: Steps | None = context.after
     printed = []
     for item in sequence.items:
-        outcome = run_if_reached(item, context, outcome.afterwards)
-        printed.append(outcome.printed)
-    return Outcome(all_of(printed), outcome.on_success, outcome.on_failure)
+        outcome = run_if_reached(item, context, either(on_success, on_failure))
+        on_success, on_failure = outcome.on_success, outcome.on_failure
+        if outcome.printed:
+            printed.append(outcome.printed)
+    return Outcome(all_of(printed), on_success, on_failure)
 
 
 def _negated(node: syntax.Negated, context: Context) -> Outcome:
@@ -119,6 +122,7 @@ def _and_or(chain: syntax.AndOr, context: Context) -> Outcome:
     printed = [outcome.printed]
     optional = _Optional(context.scope)
     previous_operator = chain.rest[0][0]
+    has_alternatives = False
     for at, (operator, node) in enumerate(chain.rest, start=1):
         if operator != previous_operator:
             optional.merge_into(context)
@@ -129,6 +133,7 @@ def _and_or(chain: syntax.AndOr, context: Context) -> Outcome:
             skipped, ran = outcome.on_failure, run_if_reached(node, inner, outcome.on_success)
             outcome = Outcome("", ran.on_success, either(skipped, ran.on_failure))
         else:
+            has_alternatives = True
             skipped, ran = outcome.on_success, run_if_reached(node, inner, outcome.on_failure)
             outcome = Outcome("", either(skipped, ran.on_success), ran.on_failure)
         printed.append(ran.printed)
@@ -137,7 +142,6 @@ def _and_or(chain: syntax.AndOr, context: Context) -> Outcome:
         elif layer.values and goes_on(ran, context):
             optional.add(layer)
     optional.merge_into(context)
-    has_alternatives = any(operator == "||" for operator, _ in chain.rest)
     text = any_of(printed) if has_alternatives else all_of(printed)
     return Outcome(text, outcome.on_success, outcome.on_failure)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -10,7 +9,7 @@ from interlock.model.text import Arg
 from interlock.readers.limits import ITEM_SIZE
 from interlock.readers.shell.evaluate.context import Context, Jump, Landing
 from interlock.readers.shell.evaluate.merging import merge
-from interlock.readers.shell.evaluate.outcome import NEVER, Outcome, Steps, one_of
+from interlock.readers.shell.evaluate.outcome import NEVER, Outcome, Steps, either, one_of
 from interlock.readers.shell.parse.syntax import Node
 from interlock.readers.shell.scope import Scope
 
@@ -46,23 +45,31 @@ def catching(jump: Jump, action: Action, context: Context) -> Outcome:
     if goes_on(outcome, context) or not landing.layers:
         landing.layers.append(layer)
     merge(context.scope, landing.layers, context.reading.budget)
-    return one_of([outcome, *landing.outcomes], outcome.printed)
+    return one_of([outcome, *landing.outcomes], outcome.printed) if landing.outcomes else outcome
 
 
 def in_subshell(action: Action, context: Context) -> Outcome:
     """Follow something that has variables of its own, and that `exit` leaves."""
-    landing = Landing(Jump.EXIT, context.scope, [], [])
-    outcome = action(replace(context, scope=Scope(context.scope), landings=(landing,)))
-    on_success = (
-        one_of([outcome, *landing.outcomes], "").on_success if landing.outcomes else outcome.on_success
-    )
-    if on_success is None and not context.decides_tests:
-        on_success = context.after
-    return Outcome(outcome.printed, on_success, context.after)
+    inner = _subshell_of(context)
+    return _after_subshell(action(inner), inner)
 
 
 def run_in_subshell(node: Node, context: Context) -> Outcome:
-    return in_subshell(partial(context.reading.run, node), context)
+    inner = _subshell_of(context)
+    return _after_subshell(context.reading.run(node, inner), inner)
+
+
+def _subshell_of(context: Context) -> Context:
+    return replace(context, scope=Scope(context.scope), landings=(Landing(Jump.EXIT, context.scope, [], []),))
+
+
+def _after_subshell(outcome: Outcome, subshell: Context) -> Outcome:
+    on_success = outcome.on_success
+    for exit_ in subshell.landings[0].outcomes:
+        on_success = either(on_success, exit_.on_success)
+    if on_success is None and not subshell.decides_tests:
+        on_success = subshell.after
+    return Outcome(outcome.printed, on_success, subshell.after)
 
 
 def run_jump(argv: list[Arg], context: Context) -> Outcome:

@@ -8,7 +8,7 @@ MAX_STEPS_REMEMBERED = 64
 """An older step is no longer known to have succeeded. This keeps a long chain linear."""
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, gc=False):
     printed: str
     on_success: Steps | None
     """The steps that have surely succeeded if it succeeds. None if it cannot succeed."""

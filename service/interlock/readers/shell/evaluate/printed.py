@@ -11,6 +11,8 @@ class Either(str):
 
 
 def any_of(printed: list[str]) -> str:
+    if not any(printed):
+        return ""
     options = (text.texts if isinstance(text, Either) else [text] for text in printed if text)
     texts = list(dict.fromkeys(text for option in options for text in option))
     if len(texts) < 2:
@@ -21,5 +23,5 @@ def any_of(printed: list[str]) -> str:
 
 
 def all_of(printed: list[str]) -> str:
-    texts = [text for text in printed if text]
+    texts = list(filter(None, printed))
     return texts[0] if len(texts) == 1 else "".join(texts)

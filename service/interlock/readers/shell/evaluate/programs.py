@@ -59,8 +59,9 @@ def is_modelled(program: str) -> bool:
 
 def run_program(argv: list[Arg], context: Context) -> Outcome:
     reading = context.reading
-    invocation = context.invocation(_program_of(argv[0]), argv)
-    program, own_step = invocation.program, frozenset([invocation.step.number])
+    program = _program_of(argv[0])
+    invocation = context.invocation(program, argv)
+    own_step = frozenset((invocation.step.number,))
     named = reading.inspector.inspect(invocation)
     reading.last_argv = argv
     on_success, printed = both(context.after, own_step), ""

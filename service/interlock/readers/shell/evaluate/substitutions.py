@@ -1,7 +1,6 @@
 """Expanding words in a context, which is what lets the expansion follow their substitutions."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import cast
 
 from msgspec.structs import replace
@@ -18,35 +17,33 @@ _FIRST_DESCRIPTOR = 63
 """The number in the first `/dev/fd/N` that bash gives to `<(command)`."""
 
 
-@contextmanager
-def expanding(context: Context) -> Iterator[Expander]:
-    def substitute(substitution: Substitution) -> str:
-        text = _substitute(substitution, context)
-        if isinstance(text, Either):
-            text = expander.one_of(f"output {id(substitution)}", text.texts)
-        return text.rstrip("\n")
-
-    expander = Expander(context.scope, context.reading.budget, context.dialect, substitute)
-    yield expander
-    if expander.zsh_may_differ:
-        context.note_zsh_may_differ()
+def expander_in(context: Context) -> Expander:
+    substitute = partial(_substitute, context)
+    budget = context.reading.budget
+    return Expander(
+        context.scope, budget, context.dialect, context.is_zsh, substitute, context.note_zsh_may_differ
+    )
 
 
 def expand_fields(words: list[Word], context: Context) -> list[Arg]:
-    if Template not in map(type, words):
-        return cast("list[Arg]", words.copy())
-    with expanding(context) as expander:
-        return expander.fields(words)
+    for word in words:
+        if type(word) is Template:
+            return expander_in(context).fields(words)
+    return cast("list[Arg]", words.copy())
 
 
 def expand_string(word: Word, context: Context) -> Arg:
-    if isinstance(word, Arg):
-        return word
-    with expanding(context) as expander:
-        return expander.string(word)
+    return word if isinstance(word, Arg) else expander_in(context).string(word)
 
 
-def _substitute(substitution: Substitution, context: Context) -> str:
+def _substitute(context: Context, substitution: Substitution, expander: Expander) -> str:
+    text = _replacement(substitution, context)
+    if isinstance(text, Either):
+        text = expander.one_of(f"output {id(substitution)}", text.texts)
+    return text.rstrip("\n")
+
+
+def _replacement(substitution: Substitution, context: Context) -> str:
     # bash turns `set -e` off in a substitution.
     inner = replace(context, output_is_used=True, downstream="", is_tested=True)
     if substitution.delivery is Delivery.WRITABLE_FILE:

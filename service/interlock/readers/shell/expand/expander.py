@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from interlock.model.requests import Dialect
 from interlock.model.text import (
@@ -19,7 +20,15 @@ from interlock.model.text import (
 from interlock.readers.limits import ITEM_SIZE, Budget
 from interlock.readers.shell.expand import parameters, zsh_parameters
 from interlock.readers.shell.expand.braces import expand_braces
-from interlock.readers.shell.expand.pieces import Field, Piece, join, literal_piece, split, value_piece
+from interlock.readers.shell.expand.pieces import (
+    BLANKS,
+    Field,
+    Piece,
+    join,
+    literal_piece,
+    split,
+    value_piece,
+)
 from interlock.readers.shell.parse.syntax import Parameter, Part, Substitution, Template, Text, Word
 from interlock.readers.shell.scope import AmbiguousError, Kind, Scope
 
@@ -29,27 +38,22 @@ _ANY_FOLDERS = re.compile(r"(?:(?<=/)|\A)(?:\*{2,3}/)+")
 _ASSIGNED_IN_ARITHMETIC = re.compile(
     r"(?:\+\+|--)\s*+(?P<after>[A-Za-z_]\w*)|\b(?P<before>[A-Za-z_]\w*+)\s*+(?:\+\+|--|[-+*/%&|^]?=(?!=))"
 )
-_BLANKS = " \t\n"
 
 
-@dataclass(slots=True)
-class Expander:
+class Expander(Struct):
     """It expands the words of one command."""
 
     scope: Scope
     budget: Budget
     dialect: Dialect | None
     """With none, words are expanded as bash does, and the command may be read again as zsh."""
-    substitute: Callable[[Substitution], str]
+    is_zsh: bool
+    substitute: Callable[[Substitution, "Expander"], str]
     """Follows a substitution, and returns the text that replaces it."""
+    note_zsh_may_differ: Callable[[], None]
+    """It is called when a word that is expanded as bash does would come out otherwise in zsh."""
     is_guessing: bool = False
     """Whether the word in hand rests on something that is only likely."""
-    zsh_may_differ: bool = False
-    """Whether a word that was expanded as bash does would come out otherwise in zsh."""
-
-    @property
-    def is_zsh(self) -> bool:
-        return self.dialect is Dialect.ZSH
 
     def fields(self, words: list[Word]) -> list[Arg]:
         fields: list[Arg] = []
@@ -58,7 +62,7 @@ class Expander:
                 fields.append(word)
                 continue
             self.is_guessing = False
-            for parts in expand_braces(word.parts, self.budget) if _has_braces(word) else [word.parts]:
+            for parts in expand_braces(word.parts, self.budget) if word.has_braces else [word.parts]:
                 for field in split(self.pieces(parts), self.separators):
                     self.budget.produce(ITEM_SIZE)
                     fields.append(self._located(self._with_shell_globs(field), word))
@@ -93,19 +97,22 @@ class Expander:
             elif isinstance(part, Parameter):
                 pieces += self._parameter(part, is_value)
             elif isinstance(part, Substitution):
-                printed = self.substitute(part)
+                printed = self.substitute(part, self)
                 self.is_guessing = True
                 pieces.append(Piece(printed, printed, splits=not part.quoted))
             else:
                 forget_assigned(self.text(part.parts), self.scope)
                 pieces.append(Piece(SOME_NUMBER, SOME_NUMBER))
-        self.budget.produce(sum([len(piece.text) + ITEM_SIZE for piece in pieces]))
+        size = 0
+        for piece in pieces:
+            size += len(piece.text) + ITEM_SIZE
+        self.budget.produce(size)
         return pieces
 
     def separators(self) -> str:
         value = self.scope.get("IFS")
-        if not value or UNKNOWN in value[0]:
-            return _BLANKS
+        if not value or value[0] == BLANKS or UNKNOWN in value[0]:
+            return BLANKS
         self.budget.produce(len(value[0]))
         return "".join(dict.fromkeys(value[0]))
 
@@ -138,7 +145,7 @@ class Expander:
     def _with_shell_globs(self, field: Field) -> Field:
         """Rewrite the globs that `fnmatch` does not have: `**/` for any folders, and `^x` for all but `x`."""
         if "**/" in field.pattern:
-            self.zsh_may_differ = True
+            self.note_zsh_may_differ()
             if self.is_zsh or self.scope.has_option("globstar"):
                 return Field(_with_found_folders(field.text), _with_found_folders(field.pattern))
         if self.is_zsh and "^" in field.text and self.scope.has_option("extendedglob"):
@@ -148,7 +155,7 @@ class Expander:
 
     def _located(self, field: Field, word: Template) -> Arg:
         if is_unknown(field.text):
-            source = next((part for part in word.parts if isinstance(part, Parameter | Substitution)), None)
+            source = _first_expansion(word)
             unresolved = Unresolved(field.text)
             unresolved.span = word.span
             unresolved.name = source.name if isinstance(source, Parameter) else ""
@@ -167,8 +174,11 @@ def forget_assigned(arithmetic: str, scope: Scope) -> None:
         scope.set(found["before"] or found["after"], SOME_NUMBER)
 
 
-def _has_braces(word: Template) -> bool:
-    return any(isinstance(part, Text) and not part.quoted and "{" in part.value for part in word.parts)
+def _first_expansion(word: Template) -> Parameter | Substitution | None:
+    for part in word.parts:
+        if isinstance(part, (Parameter, Substitution)):
+            return part
+    return None
 
 
 def _with_found_folders(glob: str) -> str:

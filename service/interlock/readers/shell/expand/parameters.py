@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from interlock.model.text import SOME_NUMBER, UNKNOWN, Arg, Quoted, has_glob, literal_arg
 from interlock.readers.limits import ITEM_SIZE
 from interlock.readers.shell.expand import arrays
 from interlock.readers.shell.expand.operators import LONGEST_MATCHED, bounds, rewrite
-from interlock.readers.shell.expand.pieces import Piece, join, separated, value_piece
+from interlock.readers.shell.expand.pieces import Piece, join, separated, split_text, value_piece
 from interlock.readers.shell.parse.syntax import Parameter
 from interlock.readers.shell.scope import Value
 
@@ -22,7 +21,7 @@ TESTS_IF_SET = frozenset({"-", ":-", "=", ":=", "+", ":+", "?", ":?"})
 _NUMBERS = frozenset({"$", "?", "!", "RANDOM"})
 _NOT_EMPTY = UNKNOWN * 2
 """Stands for an unknown value, on the way that takes it not to be empty."""
-_UNCHANGED_BY_SPLITTING = re.compile(r"[\w./@%+=~\0-\5-]*")
+_ONLY_ARG = frozenset({Arg})
 _MAX_DIGITS = 9
 
 
@@ -34,9 +33,8 @@ def expand(parameter: Parameter, expander: Expander, is_value: bool) -> list[Pie
         name = expander.scope.scalar(name) or UNKNOWN
     selector = name if name in ALL_ELEMENTS else index
     elements = look_up(name, expander)
-    expander.zsh_may_differ |= name == "argv"
-    if elements and selector not in ALL_ELEMENTS:
-        expander.zsh_may_differ |= index is not None or len(elements) > 1
+    if elements and selector not in ALL_ELEMENTS and (index is not None or len(elements) > 1):
+        expander.note_zsh_may_differ()
         elements = elements[:1] if index is None else element_at(elements, name, index, expander)
     if lists_keys and elements:
         elements = tuple(arrays.entries(elements))
@@ -44,20 +42,20 @@ def expand(parameter: Parameter, expander: Expander, is_value: bool) -> list[Pie
     if parameter.operator in TESTS_IF_SET:
         elements = empty_or_not(parameter, elements, expander)
         if (substitute := default(parameter, name, elements, expander, not is_value)) is not None:
-            expander.zsh_may_differ |= any(piece.splits and " " in piece.text for piece in substitute)
-            return substitute or _pieces(("",), parameter.quoted, is_value)
+            if any(piece.splits and " " in piece.text for piece in substitute):
+                expander.note_zsh_may_differ()
+            return substitute or _pieces(("",), parameter.quoted or is_value, expander)
     elif parameter.operator:
         operand = expander.text(parameter.operand or [])
         elements = rewritten(elements, parameter.operator, operand, name, selector in ALL_ELEMENTS, expander)
 
-    elements = _result(parameter, elements, selector)
-    if not parameter.quoted and not is_value:
-        expander.zsh_may_differ |= not all(map(_UNCHANGED_BY_SPLITTING.fullmatch, elements))
-    return _pieces(elements, parameter.quoted, is_value)
+    return _pieces(_result(parameter, elements, selector), parameter.quoted or is_value, expander)
 
 
 def look_up(name: str, expander: Expander) -> Value:
     """All the elements of a variable or a special parameter."""
+    if name == "argv":  # To zsh, it is the arguments.
+        expander.note_zsh_may_differ()
     if name in _NUMBERS:
         return (SOME_NUMBER,)
     if name == "#":
@@ -68,7 +66,7 @@ def look_up(name: str, expander: Expander) -> Value:
     else:
         value = expander.scope.get("@" if name == "*" else name)
     # Only what the text itself spells out is a plain `Arg`.
-    if value is None or any(type(element) is not Arg for element in value):
+    if value is None or not _ONLY_ARG.issuperset(map(type, value)):
         expander.is_guessing = True
     return value
 
@@ -141,7 +139,17 @@ def _count(arguments: Value) -> str:
     return str(len(arguments))
 
 
-def _pieces(elements: tuple[str, ...], quoted: bool, is_value: bool) -> list[Piece]:
-    if quoted or is_value:
-        return separated(map(value_piece, elements))
-    return separated(Piece(element, element, splits=True) for element in elements)
+def _pieces(elements: tuple[str, ...], stays_whole: bool, expander: Expander) -> list[Piece]:
+    if stays_whole:
+        return separated([value_piece(element) for element in elements])
+    if expander.dialect is None and _changes_unquoted(elements, expander.separators()):
+        expander.note_zsh_may_differ()
+    return separated([Piece(element, element, splits=True) for element in elements])
+
+
+def _changes_unquoted(elements: tuple[str, ...], separators: str) -> bool:
+    """Whether bash would split a value, or take for a glob what was none. zsh does neither."""
+    for element in elements:
+        if isinstance(element, Quoted) or len(split_text(element, separators)) > 1:
+            return True
+    return False

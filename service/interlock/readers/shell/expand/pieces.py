@@ -1,15 +1,18 @@
 """The pieces that the parts of a word expand to, and how they make up fields."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
 from interlock.model.text import escape_globs, pattern_of
 
+BLANKS = " \t\n"
+"""The usual value of `IFS`."""
+_RUN_OF_BLANKS = re.compile(f"[{BLANKS}]+")
 
-class Piece(Struct, frozen=True):
+
+class Piece(Struct, frozen=True, gc=False):
     text: str
     pattern: str
     """The text as a glob, in which what the shell would not match against files is escaped."""
@@ -21,7 +24,7 @@ GAP = Piece(" ", " ")
 """It stands between the elements of an array, and always ends a field."""
 
 
-class Field(NamedTuple):
+class Field(Struct, frozen=True, gc=False):
     text: str
     pattern: str
 
@@ -35,8 +38,10 @@ def value_piece(value: str) -> Piece:
     return Piece(value, pattern_of(value))
 
 
-def separated(pieces: Iterable[Piece]) -> list[Piece]:
+def separated(pieces: list[Piece]) -> list[Piece]:
     """The pieces with a gap between each two."""
+    if len(pieces) < 2:
+        return pieces
     return [each for piece in pieces for each in (GAP, piece)][1:]
 
 
@@ -46,22 +51,26 @@ def join(pieces: list[Piece]) -> Field:
     return Field("".join([piece.text for piece in pieces]), "".join([piece.pattern for piece in pieces]))
 
 
-def split(pieces: list[Piece], separators: Callable[[], str]) -> Iterator[Field]:
+def split(pieces: list[Piece], separators: Callable[[], str]) -> list[Field]:
     """`separators` gives `IFS`. It is called only if some piece splits."""
+    fields: list[Field] = []
     field: list[Piece] = []
     for piece in pieces:
-        for part in _cut(piece, separators()) if piece.splits else [piece]:
+        for part in _cut(piece, separators()) if piece.splits else (piece,):
             if part is not GAP:
                 field.append(part)
             elif field:
-                yield join(field)
+                fields.append(join(field))
                 field = []
     if field:
-        yield join(field)
+        fields.append(join(field))
+    return fields
 
 
 def split_text(text: str, separators: str) -> list[str]:
     """Cut at each run of `separators`. The first and last chunks may be empty."""
+    if separators == BLANKS:
+        return _RUN_OF_BLANKS.split(text)
     return re.split(f"[{re.escape(separators)}]+", text) if separators else [text]
 
 

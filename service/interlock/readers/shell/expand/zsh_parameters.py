@@ -170,5 +170,5 @@ def _pieces(elements: tuple[str, ...], parameter: Parameter, splits: bool) -> li
     if not parameter.quoted:
         elements = tuple(element for element in elements if element)
     if splits or (not parameter.quoted and "~" in (parameter.flags or ())):
-        return separated(Piece(element, element, splits) for element in elements)
-    return separated(map(value_piece, elements))
+        return separated([Piece(element, element, splits) for element in elements])
+    return separated([value_piece(element) for element in elements])

@@ -2,7 +2,7 @@
 
 import re
 
-from interlock.model.text import Arg, arg, literal_arg
+from interlock.model.text import Arg, Span, arg, literal_arg
 from interlock.readers.shell.parse import heredocs
 from interlock.readers.shell.parse.cursor import Cursor
 from interlock.readers.shell.parse.syntax import Assignment, Command, Redirect, Word
@@ -14,6 +14,8 @@ END_OF_KEYWORD = r"(?=(?:\\\n)*(?:[ \t\n;&|<>()]|\Z))"
 _SPACE = r"[ \t]*+(?:\\\n[ \t]*)*+"
 _END_OF_WORD = r"(?=[ \t\n;&|)]|\Z)"
 _PLAIN_WORD = r"""(?![#=])(?:[^ \t\n;&|<>()'"\\$`{}~^*]++|\*(?!\*/))++"""
+_PLAIN_WORDS = f"{_PLAIN_WORD}{_END_OF_WORD}(?: {_PLAIN_WORD}{_END_OF_WORD}){{0,15}}+"
+"""Words with one space between each two. Their count is bounded, since `a=1 b=2` is matched and put back."""
 _PLAIN_STRING = r"""'[^']*+'|"[^"\\$`]*+\""""
 _ERRORS_MOVED = r"2>&1|2>/dev/null"
 _DESCRIPTOR = r"[0-9]+|\{\w+\}"
@@ -24,11 +26,11 @@ _ZSH_REDIRECT = r"(?:&>>?|>>?&|>>)[|!]?|>[|!]|<<<|<<-|<<|<>|<&|>(?!\()|<(?!\(|[0
 def _next_pattern(redirect: str, end: str) -> re.Pattern[str]:
     """What comes next in a command. Most words are plain, and this is all the reading that they get."""
     return re.compile(
-        f"{_SPACE}(?:(?P<plain>{_PLAIN_WORD}){_END_OF_WORD}"
+        rf"{_SPACE}(?:(?P<end>#[^\n]*|(?=[\n;|)]|&(?!>)|{end}|\Z))"
+        f"|(?P<plain>{_PLAIN_WORDS})"
         f"|(?P<string>{_PLAIN_STRING}){_END_OF_WORD}"
         f"|(?P<errors>{_ERRORS_MOVED}){_END_OF_WORD}"
         f"|(?P<redirect>(?P<descriptor>(?:{_DESCRIPTOR})(?!&))?(?P<operator>{redirect}))"
-        rf"|(?P<end>#[^\n]*|(?=[\n;&|)]|{end}|\Z))"
         "|(?P<other>))"
     )
 
@@ -45,17 +47,15 @@ _TEST_END = re.compile(rf"\]\](?:{END_OF_KEYWORD}|(?=[{{}}]))")
 def read_command(cursor: Cursor, may_assign: bool = True) -> Command:
     cursor.budget.step()
     command = Command([], [], [], cursor.line_at(cursor.at) if cursor.line_at else None)
-    text, origin, words = cursor.text, cursor.origin, command.words
+    text, words = cursor.text, command.words
     match_next = (_NEXT_IN_ZSH if cursor.is_zsh else _NEXT_IN_BASH).match
     while found := match_next(text, cursor.at):
         kind = found.lastgroup or ""
         start, cursor.at = found.span(kind)
-        if kind == "plain" and (words or "=" not in found[kind]):
-            word = Arg(found[kind])  # This is `arg` and `cursor.span`, written out for the commonest case.
-            word.span = (origin + start, origin + cursor.at) if isinstance(origin, int) else origin
-            words.append(word)
-        elif kind == "end":
+        if kind == "end":
             break
+        if kind == "plain" and (words or "=" not in found[kind].partition(" ")[0]):
+            _add_plain_words(words, found[kind], start, cursor.origin)
         elif kind == "string":
             words.append(literal_arg(found[kind][1:-1], cursor.span(start, cursor.at)))
         elif kind == "redirect":
@@ -95,6 +95,16 @@ def read_test(cursor: Cursor) -> list[Word]:
         elif not heredocs.read_newline(cursor):
             cursor.at += 1
     return words
+
+
+def _add_plain_words(words: list[Word], texts: str, start: int, origin: int | Span) -> None:
+    """This is `arg` and `Cursor.span` for each word, written out because most words come this way."""
+    for text in texts.split(" "):
+        word = Arg(text)
+        end = start + len(text)
+        word.span = (origin + start, origin + end) if isinstance(origin, int) else origin
+        words.append(word)
+        start = end + 1
 
 
 def _has_more(cursor: Cursor, closer: re.Pattern[str]) -> bool:

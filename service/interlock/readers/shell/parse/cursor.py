@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import TypeVar
+
+from msgspec import Struct, field
 
 from interlock.model.effects import ScriptLine
 from interlock.model.text import Span
@@ -15,8 +16,7 @@ from interlock.readers.shell.parse.syntax import Node, Redirect
 _Result = TypeVar("_Result")
 
 
-@dataclass(slots=True)
-class Heredoc:
+class Heredoc(Struct):
     """One whose body starts at the next newline."""
 
     redirect: Redirect
@@ -24,8 +24,7 @@ class Heredoc:
     is_quoted: bool
 
 
-@dataclass(slots=True)
-class Cursor:
+class Cursor(Struct):
     text: str
     origin: int | Span
     """Where `text` starts in the whole command or, if it does not stand there, the span of its source."""

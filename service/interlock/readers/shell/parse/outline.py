@@ -75,8 +75,11 @@ class Outline:
             if isinstance(item, str):
                 self.tokens.append(item)
             else:
-                self.tokens.append("c")
-                self._leaves.append(item)
+                self.add_command(item)
+
+    def add_command(self, command: Node) -> None:
+        self.tokens.append("c")
+        self._leaves.append(command)
 
     def end_line(self) -> None:
         if self.ends_in_command and not self.blocks:

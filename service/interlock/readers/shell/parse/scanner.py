@@ -69,13 +69,14 @@ def read_script(cursor: Cursor, in_parentheses: bool = False) -> Node:
 def _scan(outline: Outline) -> bool:
     """Returns whether it stopped at the `)` of a substitution, rather than at the end of the text."""
     cursor = outline.cursor
-    while token := cursor.match(_ZSH_TOKEN if cursor.is_zsh else _BASH_TOKEN):
-        operator = token["operator"]
+    next_token = _ZSH_TOKEN if cursor.is_zsh else _BASH_TOKEN
+    while token := cursor.match(next_token):
+        operator, keyword = token.groups()
         if operator == "":
             break
         if operator == ")" and outline.in_parentheses and Block.SUBSHELL not in outline.blocks:
             return True
-        _add_token(outline, operator, token["keyword"])
+        _add_token(outline, operator, keyword)
     return False
 
 
@@ -150,7 +151,7 @@ def _add_command(outline: Outline) -> None:
     elif (len(command.words) == 1 or cursor.is_zsh) and cursor.match(heads.PARENTHESES):
         heads.add_function(outline, [literal(word) for word in command.words])
     else:
-        outline.add(command)
+        outline.add_command(command)
 
 
 def _add_operator(outline: Outline, operator: str) -> None:
@@ -167,7 +168,7 @@ def _add_operator(outline: Outline, operator: str) -> None:
     elif operator in (";;", ";&", ";;&") and outline.block in cases.BLOCKS:
         cases.next_arm(outline, operator)
     elif operator != ";" or outline.ends_in_command or not cursor.is_zsh:  # zsh allows a needless `;`.
-        outline.add(operator)
+        outline.tokens.append(operator)
 
 
 def _add_parenthesis(outline: Outline) -> None:

@@ -3,7 +3,8 @@
 from bisect import bisect_right
 from functools import cache
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from interlock.model.effects import ScriptLine
 from interlock.model.text import Span
@@ -13,7 +14,7 @@ from interlock.readers.shell.parse.scanner import read_script
 from interlock.readers.shell.parse.syntax import Node
 
 
-class Script(NamedTuple):
+class Script(Struct):
     node: Node
     is_malformed: bool
     zsh_may_differ: bool

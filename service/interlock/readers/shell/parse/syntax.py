@@ -60,6 +60,8 @@ class Template(Struct):
 
     parts: list[Part]
     span: Span
+    has_braces: bool = False
+    """Whether it has a `{` outside quotes, which may start a brace expansion."""
 
 
 Word = Arg | Template

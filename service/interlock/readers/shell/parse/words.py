@@ -1,6 +1,7 @@
 """Reading one word: quotes, escapes and expansions."""
 
 import re
+from typing import cast
 
 from interlock.model.text import escape_globs, unescape, with_pattern
 from interlock.readers.shell.parse import zsh_words
@@ -22,6 +23,7 @@ _IN_QUOTES = re.compile(r'(?:[^"\\$`]++|\\[^\n])++')
 _IN_HEREDOC = re.compile(r"(?:[^\\$`]++|\\[^\n])++")
 _IN_BRACKETS = re.compile(r"[^][(){}<>'\"\\$`]+")
 
+_ENDS_OF_WORD = frozenset({"", *" \t\n;&|)"})
 _NEEDS_EXPANDING = re.compile(r"[{~^]|\*\*/")
 _ESCAPE = re.compile(r"\\([$`\\])")
 _ESCAPE_IN_QUOTES = re.compile(r'\\([$`\\"])')
@@ -40,14 +42,17 @@ _END_OF_STRING = "\ud800"
 def read_word(cursor: Cursor) -> Word:
     start = cursor.at
     parts: list[Part] = []
-    if cursor.peek() == "=":
+    text = cursor.text
+    if text.startswith("=", start):
         parts += zsh_words.read_equals(cursor)
-    while (character := cursor.peek()) and character not in " \t\n;&|)":
+    while True:
         if run := cursor.match(_BARE):
             parts.append(Text(run[0], quoted=False))
-        elif not (_read_special(cursor, parts, quoted=False) or _read_glob_group(cursor, parts)):
+        if text[cursor.at : cursor.at + 1] in _ENDS_OF_WORD:
             break
-    if cursor.text.endswith("}", start, cursor.at):
+        if not (_read_special(cursor, parts, quoted=False) or _read_glob_group(cursor, parts)):
+            break
+    if text.endswith("}", start, cursor.at):
         zsh_words.give_back_closing_brace(cursor, parts)
     return as_word(cursor, parts, start)
 
@@ -55,10 +60,17 @@ def read_word(cursor: Cursor) -> Word:
 def as_word(cursor: Cursor, parts: list[Part], start: int) -> Word:
     """A word that needs no expanding is already an argument."""
     span = cursor.span(start, cursor.at)
-    text = pattern = ""
+    is_literal, has_braces = True, False
     for part in parts:
-        if not isinstance(part, Text) or (not part.quoted and _NEEDS_EXPANDING.search(part.value)):
-            return Template(parts, span)
+        if not isinstance(part, Text):
+            is_literal = False
+        elif not part.quoted and _NEEDS_EXPANDING.search(part.value):
+            is_literal = False
+            has_braces = has_braces or "{" in part.value
+    if not is_literal:
+        return Template(parts, span, has_braces)
+    text = pattern = ""
+    for part in cast("list[Text]", parts):
         text += part.value
         pattern += escape_globs(part.value) if part.quoted else part.value
     return with_pattern(text, pattern, span)
@@ -68,13 +80,16 @@ def read_quoted(cursor: Cursor, closer: str = '"') -> list[Part]:
     """Read the inside of double quotes or, with no closer, a heredoc's body."""
     plain, escape = (_IN_QUOTES, _ESCAPE_IN_QUOTES) if closer else (_IN_HEREDOC, _ESCAPE)
     parts: list[Part] = []
-    while cursor.peek():
+    while True:
         if run := cursor.match(plain):
             parts.append(Text("".join(escape.split(run[0])) if "\\" in run[0] else run[0], quoted=True))
-        elif closer and cursor.take(closer):
+        character = cursor.peek()
+        if not character:
+            break
+        if character == closer:
+            cursor.at += 1
             return parts or [Text("", quoted=True)]
-        else:
-            _read_special(cursor, parts, quoted=True, in_double_quotes=bool(closer))
+        _read_special(cursor, parts, quoted=True, in_double_quotes=bool(closer))
     cursor.is_malformed |= bool(closer)
     return parts
 
