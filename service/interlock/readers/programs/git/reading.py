@@ -1,7 +1,7 @@
 """Reading a git command line as git does: global options, configuration, aliases, then the subcommand."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from interlock.model.effects import Run
@@ -40,12 +40,14 @@ def is_git(program: str) -> bool:
     return program in ("git", "hub") or (program.startswith("git-") and program[4:] in SUBCOMMANDS)
 
 
-class _GitCommandLine(CommandLine):
-    __slots__ = ()
+@dataclass(slots=True)
+class GitCommandLine(CommandLine):
+    args: Sequence[Arg] = ()
+    """The subcommand and the words after it, with any alias expanded."""
 
     def run(self) -> Run:
         """Only `--` tells a file from a branch of the same name, so a git run keeps its place."""
-        run = super().run()
+        run = CommandLine.run(self)
         if self.parsed.separator is not None:
             run.options = {**run.options, AFTER_SEPARATOR: self.parsed.operands[self.parsed.separator :]}
         return run
@@ -75,7 +77,7 @@ class Git:
         self._ask = ask
         self._written: Config = {}
 
-    def read(self, invocation: Invocation) -> tuple[CommandLine | None, list[Launch]]:
+    def read(self, invocation: Invocation) -> tuple[GitCommandLine | None, list[Launch]]:
         """The command line, unless it is a shell alias or has no subcommand; and what git would run."""
         reading = self._start(invocation)
         expanded: set[str] = set()
@@ -172,11 +174,11 @@ class Git:
             variables["GIT_WORK_TREE"] = UNKNOWN
         return Launch(shell_argv(script, *args), variables, folder, is_awaited=True)
 
-    def _subcommand(self, reading: _Reading) -> tuple[CommandLine, list[Launch]]:
+    def _subcommand(self, reading: _Reading) -> tuple[GitCommandLine, list[Launch]]:
         options = SUBCOMMANDS.get(reading.args[0], _NO_TABLE)
         parsed = options.parse(reading.args)
-        command_line = _GitCommandLine(
-            "git", options, parsed, reading.invocation, reading.config, reading.acts_in
+        command_line = GitCommandLine(
+            "git", options, parsed, reading.invocation, reading.config, reading.acts_in, reading.args
         )
         if written := configuration.setting(command_line):
             configuration.add(self._written, *written)
