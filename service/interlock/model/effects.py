@@ -9,6 +9,7 @@ from enum import StrEnum
 
 import msgspec
 
+from interlock.model.detours import Detour
 from interlock.model.text import Arg
 
 
@@ -33,6 +34,8 @@ class Step(msgspec.Struct, frozen=True, gc=False):
     """Whether it happens on another host or in a container."""
     parents: frozenset[int] = frozenset()
     """The numbers of the steps that launched this one, directly or not."""
+    detours: tuple[Detour, ...] = ()
+    """Where else it may run, if an earlier `cd` has failed. They are worked out only if the disk is seen."""
 
 
 @dataclass(slots=True)

@@ -174,7 +174,7 @@ def _devices(command_line: CommandLine, operands: list[Arg], _: str) -> Iterator
 
 
 CHECKS = {
-    "precious-tree": Check(_trees, mentions=r"-(?<![a-z0-9]-)[a-z0-9]*r|rimraf|del-cli|find|[*(]"),
+    "precious-tree": Check(_trees, mentions=r"(?:^|[^a-z0-9])-[a-z0-9]*r|rimraf|del-cli|find|[*(]"),
     "precious-destination": Check(_destination),
     "in-use": Check(_in_use),
     "live-settings": Check(_live_settings, looks_into_folders=True),
