@@ -100,7 +100,9 @@ def _overwrites_with_commit(command_line: CommandLine, operands: list[Arg], _pro
 CHECKS = {
     "reset-hard": _reset_mode("--hard"),
     "reset-merge": _reset_mode("--merge"),
-    "checked-out-paths": Check(_checked_out_paths, mentions=r"checkout(?! -b )|\s-(?:-|[a-z0-9]*p)"),
+    "checked-out-paths": Check(
+        _checked_out_paths, mentions=r"checkout\s+(?:[^-\s]|-[^b]|-b\S)|\s-(?:-|[a-z0-9]*p)"
+    ),
     "restored-paths": Check(_restored_paths),
     "cleans": Check(_cleans),
     "reverses-diff": Check(_reverses_diff),

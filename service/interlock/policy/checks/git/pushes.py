@@ -50,7 +50,7 @@ def _stored_force(command_line: CommandLine, _operands: list[Arg], _project: str
 
 CHECKS = {
     "forced-refspec": Check(_forced_refspecs, mentions=r"\+"),
-    "deleting-refspec": Check(_deleting_refspecs, mentions=r"(?<![a-z0-9]):"),
+    "deleting-refspec": Check(_deleting_refspecs, mentions=r"(?:^|[^a-z0-9]):"),
     "mirror": Check(_mirrors, mentions="--m|mirror"),
     "stored-force": Check(_stored_force, mentions=r"\.push\b|mirror|--m"),
 }

@@ -9,6 +9,10 @@ from interlock.readers.programs.access.usage import inside
 from interlock.readers.programs.git.reading import GitCommandLine
 from interlock.readers.programs.options import Options
 
+WRITING_SUBCOMMANDS = frozenset({"archive", "bundle", "format-patch", "merge-file"})
+OUTPUT_OPTION = "--output"
+"""With neither this option nor one of `WRITING_SUBCOMMANDS`, git writes its output to no file."""
+
 _DIFF = Options("output=")
 _ARCHIVE = Options("o|output= format= prefix= add-file= remote= exec=", abbreviates=True)
 _BUNDLE = Options("version=")
@@ -57,4 +61,4 @@ def _patch_files(args: list[Arg]) -> list[Arg]:
 
 def may_write_output(verb: str, arguments: str) -> bool:
     """False promises that there is no such file. `arguments` is the text after `git`, without its quotes."""
-    return verb in ("archive", "bundle", "format-patch", "merge-file") or "--output" in arguments
+    return verb in WRITING_SUBCOMMANDS or OUTPUT_OPTION in arguments

@@ -21,9 +21,15 @@ from interlock.readers.programs.wrappers import split_quoted
 AFTER_SEPARATOR = "--"
 """The key in a git run's options under which the operands that follow `--` are listed."""
 
-_LAUNCHING_SUBCOMMANDS = frozenset(
+LAUNCHING_SUBCOMMANDS = frozenset(
     "bisect config difftool filter-branch for-each-repo rebase remote submodule".split()
 )
+LAUNCHING_OPTIONS = r"--(?:exe|extc|rece|upl|tree-f|index-f|(?:ex?|rec|up?)(?:[^a-z]|$))"
+"""A pattern for each spelling of `_COMMAND_OPTIONS`, which git lets one cut short.
+
+With none of these and none of `LAUNCHING_SUBCOMMANDS`, plain git runs no command, and writes no setting that
+a later git would read.
+"""
 _NO_TABLE = Options("h|help")
 _COMMAND_OPTIONS = (
     "--exec",
@@ -242,4 +248,4 @@ def may_launch(verb: str, arguments: str) -> bool:
 
     `arguments` is the text after `git`, in lower case and with its quotes deleted.
     """
-    return verb in _LAUNCHING_SUBCOMMANDS or any(f" {option[:4]}" in arguments for option in _COMMAND_OPTIONS)
+    return verb in LAUNCHING_SUBCOMMANDS or any(f" {option[:4]}" in arguments for option in _COMMAND_OPTIONS)
