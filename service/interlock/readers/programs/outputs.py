@@ -19,6 +19,7 @@ from interlock.model.text import (
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs import formats
 from interlock.readers.programs.access.network import CURL, WGET
+from interlock.readers.programs.git.listings import listed_output
 from interlock.readers.programs.options import Options
 from interlock.readers.programs.path_outputs import PATH_PRINTERS
 from interlock.readers.shell.evaluate.printed import any_of
@@ -92,6 +93,8 @@ def _crontab(invocation: Invocation) -> str:
 
 def _filtered(invocation: Invocation, text: str) -> str:
     """What comes out of a filter: some of the same paths or process ids, or else something unknown."""
+    if listed := listed_output(invocation):
+        return listed
     program = invocation.program
     selects = "grep" in program and not any(re.match(r"-\w*v|--inv", word) for word in invocation.argv)
     if selects and invocation.upstream[:1] == ["ps"]:
@@ -187,6 +190,8 @@ def _git(invocation: Invocation) -> str:
     if argv[1:] == ["rev-parse", "--show-cdup"]:
         root, cwd = _work_tree(invocation), invocation.cwd
         return "../" * cwd.count("/", len(root)) + "\n" if is_within(cwd, root) else UNKNOWN
+    if listed := listed_output(invocation):
+        return listed
     if "ls-files" in argv or "--name-only" in argv:
         return f"./{UNKNOWN}\n"
     if "rev-parse" not in argv and ("-q" in argv or "--quiet" in argv):
