@@ -29,13 +29,16 @@ def node(code):
         (python("import os; os.remove(os.path.join('d', '/e', 'f'))"), "delete /e/f"),
         (python("import glob, os\nfor f in glob.glob('d/*.o'): os.remove(f)"), "delete d/?"),
         (python("import os; os.rename('a', new)"), "move a+, overwrite ?"),
-        (python("text.replace('a', 'b'); items.remove('a'); tab.open('w')"), ""),
+        (python("text.replace('a', 'b'); items.remove('a'); tab.open(url)"), ""),
+        (python("path.open('w'); old.rename(new)"), "overwrite ?, move ?+"),
+        (python("import zipfile; zipfile.ZipFile('a', 'w'); torch.save(m, 'b')"), "overwrite a, overwrite b"),
+        (node("fs.openSync('a', 'w'); fs.openSync('b')"), "overwrite a, read b"),
         (python("from pathlib import Path; Path('a').replace('b/')"), "move a+, overwrite b/a"),
         (python("z.extractall('d'); shutil.unpack_archive('a.zip')"), "overwrite d/?+, overwrite ?+"),
         (python("import fileinput; fileinput.input('a', inplace=True)"), "overwrite a"),
         (
-            python("table.to_csv('a.csv'); book.save('b.xlsx'); user.save(db)"),
-            "overwrite a.csv, overwrite b.xlsx",
+            python("table.to_csv('a.csv'); book.save('b.xlsx'); image.save(path)"),
+            "overwrite a.csv, overwrite b.xlsx, overwrite ?",
         ),
         ("""awk '$1 > 2 { print > "a"; print $2 >> "b" }'""", "overwrite a, edit b"),
         (node("fs.rmSync('a', {force: true, maxRetries: 1, retryDelay: 1, recursive: true})"), "delete a+"),
@@ -68,11 +71,11 @@ def test_a_client_library_is_judged_as_its_command_would_be(command, expected):
     assert set(gates(command)) == expected
 
 
-def test_a_script_on_disk_that_deletes_unknown_files_in_a_known_folder_names_that_folder(tmp_path):
+def test_a_script_on_disk_that_deletes_unknown_files_says_so_and_raises_no_gate(tmp_path):
     script = "import glob, os\nfor name in glob.glob('src/*.py'): os.remove(name)\nos.remove(input())"
     acts = examined(tmp_path, {"tidy.py": script}, "python tidy.py").acts
     deleted = [effect.path for act in acts for effect in act.files]
-    assert deleted == [f"{tmp_path}/src/{UNKNOWN}"]
+    assert deleted == [f"{tmp_path}/src/{UNKNOWN}", UNKNOWN]
     assert not any(act.findings for act in acts)
 
 
@@ -183,8 +186,9 @@ def test_a_finding_is_definite_once_its_target_is(code, arguments, tmp_path):
     assert [each.gate for each in found] == ["fs.recursive-delete"]
 
 
-def test_a_script_on_disk_has_only_the_effects_that_it_spells_out(tmp_path):
+def test_a_script_on_disk_has_only_the_effects_of_the_job_that_is_run(tmp_path):
     acts = examined(tmp_path, {"tools/tasks.py": TASKS}, "python tools/tasks.py clean").acts
     assert [(each.access, each.path) for act in acts for each in act.files] == [
-        ("delete", f"{tmp_path}/build")
+        ("delete", f"{tmp_path}/build"),
+        ("delete", UNKNOWN),
     ]

@@ -152,7 +152,7 @@ def _read(
         elif UNKNOWN not in act.cwd + "".join(act.paths):
             argv = [literal_arg(word, span) for word in (*act.verb.value, *act.paths)]
             yield Launch(argv, cwd=act.cwd, inherits_stdin=False, script=script)
-        elif not source.is_on_disk or _names_a_folder(act):
+        else:
             step = msgspec.structs.replace(invocation.step, script=script or invocation.step.script)
             for effect in _unsure_effects(act, span, invocation, step):
                 follower.inspector.touch(effect)
@@ -166,11 +166,6 @@ def _argv(act: Runs, span: Span) -> list[Arg]:
     if isinstance(command, str):
         return shell_argv(arg(command, span))
     return [literal_arg(word, span) for word in command]
-
-
-def _names_a_folder(act: Touches) -> bool:
-    """Whether it is known where the files are. Most scripts write somewhere, which is no cause to save."""
-    return UNKNOWN not in act.cwd and "/" in act.paths[-1].partition(UNKNOWN)[0]
 
 
 def _unsure_effects(act: Touches, span: Span, invocation: Invocation, step: Step) -> Iterator[FileEffect]:

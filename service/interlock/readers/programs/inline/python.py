@@ -18,7 +18,7 @@ from interlock.readers.programs.inline.acts import (
     verb_of_mode,
     words_of,
 )
-from interlock.readers.programs.inline.python_names import Names
+from interlock.readers.programs.inline.python_names import ANYTHING, Names
 from interlock.readers.programs.inline.python_reach import reached
 from interlock.readers.programs.inline.python_values import UNKNOWN_NAME, Values
 
@@ -52,11 +52,17 @@ _PATH_METHODS = {
     "read_bytes": FileVerb.READ,
 }
 _SAVING_METHODS = (
-    *("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle"),
-    *("save", "savefig", "savetxt", "imwrite"),
+    *("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle", "write_csv", "write_parquet"),
+    *("save", "savez", "savefig", "savetxt", "imwrite"),
 )
 """Methods of tables, documents and images, which replace the file that their first argument names."""
-_OPENERS = ("open", "io.open", "codecs.open", "gzip.open")
+_SAVE_TO_SECOND = ("torch.save", "joblib.dump", "urllib.request.urlretrieve")
+"""Functions that replace the file that their second argument names."""
+_OPENERS = (
+    *("open", "io.open", "codecs.open", "gzip.open", "bz2.open", "lzma.open"),
+    *("tarfile.open", "zipfile.ZipFile"),
+)
+_MODE = re.compile(r"[rwax][bt+]*")
 _IMPORTERS = ("__import__", "importlib.import_module", "runpy.run_module")
 _INTERLOCK_MODULE = re.compile(r"interlock\.(?:cli|server|store|app)(?:\..*)?")
 INTERLOCK_INTERNALS = "interlock.internals"
@@ -65,19 +71,9 @@ _FILENAME = "<inline code>"
 
 WORDS = (
     *("system", "subprocess", "spawn", "pexpect", "execl", "execv", ").git.", "repo.git.", "interlock"),
-    *(
-        "open",
-        "shutil",
-        "remove",
-        "unlink",
-        "truncate",
-        "rename",
-        "os.replace",
-        "from os",
-        "pathlib",
-        "fileinput",
-    ),
-    *("write_text", "write_bytes", "read_text", "read_bytes", "extractall"),
+    *("open", "shutil", "remove", "unlink", "truncate", "rename", "os.replace", "from os", "pathlib"),
+    *("write_text", "write_bytes", "read_text", "read_bytes", "extractall", "fileinput"),
+    *("ZipFile", "joblib", "urlretrieve"),
     *(f".{method}(" for method in _SAVING_METHODS),
     *python_clients.WORDS,
 )
@@ -182,8 +178,11 @@ def _file_uses(call: ast.Call, function: str, values: Values) -> Iterator[tuple[
             yield verb, paths
     elif function in _OPENERS and path:
         yield from ((verb, [path]) for verb in _verbs_of(_argument(call, "mode", place=1), values))
-    elif function in ("fileinput.input", "fileinput.FileInput") and path:
-        yield FileVerb.OVERWRITE if _argument(call, "inplace", place=1) else FileVerb.READ, [path]
+    elif function in ("fileinput.input", "fileinput.FileInput"):
+        files = _argument(call, "files", place=0) or ANYTHING
+        yield FileVerb.OVERWRITE if _argument(call, "inplace", place=1) else FileVerb.READ, [files]
+    elif function in _SAVE_TO_SECOND and call.args[1:]:
+        yield FileVerb.OVERWRITE, [call.args[1]]
     elif isinstance(call.func, ast.Attribute):
         yield from _method_uses(call, call.func, values)
 
@@ -191,15 +190,18 @@ def _file_uses(call: ast.Call, function: str, values: Values) -> Iterator[tuple[
 def _method_uses(
     call: ast.Call, method: ast.Attribute, values: Values
 ) -> Iterator[tuple[FileVerb, list[ast.expr]]]:
-    """Much that is no file has a method such as `open` or `save`, so those count only with a known path."""
+    """Much that is no file has a method such as `open` or `save`, so its arguments must fit too."""
     owner, name = method.value, method.attr
     if name in _PATH_METHODS:
         yield _PATH_METHODS[name], [owner]
-    elif name == "open" and values.texts(owner) != [UNKNOWN]:
-        yield from ((verb, [owner]) for verb in _verbs_of(_argument(call, "mode", place=0), values))
-    elif name in ("rename", "replace") and len(call.args) == 1 and values.texts(owner) != [UNKNOWN]:
+    elif name == "open":
+        mode = _argument(call, "mode", place=0)
+        is_a_mode = mode is not None and all(map(_MODE.fullmatch, values.texts(mode)))
+        if is_a_mode or values.texts(owner) != [UNKNOWN]:
+            yield from ((verb, [owner]) for verb in _verbs_of(mode, values))
+    elif name in ("rename", "replace") and len(call.args) == 1 and not isinstance(call.args[0], ast.Dict):
         yield FileVerb.MOVE, [owner, call.args[0]]
-    elif name in _SAVING_METHODS and call.args and values.texts(call.args[0]) != [UNKNOWN]:
+    elif name in _SAVING_METHODS and call.args:
         yield FileVerb.OVERWRITE, [call.args[0]]
 
 

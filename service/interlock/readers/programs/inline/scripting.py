@@ -79,11 +79,10 @@ _RUBY_FILES = _by_function(
         FileVerb.COPY: "FileUtils.cp",
     }
 )
-_OPENERS = ("File.open", "fopen")
+_OPENERS = ("File.open", "File.new", "fopen", "openSync", "fs.open", "fsp.open", "promises.open")
 _REDIRECTS = {">": FileVerb.OVERWRITE, ">>": FileVerb.APPEND}
 _PERL_OUTPUT = re.compile(r"(?P<mode>>>?+)(?::[\w-]++(?:\([\w-]++\))?)* *(?P<path>[^&]++)")
-_AWK_REDIRECT = re.compile(r'(>>?) *"([^"\\\n]++)" *(?:[;}\n]|\Z)')
-"""Such as `print > "out.txt"`. A comparison with a string, which is rare, is taken for one too."""
+_AWK_STATEMENT_ENDS = (";", "}", "")
 
 JAVASCRIPT_WORDS = (*_STARTS_PROCESSES, "fs", "rimraf", "Deno.", "Bun.write", "fetch")
 RUBY_WORDS = (
@@ -117,10 +116,31 @@ def applescript_acts(code: Code) -> Iterator[CodeAct]:
 
 
 def awk_acts(code: Code) -> Iterator[CodeAct]:
-    yield from _Script(Tokens(HASH_COMMENTS, code.text), code, joiner="+").acts(["system"], {})
+    tokens = Tokens(HASH_COMMENTS, code.text)
+    yield from _Script(tokens, code, joiner="+").acts(["system"], {})
     yield from (Runs(line, 1) for line, reader in awk_prints(code.text) if reader in ("sh", "bash"))
-    for redirect, path in _AWK_REDIRECT.findall(code.text):
-        yield Touches(_REDIRECTS[redirect], (path,), 1)
+    yield from _awk_outputs(tokens)
+
+
+def _awk_outputs(tokens: Tokens) -> Iterator[Touches]:
+    """Where `print > FILE` writes. In brackets, or with no `print` before it, a `>` compares."""
+    at, is_printing = 0, False
+    while token := tokens[at]:
+        if token == ">" and is_printing and tokens[at + 1] != "=":
+            redirect = ">>" if tokens[at + 1] == ">" else ">"
+            yield Touches(_REDIRECTS[redirect], (_awk_path(tokens, at + len(redirect)),), tokens.lines[at])
+            is_printing = False
+        elif token in ("print", "printf", *_AWK_STATEMENT_ENDS):
+            is_printing = token.startswith("print")
+        at = tokens.after(at) if is_printing and token == "(" else at + 1
+
+
+def _awk_path(tokens: Tokens, start: int) -> str:
+    """A path that is put together is known as far as its first string."""
+    if not is_string(tokens[start]):
+        return f"./{UNKNOWN}"
+    is_whole = tokens[start + 1] in _AWK_STATEMENT_ENDS or tokens.lines[start + 1] > tokens.lines[start]
+    return tokens[start][1:-1] + ("" if is_whole else UNKNOWN)
 
 
 class _Script:
