@@ -4,19 +4,23 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 
 import msgspec
 
+from interlock.model.detours import Detour
 from interlock.model.effects import Access, FileEffect, Run
 from interlock.model.facts import PathLoss
-from interlock.model.paths import is_temp, is_within, lineage, resolve
+from interlock.model.paths import basename, is_temp, is_within, lineage, resolve
 from interlock.model.stakes import Stake
-from interlock.model.text import FOUND, UNKNOWN, Span, pattern_of, relocated, with_pattern
+from interlock.model.text import FOUND, UNKNOWN, Span, escape_globs, pattern_of, relocated, with_pattern
 from interlock.policy.examination import Act
+from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.policy.weighing.assessment import Assessment
 from interlock.policy.weighing.paths import known_part, live_pattern
 from interlock.policy.weighing.plan import UNKNOWN_TARGET
 from interlock.policy.weighing.sight import ASSUMED_FOLDER, Sight
+from interlock.readers.programs.access.conventions import likely_writes
 from interlock.readers.programs.access.links import REPLACE_LINKS
 
 _FINDS_NO_CONTENT = "(empty)"
@@ -34,12 +38,43 @@ def assess_files(act: Act, assessment: Assessment) -> None:
     if assessment.losses and sight.cwd_is_assumed:
         assessment.doubts.append(ASSUMED_FOLDER)
         assessment.take_precaution(sight.project)
+        _save_namesakes(destroyed_by(act), assessment)
+    if act.run and act.run.program not in TAKES_TEXT and not act.run.step.is_remote:
+        _save_likely_writes(act.run, assessment)
     if any(loss.files for _, loss in assessment.losses):
         # An undo puts the overwritten file back, so the one that was moved onto it must go back too.
         moved = [each for each in act.files if each.access is Access.MOVE]
         named = tuple(str(each.path) for each in moved if _is_one_known_path(each.path))
         assessment.stakes.append(Stake(named))
         _assess_all([each for each in moved if not _is_one_known_path(each.path)], act.run, assessment)
+
+
+def _save_namesakes(effects: list[FileEffect], assessment: Assessment) -> None:
+    """The shell may be in any folder of the project, and a precaution leaves out large ignored files."""
+    sight = assessment.sight
+    for effect in effects:
+        name = basename(effect.path)
+        if sight.can_look_at(sight.project) and _is_one_known_path(effect.path):
+            namesakes = PathLoss(sight.project, "", escape_globs(name), True, spares_temp=sight.spares_temp)
+            _save_if_possible(namesakes, assessment)
+
+
+def _save_likely_writes(run: Run, assessment: Assessment) -> None:
+    sight = assessment.sight
+    for path, reaches_ignored in likely_writes(run):
+        place = known_part(path) or sight.project
+        if sight.doubt(place, run.step):
+            place = sight.project
+        if place == path:
+            _save_if_possible(PathLoss(path, follows_link=True, spares_temp=sight.spares_temp), assessment)
+        if not (sight.spares_temp and is_temp(place)):
+            assessment.take_precaution(place, reaches_ignored)
+
+
+def _save_if_possible(question: PathLoss, assessment: Assessment) -> None:
+    """Save what may not be lost at all, so that a failure to save it holds nothing."""
+    if loss := assessment.look_up(question):
+        assessment.stakes.append(msgspec.structs.replace(loss.stake, is_certain=False))
 
 
 def assess_moved_files(act: Act, assessment: Assessment) -> None:
@@ -60,6 +95,18 @@ def assess_failed_cd(act: Act, earlier_folders: Iterable[str], assessment: Asses
             there = replace(effect, path=relocated(effect.path, run.cwd, folder))
             if question := _question(there, str(there.path), effect.access is Access.OVERWRITE, sight):
                 _assess(there, msgspec.structs.replace(question, unless_folder=run.cwd), assessment)
+
+
+def assess_detours(act: Act, detours: Iterable[Detour], assessment: Assessment) -> None:
+    """Save what the act destroys where it runs if an earlier `cd` has failed."""
+    sight = assessment.sight
+    for effect, detour in product(destroyed_by(act), detours):
+        there = replace(effect, path=detour.moved(effect.path))
+        question = _question(there, str(there.path), effect.access is Access.OVERWRITE, sight)
+        if question and not sight.doubt(question.place, effect.step):
+            _assess(there, msgspec.structs.replace(question, unless_folder=detour.missing), assessment)
+        elif not effect.step.is_remote:
+            assessment.take_precaution(sight.project)
 
 
 def _is_one_known_path(path: str) -> bool:

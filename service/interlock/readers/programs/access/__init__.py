@@ -10,13 +10,15 @@ from collections.abc import Iterable, Iterator
 from interlock.model.effects import Access, FileEffect
 from interlock.model.text import FOUND, UNKNOWN, arg
 from interlock.readers.invocation import Invocation
-from interlock.readers.programs.access import archives, copying, irregular, network, searches, simple
-from interlock.readers.programs.access.usage import Touch
+from interlock.readers.programs.access import archives, copying, editors, irregular, network, searches, simple
+from interlock.readers.programs.access.usage import Touch, Usage
 from interlock.readers.programs.command_line import CommandLine
 
-_USAGES = (
-    simple.USAGES | searches.USAGES | copying.USAGES | archives.USAGES | network.USAGES | irregular.USAGES
-)
+_USAGES: dict[str, Usage] = {
+    program: usage
+    for family in (simple, searches, copying, archives, network, editors, irregular)
+    for program, usage in family.USAGES.items()
+}
 
 
 def _programs_that(*accesses: Access) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """Programs that copy, move or link sources to a target."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from interlock.model.effects import Access
 from interlock.model.paths import basename
@@ -16,13 +16,14 @@ from interlock.readers.programs.access.usage import (
     each,
     inside,
     last_name,
+    suffixed,
 )
 from interlock.readers.programs.options import Options, Parsed
 
 _REMOTE = re.compile(r"[^/]*:")
 _SHOWN = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
 
-_TARGETS = "t|target-directory= T|no-target-directory S|suffix= backup? f|force i|interactive v|verbose"
+_TARGETS = "t|target-directory= T|no-target-directory S|suffix= b backup? f|force i|interactive v|verbose"
 _CP = Options(
     f"{_TARGETS} n|no-clobber a|archive r|R|recursive parents update? preserve? no-preserve="
     " reflink? sparse=",
@@ -42,7 +43,7 @@ _RSYNC = Options(
     " cc|checksum-choice= checksum-seed= out-format= log-file= log-file-format= password-file= early-input="
     " M|remote-option= write-batch= only-write-batch= read-batch= protocol= iconv= outbuf= stderr= copy-as="
     " stop-after= stop-at= config= dparam= v|verbose z|compress h|human-readable P progress partial"
-    " compress-threads= confine-root= u|update c|checksum q|quiet"
+    " compress-threads= confine-root= u|update c|checksum q|quiet b|backup"
 )
 _CLOUD = Options(
     "r|R|recursive n|dryrun|dry-run profile= region= endpoint-url= exclude= include= acl= content-type="
@@ -100,6 +101,14 @@ def _placed(parsed: Parsed, is_recursive: bool, replaces: bool) -> Iterator[Touc
         touches = list(_landings(sources, target, bool(parsed.first("--target-directory")), is_recursive))
     for touch in touches:
         yield touch if replaces else touch._replace(access=Access.EDIT)
+    if parsed.first("-b", "--backup", "--suffix"):
+        yield from _backups(touches, parsed)
+
+
+def _backups(touches: Iterable[Touch], parsed: Parsed) -> Iterator[Touch]:
+    """The old backups that new ones replace. Those below a folder go with the folder."""
+    for touch in touches:
+        yield Touch(Access.OVERWRITE, suffixed(touch.word, parsed.last("--suffix") or "~"))
 
 
 def _clobbers(parsed: Parsed) -> bool:
@@ -162,15 +171,27 @@ def _rsync(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     hides_names = parsed.first("--relative", "--files-from") and not is_remote(target)
     sources = [_as_contents(word) if word.endswith("/") or hides_names else word for word in written]
     is_recursive = bool(parsed.first("--recursive", "--archive", "--dirs"))
-    for touch in _transfer([*sources, target], is_recursive):
+    touches = list(_transfer([*sources, target], is_recursive))
+    for touch in touches:
         only_adds = touch.access is Access.OVERWRITE and parsed.first("--ignore-existing")
         yield touch._replace(access=Access.EDIT) if only_adds else touch
+    if parsed.first("--backup", "--backup-dir") and not is_remote(target):
+        yield from _rsync_backups(touches, target, parsed)
     if parsed.first("--remove-source-files"):
         yield from each(Access.MOVE, (word for word in written if not is_remote(word)), is_recursive)
     if parsed.first("--delete") and not is_remote(target):
         for source in sources:
             mirror = target if _names_contents(source) else inside(target, _name_at_target(source))
             yield Touch(Access.DELETE, mirror, is_recursive=True)
+
+
+def _rsync_backups(touches: list[Touch], target: Arg, parsed: Parsed) -> Iterator[Touch]:
+    folder = parsed.last("--backup-dir")
+    if folder is None:
+        yield from _backups(touches, parsed)
+    else:
+        place = folder if folder.startswith("/") else inside(target, folder)
+        yield Touch(Access.OVERWRITE, inside(place, arg(UNKNOWN, folder.span)), is_recursive=True)
 
 
 def _cloud(parsed: Parsed, _: Invocation) -> Iterator[Touch]:

@@ -4,18 +4,16 @@ import re
 from collections.abc import Iterator
 
 from interlock.model.effects import Access
-from interlock.model.text import Arg, arg, cover, literal_arg
+from interlock.model.text import arg, cover, literal_arg
 from interlock.readers.invocation import Invocation
-from interlock.readers.patches import patch_changes
 from interlock.readers.programs.access.usage import (
-    ANYTHING,
+    OVERWRITES,
     READS,
     WRITES,
     Touch,
     Usage,
     by_program,
     each,
-    inside,
 )
 from interlock.readers.programs.options import Options, Parsed
 
@@ -23,10 +21,6 @@ _AWK = Options("f|file|e|source|expression= F|field-separator= v|assign= i|inclu
 _UNIQ = Options("f|skip-fields= s|skip-chars= w|check-chars=", abbreviates=True)
 _TRUNCATE = Options("s|size= r|reference=", abbreviates=True)
 _SD = Options("p|preview f|flags= n|max-replacements=")
-_PATCH = Options(
-    "i|input= o|output= p|strip= d|directory= r|reject-file= F|fuzz= B|prefix= z|suffix= C|check|dry-run",
-    abbreviates=True,
-)
 _OPENSSL = Options("in= out= keyout= text pubout noout", single_dash=True)
 SQLITE = Options("c|cmd|command= init|file= separator= nullvalue= newline= readonly", single_dash=True)
 _PKILL = Options("F|pidfile= f|full x|exact u|euid= U|uid= P|parent= g|pgroup= signal=", abbreviates=True)
@@ -35,7 +29,16 @@ _MODE = re.compile(r"[0-7]{1,5}|[ugoa]*[-+=][^/]*")
 _SHUTS_OWNER_OUT = re.compile(r"0*[0-6]?[0-7]{1,2}|(?:.*,)?[ua]*[-=].*")
 _SSH_KEYGEN = Options("f= t= N= C= b= P= m= R= F= a= p")
 _LOSES_ROWS = re.compile(r"\b(?:delete|update|replace|drop)\b|\.(?:restore|read)\b", re.IGNORECASE)
-_PATCH_HEADER = re.compile(r"^--- ([^\t\n]++).*+\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
+_SQLITE_OUTPUT = re.compile(
+    r"""^\.(?:output|once|backup|save)(?: +(?:main|-[\w-]+))* +['"]?([^'"|\n]+)""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_XXD = Options("c|cols= g|groupsize= l|len= s|seek= o= n|name=", single_dash=True)
+_SPLIT = Options(
+    "a|suffix-length= b|bytes= C|line-bytes= l|lines= n|number= t|separator= additional-suffix=",
+    abbreviates=True,
+)
+_CSPLIT = Options("f|prefix= b|suffix-format= n|digits=", abbreviates=True)
 
 
 def _input_redirect(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
@@ -90,34 +93,13 @@ def _dd(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
         yield Touch(Access.EDIT if appends else Access.OVERWRITE, settings["of"])
 
 
-def _patch(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
-    if parsed.first("--dry-run"):
-        return
-    if parsed.first("--output"):
-        yield from each(Access.OVERWRITE, parsed.all("--output"))
-        return
-    folder = parsed.last("--directory")
-    if parsed.operands:
-        yield Touch(Access.EDIT, _patched(parsed.operands[0], folder))
-        return
-    strip = parsed.last("--strip") or ""
-    for old, new in _PATCH_HEADER.findall(invocation.read(parsed.last("--input") or "-") or ""):
-        is_removal = new == "/dev/null"
-        names = (old if is_removal else new).split("/")
-        kept = names[int(strip) :] if re.fullmatch(r"[0-9]{1,3}", strip) else names[-1:]
-        path = _patched(arg("/".join(kept), cover(*invocation.argv)), folder)
-        yield Touch(Access.DELETE if is_removal else Access.EDIT, path)
-
-
-def _apply_patch(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
-    """Codex also offers its patch tool as a program."""
-    span = cover(*invocation.argv)
-    patch = invocation.argv[1] if invocation.argv[1:] else invocation.stdin or ""
-    return (Touch(access, literal_arg(path, span)) for access, path in patch_changes(patch))
-
-
-def _patched(name: Arg, folder: Arg | None) -> Arg:
-    return name if name.startswith("/") else inside(folder, name)
+def _split(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    """The names of the pieces start with a prefix."""
+    if invocation.program == "split":
+        prefix = "".join(parsed.operands[1:2]) or "x"
+    else:
+        prefix = parsed.last("--prefix") or "xx"
+    yield Touch(Access.OVERWRITE, arg(f"{prefix}??*", cover(*invocation.argv)))
 
 
 def _openssl(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
@@ -141,11 +123,17 @@ def _sqlite(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
             yield Touch(Access.READ, path)
             if not parsed.first("--readonly"):
                 yield Touch(change, path)
+    span = cover(*invocation.argv)
+    yield from each(Access.OVERWRITE, (literal_arg(name, span) for name in _SQLITE_OUTPUT.findall(script)))
 
 
 def _ffmpeg(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
     """Without `-y` it asks before it replaces its output."""
     return each(Access.OVERWRITE, invocation.argv[-1:] if "-y" in invocation.argv[:-1] else [])
+
+
+def _last_operand(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    return each(Access.OVERWRITE, invocation.argv[2:][-1:])
 
 
 USAGES = by_program(
@@ -159,12 +147,14 @@ USAGES = by_program(
         "chmod": Usage(_CHMOD, _chmod, frozenset({Access.EDIT})),
         "pkill pgrep start-stop-daemon": Usage(_PKILL, _pid_file, READS),
         "ssh-keygen": Usage(_SSH_KEYGEN, _ssh_keygen, WRITES),
-        "apply_patch applypatch": Usage(Options(), _apply_patch, ANYTHING - READS),
         "dd": Usage(Options(), _dd, READS | WRITES),
-        "patch": Usage(_PATCH, _patch, ANYTHING - READS - {Access.MOVE}),
+        "xxd": Usage(_XXD, _input_and_output, READS | WRITES),
+        "split": Usage(_SPLIT, _split, OVERWRITES),
+        "csplit": Usage(_CSPLIT, _split, OVERWRITES),
+        "convert magick wkhtmltopdf": Usage(Options(), _last_operand, OVERWRITES),
         "openssl": Usage(_OPENSSL, _openssl, READS | WRITES),
         "sqlite3": Usage(SQLITE, _sqlite, READS | WRITES),
-        "ffmpeg": Usage(Options(), _ffmpeg, frozenset({Access.OVERWRITE})),
+        "ffmpeg": Usage(Options(), _ffmpeg, OVERWRITES),
         "json.tool": Usage(Options("indent="), _input_and_output, READS | WRITES),
     }
 )

@@ -24,6 +24,7 @@ CURL = Options(
     " data-ascii="
     " data-urlencode= json= F|form= form-string= T|upload-file= H|header= X|request= u|user= A|user-agent="
     " b|cookie= c|cookie-jar= e|referer= m|max-time= connect-timeout= w|write-out= x|proxy= E|cert= key="
+    " trace= trace-ascii= stderr= etag-save="
     " cacert= K|config= D|dump-header= proto= retry= retry-delay= url= resolve= r|range= C|continue-at="
     " unix-socket= limit-rate= max-redirs="
     " oauth2-bearer= s|silent S|show-error f|fail L|location k|insecure i|include v|verbose"
@@ -35,7 +36,8 @@ WGET = Options(
 )
 _HTTPIE = Options("o|output= a|auth= A|auth-type= p|print= session= verify= timeout= offline")
 _GH = Options("R|repo=")
-_CURL_OUTPUTS = any_option(CURL, "--output", "--remote-name", "--dump-header", "--cookie-jar")
+_CURL_LOGS = ("--dump-header", "--cookie-jar", "--trace", "--trace-ascii", "--stderr", "--etag-save")
+_CURL_OUTPUTS = any_option(CURL, "--output", "--remote-name", *_CURL_LOGS)
 _CURL_BODIES = ("--data", "--data-binary", "--data-ascii", "--data-urlencode", "--json", "--form")
 _FILE_IN_BODY = re.compile(r"(?:[\w.\[\]-]*=?)[@<]([^;]*)")
 """`@FILE`, `name=@FILE;type=...`, `name@FILE` or `name=<FILE`."""
@@ -60,7 +62,7 @@ def _curl(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     if parsed.first("--remote-name"):
         outputs += _named_for_urls(parsed.operands + parsed.all("--url"), folder)
     yield from each(Access.EDIT if parsed.first("--no-clobber") else Access.OVERWRITE, outputs)
-    yield from each(Access.OVERWRITE, parsed.all("--dump-header", "--cookie-jar"))
+    yield from each(Access.OVERWRITE, parsed.all(*_CURL_LOGS))
 
 
 def _wget(parsed: Parsed, _: Invocation) -> Iterator[Touch]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from interlock.model.effects import Access
+from interlock.model.text import Quoted, arg
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs.access.usage import Touch, Usage, any_option, by_program, each
 from interlock.readers.programs.options import Options, Parsed
@@ -28,6 +29,8 @@ class _Simple:
     """Options that change what it does to its operands, and to what."""
     outputs: str = ""
     """Options whose value is a file that it overwrites."""
+    expands_globs: bool = False
+    """Whether it expands a glob that quotes have kept from the shell."""
     abbreviates: bool = True
 
     def usage(self) -> Usage:
@@ -51,12 +54,13 @@ class _Simple:
         files = parsed.operands
         if self.expression and not parsed.first(*self.expression.split()):
             files = files[1:]
+        if self.expands_globs:
+            files = [*files, *(arg(word, word.span) for word in files if isinstance(word, Quoted))]
         is_recursive = self.recursive == ALWAYS or bool(parsed.first(*self.recursive.split()))
         yield from each(access, files, is_recursive)
 
 
 _READ, _OVERWRITE, _EDIT = Access.READ, Access.OVERWRITE, Access.EDIT
-_IN_PLACE = ("--in-place", _OVERWRITE)
 
 _TABLE = {
     "cat tac rev less more most bat batcat zcat bzcat xzcat zless hexdump hd column fold fmt expand pr comm"
@@ -64,7 +68,6 @@ _TABLE = {
     "head tail": _Simple(_READ, "n|lines= c|bytes= pid= s|sleep-interval="),
     "nl": _Simple(_READ, "b|body-numbering= n|number-format= s|number-separator= v= w|number-width= i="),
     "od": _Simple(_READ, "A|address-radix= j|skip-bytes= N|read-bytes= t|format="),
-    "xxd": _Simple(_READ, "c= g= l= s= o="),
     "strings": _Simple(_READ, "n|bytes= t|radix= e|encoding="),
     "cut": _Simple(_READ, "b|bytes= c|characters= d|delimiter= f|fields= output-delimiter="),
     "paste": _Simple(_READ, "d|delimiters="),
@@ -89,26 +92,17 @@ _TABLE = {
         _READ,
         "i|inplace|in-place o|output-format= p|input-format= I|indent= from-file|expression=",
         expression="--expression",
-        variant=_IN_PLACE,
-    ),
-    "sed": _Simple(
-        _READ,
-        "e|f|file|expression= I|i|in-place? l|line-length=",
-        expression="--expression",
-        variant=_IN_PLACE,
-    ),
-    "perl ruby": _Simple(
-        None,
-        "e|E|expression= i|in-place? M|m|module= I= F? 0? x? C?",
-        expression="--expression",
-        variant=_IN_PLACE,
-        abbreviates=False,
+        variant=("--in-place", _OVERWRITE),
     ),
     "rm": _Simple(Access.DELETE, "r|R|recursive f|force d|dir i I v|verbose", recursive="--recursive"),
     "srm": _Simple(Access.DELETE, "r|R|recursive", recursive="--recursive"),
     "unlink rmdir": _Simple(Access.DELETE),
     "rimraf del-cli premove": _Simple(
-        Access.DELETE, "d|dry-run cwd= impl= tmp= max-retries=", recursive=ALWAYS, inert="--dry-run"
+        Access.DELETE,
+        "d|dry-run cwd= impl= tmp= max-retries=",
+        recursive=ALWAYS,
+        inert="--dry-run",
+        expands_globs=True,
     ),
     "shred": _Simple(
         _OVERWRITE, "n|iterations= s|size= random-source= u remove?", variant=("-u --remove", Access.DELETE)

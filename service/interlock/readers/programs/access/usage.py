@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from interlock.model.effects import Access
 from interlock.model.paths import basename
-from interlock.model.text import Arg, pattern_of, with_pattern
+from interlock.model.text import Arg, escape_globs, pattern_of, with_pattern
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs.options import Options, Parsed
 
@@ -35,6 +35,7 @@ class Usage:
 
 
 READS = frozenset({Access.READ})
+OVERWRITES = frozenset({Access.OVERWRITE})
 WRITES = frozenset({Access.OVERWRITE, Access.EDIT})
 ANYTHING = frozenset(Access)
 
@@ -48,6 +49,11 @@ def inside(folder: Arg | None, name: Arg) -> Arg:
     if folder is None:
         return name
     return with_pattern(f"{folder}/{name}", f"{pattern_of(folder)}/{pattern_of(name)}", folder.span)
+
+
+def suffixed(path: Arg, suffix: str) -> Arg:
+    """The path of a file's backup."""
+    return with_pattern(path + suffix, pattern_of(path) + escape_globs(suffix), path.span)
 
 
 def last_name(path: Arg) -> Arg:
