@@ -47,6 +47,15 @@ _LONG_OPTION = re.compile(r"--?[A-Za-z][\w.-]+")
 _LONG_WITH_ONE_DASH = ("-password", "-port", "-token")
 _USER_OPTIONS = ("-u", "-U", "--user", "--username")
 _PORT = re.compile(r"[\d.:,/-]+(?:tcp|udp)?")
+_NAME_AND_PASSWORD = re.compile(r"[\w.@+-]++:(?!//)(?!.*@[\w-]++\.).*", re.DOTALL)
+"""Not a URL, whose host must show."""
+_USER_AND_GROUP = re.compile(r"[0-9]+:[0-9]+|([\w-]+):(?:\1|root|staff|users|wheel|nogroup|www-data|docker)")
+_ATTACHED_PASSWORD = re.compile(r"-p(?![\d:]*\Z|[a-z]++=).*", re.DOTALL)
+_STARTS_A_CONTAINER = ("run", "create", "exec", "--image")
+_IMAGE = re.compile(
+    r"(?:--image=|\w++://)?(?:[\w.-]++(?::\d++)?/)*+(?P<name>[\w.-]++)(?::[\w.-]++)?(?:@sha256:\w++)?"
+)
+_PROGRAMS_OF_IMAGES = {"httpie": "http", "aws-cli": "aws", "azure-cli": "az", "mysql-client": "mysql"}
 _CURL_FLAGS = re.compile(r"-[sSfLkivI#]+(?=[ub])")
 _SETS_A_NAME = re.compile(r"(?:[\w-]+:)?set|config|setenv|setx")
 _NO_VALUE = re.compile(r"--|-[A-Za-z]+\Z|(?:env|file):|(?i:for|to|in|on|of|and|or|as|is|from)\Z")
@@ -63,13 +72,16 @@ def secret_places(argv: Sequence[str], *, may_wrap: bool) -> Iterator[Place]:
     """With `may_wrap`, a later word may be the real program, as in `some-runner mysql -p...`."""
     start = _start_of_program(argv) if may_wrap else 0
     program = program_named(argv[start])
-    for option in _OPTIONS.get(program, ()):
-        yield from _option_places(option, argv, start)
-    for operand in _OPERANDS.get(program, ()):
-        yield from _operand_places(operand, argv, start)
+    starts = {program: start} | _later_programs(argv, start, may_wrap)
+    for name, at in starts.items():
+        for option in _OPTIONS.get(name, ()):
+            yield from _option_places(option, argv, at)
+        for operand in _OPERANDS.get(name, ()):
+            yield from _operand_places(operand, argv, at)
     yield from _named_places(program, argv)
     if may_wrap and program not in _PROGRAMS:
         yield from _after_user(argv)
+    yield from _with_user(argv)
 
 
 def input_separator(argv: Sequence[str]) -> str | None:
@@ -89,6 +101,21 @@ def _start_of_program(argv: Sequence[str]) -> int:
         if program_named(word) in _PROGRAMS and not is_option_value and not is_data_path:
             return at
     return 0
+
+
+def _later_programs(argv: Sequence[str], start: int, may_wrap: bool) -> dict[str, int]:
+    """The known programs that a container's image is named for, or that follow `--`, with their places."""
+    found: dict[str, int] = {}
+    may_be_image = False
+    for at in range(1, len(argv)):
+        image = _IMAGE.fullmatch(argv[at]) if may_be_image or argv[at].startswith("--image=") else None
+        if image and image["name"] != argv[at]:
+            found.setdefault(_PROGRAMS_OF_IMAGES.get(image["name"], image["name"]), at)
+        elif may_wrap and at > start and argv[at - 1] == "--":
+            found.setdefault(program_named(argv[at]), at)
+        may_be_image = may_be_image or argv[at] in _STARTS_A_CONTAINER
+    found.pop(program_named(argv[start]), None)
+    return found
 
 
 @cache
@@ -178,6 +205,21 @@ def _after_user(argv: Sequence[str]) -> Iterator[Place]:
         is_login = user_option in _USER_OPTIONS and option in ("-p", "-P") and not user.startswith("-")
         if is_login and not _PORT.fullmatch(value) and not _NO_VALUE.match(value):
             yield Place(at)
+
+
+def _with_user(argv: Sequence[str]) -> Iterator[Place]:
+    """In `-u NAME:VALUE` and `-uNAME -pVALUE`, any program's value is a password, unless it is a group."""
+    for at, word in enumerate(argv):
+        place = _value_of(["-u", "--user"], argv, at, Style.EITHER)
+        if place is None:
+            continue
+        value = argv[place.word][place.offset :]
+        if _NAME_AND_PASSWORD.fullmatch(value) and not _USER_AND_GROUP.fullmatch(value):
+            yield from _after_separator(place, ":", argv)
+        elif word.startswith("-u") and _ATTACHED_PASSWORD.fullmatch(
+            "".join(argv[place.word + 1 : place.word + 2])
+        ):
+            yield Place(place.word + 1, len("-p"))
 
 
 def _secrecy_after(word: str) -> Secrecy:

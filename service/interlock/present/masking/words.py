@@ -73,7 +73,7 @@ class WordReader:
         # A loop repeats its runs.
         runs = (effect for effect in effects if isinstance(effect, Run) and effect.argv)
         self._runs = list({_identity(run): run for run in runs}.values())
-        heads = [run.argv[0] for run in self._runs if not run.step.script]
+        heads = [run.argv[0] for run in self._runs if not (run.step.script or _has_no_program(run))]
         self.programs = Spans(head.span for head in heads)
         """Where the name of a program is written, or a script that holds one."""
         self._program_names = set(map(str, heads))
@@ -107,7 +107,8 @@ class WordReader:
         usual = Role.HELD if self._held.overlaps(*argv[0].span) else Role.ARGUMENT
         if run.program in _PRINTERS:
             usual = Role.SUPPLY
-        roles = [Role.TARGET, *(self._special_role(text) or usual for text in argv[1:])]
+        first = usual if _has_no_program(run) else Role.TARGET
+        roles = [first, *(self._special_role(text) or usual for text in argv[1:])]
         words = [Word(text, role, not run.step.script) for text, role in zip(argv, roles, strict=True)]
         for before, word in zip(["", *argv], words, strict=False):
             for secret in self._in_argument(word, before, run.program):
@@ -182,6 +183,11 @@ class WordReader:
             for start, end in _input_secrets(text, separator, only_first=run.program == "sudo"):
                 word.add(Secret(start, end))
         yield word
+
+
+def _has_no_program(run: Run) -> bool:
+    """The command of a container may be only options, for a program that its image names."""
+    return run.argv[0].startswith("-")
 
 
 def _mark_printf_arguments(template: Word, arguments: list[Word]) -> None:
