@@ -22,6 +22,8 @@ class Kind(StrEnum):
     """A switch that `declare -A` turns on."""
     CHOICE = auto()
     """Which of several texts an expansion stands for, while a command is followed once for each."""
+    DETOURS = auto()
+    """Where the shell is if a `cd` has failed."""
     EXPORTED = auto()
     """A switch for a variable."""
     EXPORTED_FUNCTION = auto()

@@ -13,6 +13,7 @@ from interlock.model.text import UNKNOWN, Arg
 from interlock.readers.inspector import Inspector
 from interlock.readers.invocation import Files, Invocation, Site
 from interlock.readers.limits import Budget
+from interlock.readers.shell.detours import detours_in
 from interlock.readers.shell.evaluate.outcome import Outcome, Steps
 from interlock.readers.shell.parse import syntax
 from interlock.readers.shell.scope import Choices, Key, Scope
@@ -75,6 +76,7 @@ class Reading(Struct):
     defined_names: set[str] = field(default_factory=set)
     """The names that are a function or an alias anywhere."""
     has_set_options: bool = False
+    has_detours: bool = False
     last_argv: list[Arg] = field(default_factory=list)
     step_count: int = 0
     malformed: list[Arg] = field(default_factory=list)
@@ -122,8 +124,10 @@ class Context(Struct, frozen=True):
             self.reading.zsh_may_differ = True
 
     def next_step(self) -> Step:
-        self.reading.step_count += 1
-        return Step(self.reading.step_count, self.after, self.script, self.site.is_remote, self.parents)
+        reading = self.reading
+        reading.step_count += 1
+        detours = detours_in(self.scope, self.after) if reading.has_detours else ()
+        return Step(reading.step_count, self.after, self.script, self.site.is_remote, self.parents, detours)
 
     def invocation(self, program: str, argv: list[Arg]) -> Invocation:
         """The next step."""

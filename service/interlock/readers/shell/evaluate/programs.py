@@ -15,9 +15,10 @@ from interlock.readers.limits import Budget
 from interlock.readers.other_shells import OTHER_SHELLS
 from interlock.readers.programs.launching import is_launcher, launches
 from interlock.readers.programs.outputs import WRITES_FILES, output
+from interlock.readers.shell import detours
 from interlock.readers.shell.evaluate import scripts
 from interlock.readers.shell.evaluate.context import Context
-from interlock.readers.shell.evaluate.folders import folder_value
+from interlock.readers.shell.evaluate.folders import folder_value, move_detours
 from interlock.readers.shell.evaluate.outcome import Outcome, both
 from interlock.readers.shell.evaluate.shells import SHELLS, run_shell
 from interlock.readers.shell.scope import Scope
@@ -122,6 +123,8 @@ def _follow(launch: Launch, context: Context) -> Outcome:
     budget = context.reading.budget
     budget.step()
     inner = replace(context, scope=_scope_of(launch, context))
+    if launch.cwd:
+        move_detours(detours.starting_in(launch.cwd), inner)
     if launch.stdin is not None or not launch.inherits_stdin:
         inner = replace(inner, stdin=launch.stdin, stdin_file=None)
     if launch.is_remote or launch.mounts is not None:

@@ -8,6 +8,7 @@ from interlock.model.requests import Dialect
 from interlock.model.text import UNKNOWN, Arg, arg
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs.options import Options, Parsed
+from interlock.readers.shell import detours
 from interlock.readers.shell.evaluate import scripts
 from interlock.readers.shell.evaluate.builtins import set_option
 from interlock.readers.shell.evaluate.context import Context
@@ -30,7 +31,7 @@ USUAL_VARIABLES: dict[Key, Choices] = {
 }
 """What a shell's variables are taken to hold at its start. Any other is unknown."""
 
-_PASSED_ON = ("PWD", "HOME", "TMPDIR", "SHELL")
+_PASSED_ON = ("PWD", "HOME", "TMPDIR", "SHELL", detours.KEY)
 _OPTIONS = Options("c|command s n e o= O= rcfile= init-file= help version")
 
 
