@@ -97,7 +97,13 @@ def _popd(_: list[Arg], context: Context) -> Outcome:
     move_detours(detours.popping, context)
     top, *rest = map(scope.choices, _STACK)
     folders = [value for value in top if value]
-    outcome = _move([*folders, *scope.choices("PWD")] if len(folders) < len(top) else [*folders], context)
+    if len(folders) == len(top):
+        outcome = _move([*folders], context)
+    else:
+        previous = scope.choices("OLDPWD")
+        outcome = _move([*folders, *scope.choices("PWD")], context)
+        moved_from = [scope.choices("OLDPWD")] if folders else []
+        scope.values["OLDPWD"] = union("OLDPWD", [previous, *moved_from], context.reading.budget)
     scope.values.update(zip(_STACK, [*rest, rest[-1]], strict=True))
     return outcome
 
