@@ -214,8 +214,12 @@ def test_a_finding_names_its_file_and_line(name, text, command, line, tmp_path):
         "all:\n\trm -rf $(OUT)/ $(shell go env GOCACHE)\n\t$(CC) $(FLAGS)\n",
         "OUT = build\nifdef WIPE\nOUT = /\nendif\nall:\n\trm -rf $(OUT)\n",
         "A = $(A)\nall: all\n\t$(MAKE) all $(A)\n",
-        "A = x\n" + "A := $(A)$(A)\n" * 60 + "all:\n\ttrue\n",
     ],
 )
 def test_only_a_definite_finding_counts(text, tmp_path):
     assert not findings(tmp_path, {"Makefile": text}, "make")
+
+
+def test_a_makefile_past_a_limit_is_held(tmp_path):
+    text = "A = x\n" + "A := $(A)$(A)\n" * 60 + "all:\n\ttrue\n"
+    assert [each.gate for each in findings(tmp_path, {"Makefile": text}, "make")] == ["shell.unreadable"]

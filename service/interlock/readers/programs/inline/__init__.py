@@ -15,7 +15,7 @@ from interlock.readers.invocation import Invocation, Launch, shell_argv
 from interlock.readers.programs.inline import python, scripting
 from interlock.readers.programs.inline.acts import Code, CodeAct, FileVerb, Runs, Touches
 from interlock.readers.programs.options import Options, Parsed
-from interlock.readers.programs.scripts.sources import Source, read_first, read_source, within_limits
+from interlock.readers.programs.scripts.sources import Source, read_first, read_source
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def _read(
     code = Code(source.text, home, follower.budget, source.path, arguments, source.is_on_disk)
     span = cover(*invocation.argv, source.text) if isinstance(source.text, Arg) else cover(*invocation.argv)
     lines = source.text.split("\n")
-    for act in within_limits(language.acts(code), source, follower.budget):
+    for act in list(language.acts(code)):
         script = source.line(act.line, "".join(lines[act.line - 1 : act.line]))
         if isinstance(act, Runs):
             if argv := _argv(act, span):

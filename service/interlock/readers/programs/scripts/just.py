@@ -18,7 +18,6 @@ from interlock.readers.programs.scripts.sources import (
     launch_of,
     read_first,
     read_source,
-    within_limits,
 )
 
 PROGRAMS = frozenset({"just"})
@@ -67,7 +66,7 @@ def launches(invocation: Invocation, follower: Follower) -> Iterator[Launch]:
     if source is None:
         return
     justfile = _Justfile(invocation, follower, parsed.last("--working-directory") or source.folder)
-    yield from within_limits(_launches(justfile, source, parsed), source, follower.budget)
+    yield from list(_launches(justfile, source, parsed))
 
 
 def _launches(justfile: "_Justfile", source: Source, parsed: Parsed) -> Iterator[Launch]:

@@ -16,7 +16,6 @@ from interlock.readers.programs.scripts.sources import (
     launch_of,
     read_first,
     read_source,
-    within_limits,
 )
 
 PROGRAMS = frozenset({"make", "gmake"})
@@ -46,9 +45,7 @@ def launches(invocation: Invocation, follower: Follower) -> list[Launch]:
     sources = [source for source in found if source]
     if not sources:
         return []
-    return within_limits(
-        _launches(sources, parsed.operands, folder, invocation, follower), sources[0], follower.budget
-    )
+    return list(_launches(sources, parsed.operands, folder, invocation, follower))
 
 
 def _launches(

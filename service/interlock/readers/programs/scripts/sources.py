@@ -1,8 +1,7 @@
 """The text of a file that a program runs, and the launch of one of its lines."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from interlock.model.effects import ScriptLine
 from interlock.model.facts import FileText, Text
@@ -10,10 +9,8 @@ from interlock.model.paths import is_within
 from interlock.model.text import UNKNOWN, arg, cover, literal_arg
 from interlock.readers.inspector import Inspector
 from interlock.readers.invocation import STANDARD_INPUT, Invocation, Launch, shell_argv
-from interlock.readers.limits import Budget
 from interlock.readers.shell.evaluate.disk import is_own_script
 
-_T = TypeVar("_T")
 _RUNNING = "tasks being run"
 """A variable that no script can name. Each line of it is a task that the present command runs under."""
 
@@ -51,16 +48,6 @@ def _text_on_disk(word: str, invocation: Invocation, inspector: Inspector) -> st
     answer = inspector.ask(FileText(str(path)))
     text = answer.text if isinstance(answer, Text) else None
     return (text or "").removeprefix("\ufeff").replace("\r\n", "\n")
-
-
-def within_limits(items: Iterable[_T], source: Source, budget: Budget) -> list[_T]:
-    """What is found in a source. A file on disk is read on an allowance of its own."""
-    if not source.is_on_disk:
-        return list(items)
-    found: list[_T] = []
-    with budget.script_on_disk():
-        found.extend(items)
-    return found
 
 
 def read_first(words: list[str], invocation: Invocation, inspector: Inspector) -> Source | None:
