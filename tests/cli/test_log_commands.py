@@ -15,8 +15,10 @@ from rich.cells import cell_len
 
 from interlock.cli import main
 from interlock.cli.log_lines import LogPrinter
-from interlock.model.decisions import Approver, DecisionKind, Scope
+from interlock.cli.reading import reading
+from interlock.model.decisions import Approver, DecisionKind, LogFilter, Scope
 from interlock.model.gates import Tier
+from interlock.store import history
 from tests.support import agents, calls
 from tests.support.agents import HOSTILE, SHOWN, UNSEEN, backdate, entry
 from tests.support.server import INTERLOCK
@@ -58,6 +60,16 @@ def zone():
 
 @pytest.fixture
 def database(tmp_path):
+    return five_entries(tmp_path / "log.db")
+
+
+@pytest.fixture(scope="module")
+def on_each_engine(new_database):
+    """Like `database`, for tests that only read it."""
+    return five_entries(new_database())
+
+
+def five_entries(location):
     hard = {"gate": "git.force-push", "tier": Tier.HARD, "chosen": "git push -f", "approver": Approver.USER}
     december = [
         entry(chosen="skip a café test", scope=Scope.SLICE, slice="login", revisit_when="Friday"),
@@ -66,7 +78,7 @@ def database(tmp_path):
     ]
     first = entry(session_id="a", chosen="first", project="/src/shop", agent="claude", requester="ci")
     january = [first, entry(session_id=HOSTILE, why=HOSTILE + FORGED)]
-    return backdate(tmp_path / "log.db", [(NEW_YEAR - 1, december), (NEW_YEAR, january)])
+    return backdate(location, [(NEW_YEAR - 1, december), (NEW_YEAR, january)])
 
 
 def cli(*words, status=0, **env):
@@ -89,16 +101,20 @@ def cli(*words, status=0, **env):
         (["--since", "2026-01-01", "--until", "2026-01-01"], [4, 5]),
         (["--project", "shop"], [4]),
         (["--kind", "approval", "--kind", "Declined"], [2, 3]),
-        (["--search", "CAFÉ"], [1]),
+        (["--search", "A CAFé"], [1]),
         (["--search", "call-"], [2]),
         (["--search", "%"], []),
         (["--session", "nobody"], []),
     ],
 )
-def test_json_is_filtered_and_oldest_first(database, flags, expected):
-    output = cli("log", "--json", "--database", database, *flags)
+def test_json_is_filtered_and_oldest_first(on_each_engine, flags, expected):
+    output = cli("log", "--json", "--database", on_each_engine, *flags)
     assert [int(json.loads(line)["position"]) for line in output.splitlines()] == expected
     assert output.isascii()
+
+
+def test_a_search_in_sqlite_ignores_case_beyond_ascii(database):
+    assert "skip a café test" in cli("log", "--search", "CAFÉ", "--database", database)
 
 
 def test_a_long_log_is_shown_whole(tmp_path):
@@ -172,13 +188,28 @@ def test_the_log_reads_alike_from_the_server_and_the_database(headless_server, s
     assert withdrawal.split()[1] == "withdrawal"
 
 
-@pytest.mark.parametrize("command", ["log", "status"])
-def test_reading_a_sqlite_file_imports_nothing_slow(database, command):
-    words = [sys.executable, "-X", "importtime", INTERLOCK, command, "--database", database]
+@pytest.mark.parametrize("command", [["log"], ["status"], ["token", "list"]])
+def test_reading_the_database_imports_nothing_slow(on_each_engine, command):
+    words = [sys.executable, "-X", "importtime", INTERLOCK, *command, "--database", on_each_engine]
     report = subprocess.run(words, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "sqlite3" in imported
-    assert not imported & {"sqlalchemy", "grpc", "google.protobuf", "rich", "asyncio"}
+    assert "interlock.store.bare" in imported
+    assert not imported & {"sqlalchemy", "psycopg", "grpc", "google.protobuf", "rich", "asyncio"}
+
+
+def test_a_url_that_only_the_store_understands_is_read_alike(postgres):
+    url = five_entries(postgres.new_database())
+    expected = cli("log", "--database", url)
+    for spelling in (url.replace("://", "+psycopg://"), url.replace("@", ":pass/word@")):
+        assert cli("log", "--database", spelling) == expected
+
+
+def test_reading_goes_on_after_postgres_has_cut_the_connection(postgres):
+    url = five_entries(postgres.new_database())
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    with reading(url) as read:
+        assert (True,) in calls.sql(url, f"SELECT pg_terminate_backend(pid, 5000) {others}")
+        assert len(read(history.page, LogFilter(), None, 10, False).entries) == 5
 
 
 def test_follow_shows_each_new_entry_once(shared_server, session_id):
@@ -195,18 +226,19 @@ def test_follow_shows_each_new_entry_once(shared_server, session_id):
     assert seen == ["before", "during", "after"]
 
 
-def test_status_reads_alike_from_the_server_and_the_database(shared_server, session_id):
-    calls.update(shared_server, session_id, phase="PHASE_PLANNING", active_slice=HOSTILE)
-    calls.depart(shared_server, session_id)
-    token = {"INTERLOCK_REVIEWER_TOKEN": shared_server.reviewer_token}
-    output = cli("status", session_id, "--address", shared_server.address, **token)
-    assert output == cli("status", session_id, "--database", shared_server.database)
+def test_status_reads_alike_from_the_server_and_the_database(headless_server, session_id):
+    server = headless_server
+    calls.update(server, session_id, phase="PHASE_PLANNING", active_slice=HOSTILE)
+    calls.depart(server, session_id)
+    token = {"INTERLOCK_REVIEWER_TOKEN": server.reviewer_token}
+    output = cli("status", session_id, "--address", server.address, **token)
+    assert output == cli("status", session_id, "--database", server.database)
     assert output.startswith(f"session {session_id}\n  phase: planning\n  sizing: none\n  slice: {SHOWN}\n")
     assert output.endswith("open departures: 1\n  - tests.weaken — skip the flaky test (session)\n")
     assert ("last active: " in output, "Jev" in output, "last push" in output) == (True, False, False)
-    assert output == cli("status", session_id[:-2], "--database", shared_server.database)
-    assert session_id in cli("status", "--database", shared_server.database)
-    assert "no session" in cli("status", "nobody", "--database", shared_server.database, status=1)
+    assert output == cli("status", session_id[:-2], "--database", server.database)
+    assert session_id in cli("status", "--database", server.database)
+    assert "no session" in cli("status", "nobody", "--database", server.database, status=1)
 
 
 @pytest.mark.parametrize("words", [["log"], ["log", "verify"], ["status"], ["inbox"], ["token", "list"]])

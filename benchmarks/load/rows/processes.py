@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from benchmarks.load.bench import Bench
+from benchmarks.load.bench import ENGINES, Bench
 from benchmarks.load.results import Comparison, Result, Target
 from interlock.agents.settings.layout import HOOK_COMMAND
 from tests.support import calls
@@ -48,18 +48,24 @@ def hook(bench: Bench) -> Iterator[Result]:
 
 
 def command_line(bench: Bench) -> Iterator[Result]:
-    lines = ("--help", "status", "log", "undo --list")
-    with bench.interlock() as server:
-        for _ in range(_LOGGED_ENTRIES):
-            calls.depart(server, "present")
-        # As on a laptop, no token is set.
-        env = bench.env | {"INTERLOCK_STATE_DIR": str(server.state_dir), "INTERLOCK_REVIEWER_TOKEN": ""}
-        programs = [[INTERLOCK, *line.split()] for line in lines]
-        no_input = [b""] * (int(bench.seconds * _RUNS_PER_SECOND) // len(lines) + 1)
-        usage, *others = _median_times(programs, no_input, env, server.folder)
-    for line, took in zip(lines[1:], others, strict=True):
-        target = Target(2, 1.3, is_ceiling=True)
-        yield Comparison(f"`interlock {line}`", took, "`interlock --help`", usage, "ms", target)
+    for engine in ENGINES:
+        works = {line: f"`interlock {line}` on {engine}" for line in ("status", "log")}
+        if engine == "SQLite":  # An undo opens no database.
+            works["undo --list"] = "`interlock undo --list`"
+        with bench.interlock(bench.new_database(engine)) as server:
+            for _ in range(_LOGGED_ENTRIES):
+                calls.depart(server, "present")
+            # With no token set, as on a laptop, the commands open the database themselves.
+            env = bench.env | {
+                "INTERLOCK_STATE_DIR": str(server.state_dir),
+                "INTERLOCK_DATABASE": server.database,
+                "INTERLOCK_REVIEWER_TOKEN": "",
+            }
+            programs = [[INTERLOCK, *line.split()] for line in ("--help", *works)]
+            no_input = [b""] * (int(bench.seconds * _RUNS_PER_SECOND) // len(programs) + 1)
+            usage, *others = _median_times(programs, no_input, env, server.folder)
+        for work, took in zip(works.values(), others, strict=True):
+            yield Comparison(work, took, "`interlock --help`", usage, "ms", Target(2, 1.3, is_ceiling=True))
 
 
 def _median_times(

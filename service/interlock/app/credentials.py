@@ -13,10 +13,10 @@ import msgspec
 from interlock.model import fields
 from interlock.model.approvers import Reviewer
 from interlock.model.errors import InterlockError, Reason
+from interlock.model.tokens import Role, Token
 from interlock.present.quoting import quoted
-from interlock.store import tokens
+from interlock.store import token_views, tokens
 from interlock.store.store import Store
-from interlock.store.tokens import Role, Token
 from interlock.store.transaction import Transaction, clock
 
 __all__ = ["Credentials", "Principal", "Role", "Token", "create_token", "list_tokens", "revoke_token"]
@@ -87,7 +87,7 @@ class Credentials:
             # The read that was under way on arrival may have begun too early. Any later one will do.
             if self._refreshes > arrived + 1:
                 return
-            stored = await self._store.read(tokens.every)
+            stored = await self._store.read(token_views.every)
             live = {token.digest: principal_of(token) for token in stored if token.revoked_at is None}
             self._live = live | self._configured
             # Revoked tokens count, or revoking the last one would open the service to all.
@@ -141,7 +141,7 @@ class Credentials:
         if principal.has_expired():
             raise _no_longer_accepted(principal)
         if principal.digest and principal.digest not in self._configured:
-            token = tokens.get(tx.connection, principal.digest)
+            token = token_views.get(tx.connection, principal.digest)
             if token is None or not token.is_live(tx.now):
                 raise _no_longer_accepted(principal)
 
@@ -179,7 +179,7 @@ async def create_token(
 
 
 async def list_tokens(store: Store) -> list[Token]:
-    return await store.read(tokens.every)
+    return await store.read(token_views.every)
 
 
 async def revoke_token(store: Store, name: str) -> None:
@@ -208,7 +208,7 @@ def _create_first_reviewer(tx: Transaction) -> str | None:
 
 
 def _live_tokens(tx: Transaction) -> list[Token]:
-    return [token for token in tokens.every(tx.connection) if token.is_live(tx.now)]
+    return [token for token in token_views.every(tx.connection) if token.is_live(tx.now)]
 
 
 def _digest(token: str) -> str:

@@ -60,10 +60,11 @@ def open_records(address: str, state_dir: Path, database: str | None) -> Iterato
         with as_reviewer(address) as reviewer:
             yield ServedRecords(reviewer)
     else:
-        from interlock.cli.stored_records import open_stored_records
+        from interlock.cli.reading import reading
+        from interlock.cli.stored_records import StoredRecords
 
-        with open_stored_records(existing_database(state_dir, database)) as records:
-            yield records
+        with reading(existing_database(state_dir, database)) as read:
+            yield StoredRecords(read)
 
 
 def json_line(message: "Message") -> str:

@@ -1,27 +1,20 @@
 """The record, read in this process from the database."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import click
-
+from interlock.cli.reading import Read
 from interlock.cli.records import LogPage, Place, SessionStatus
 from interlock.model.decisions import LogFilter
-from interlock.model.errors import InterlockError
 from interlock.present.pieces import origin
 from interlock.present.sessions import SessionView
 from interlock.store import history, session_views
-from interlock.store.plain_sql import BareSqlite
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
 _SESSIONS_PAGE = 20
-
-Read = Callable[..., Any]
-"""Calls a query with a connection and the arguments that follow it."""
 
 
 class StoredRecords:
@@ -42,39 +35,6 @@ class StoredRecords:
         while before:
             views, before = self._read(session_views.page, search, before, _SESSIONS_PAGE)
             yield from map(_status, views)
-
-
-@contextmanager
-def open_stored_records(location: str) -> Iterator[StoredRecords]:
-    """A SQLite file with today's schema is read without SQLAlchemy, which is slow to import."""
-    try:
-        if bare := BareSqlite.open_if_current(location):
-            with closing(bare):
-                yield StoredRecords(bare.read)
-        else:
-            with _through_the_store(location) as read:
-                yield StoredRecords(read)
-    except InterlockError as error:
-        raise click.ClickException(str(error)) from None
-
-
-@contextmanager
-def _through_the_store(location: str) -> Iterator[Read]:
-    import asyncio
-    from contextlib import AsyncExitStack
-
-    from interlock.store.engines import DatabaseError
-    from interlock.store.store import Store
-
-    stack = AsyncExitStack()
-    with asyncio.Runner() as runner:
-        try:
-            store = runner.run(stack.enter_async_context(Store.open(location)))
-            yield lambda query, *arguments: runner.run(store.read_at_length(query, *arguments))
-        except DatabaseError as error:
-            raise click.ClickException(str(error)) from None
-        finally:
-            runner.run(stack.aclose())
 
 
 def _status(view: SessionView) -> SessionStatus:

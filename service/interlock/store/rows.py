@@ -10,6 +10,7 @@ from interlock.model.decisions import Decision
 from interlock.model.grants import Grant
 from interlock.model.prompts import Prompt
 from interlock.model.sessions import Session
+from interlock.model.tokens import Token
 
 Row = Sequence[Any]
 
@@ -58,3 +59,10 @@ def sessions_in(rows: Iterable[Row]) -> list[Session]:
     return msgspec.convert(
         [dict(zip(Session.__struct_fields__, row, strict=True)) for row in rows], list[Session]
     )
+
+
+def tokens_in(rows: Iterable[Row]) -> list[Token]:
+    contents = [dict(zip(Token.__struct_fields__, row, strict=True)) for row in rows]
+    for content in contents:
+        content["groups"] = msgspec.json.decode(content["groups"])
+    return msgspec.convert(contents, list[Token])

@@ -5,8 +5,8 @@ from enum import StrEnum
 import msgspec
 from sqlalchemy import Connection, delete, insert, select
 
+from interlock.model.tokens import Role
 from interlock.store.tables import sign_ins
-from interlock.store.tokens import Role
 from interlock.store.transaction import Transaction
 
 

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, exc
 from interlock.model.errors import InterlockError, Reason
 from interlock.model.prompts import Prompt
 from interlock.store import engines, schema
+from interlock.store.drivers import TIMEOUT_SECONDS
 from interlock.store.engines import Database, DatabaseError
 from interlock.store.transaction import Transaction
 
@@ -30,7 +31,7 @@ _GATHER_SECONDS = 0.004
 _READERS = 4
 _READ_ONLY_TRANSACTION = "25006"
 """Postgres's SQLSTATE for a write where none is allowed."""
-_SILENCE_SECONDS = 2 * engines.TIMEOUT_SECONDS + 2
+_SILENCE_SECONDS = 2 * TIMEOUT_SECONDS + 2
 """A database that has not answered by now counts as down. It is longer than any wait for a lock."""
 
 # Not structlog, whose import would add a fifth to every command that opens the database.

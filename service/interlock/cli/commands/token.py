@@ -11,7 +11,7 @@ import click
 from interlock.cli.storage import existing_database, missing_file, storage_options, with_store
 
 if TYPE_CHECKING:
-    from interlock.app.credentials import Token
+    from interlock.model.tokens import Token
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 7 * 86_400}
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([smhdw])")
@@ -104,9 +104,11 @@ def new(
 @storage_options
 def list_(state_dir: Path, database: str | None) -> None:
     """List the stored tokens, by name."""
-    from interlock.app.credentials import list_tokens
+    from interlock.cli.reading import reading
+    from interlock.store import token_views
 
-    tokens = with_store(state_dir, existing_database(state_dir, database), list_tokens)
+    with reading(existing_database(state_dir, database)) as read:
+        tokens = read(token_views.every)
     rows = [("NAME", "ROLE", "GROUPS", "OWNER", "CREATED", "STATUS"), *map(_row, tokens)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

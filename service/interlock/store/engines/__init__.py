@@ -5,11 +5,11 @@ from pathlib import Path
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from interlock.store.engines.database import TIMEOUT_SECONDS, Database, DatabaseError
+from interlock.store.engines.database import Database, DatabaseError
 from interlock.store.engines.postgres import Postgres
 from interlock.store.engines.sqlite import Sqlite
 
-__all__ = ["TIMEOUT_SECONDS", "Database", "DatabaseError", "Postgres", "Sqlite", "connect"]
+__all__ = ["Database", "DatabaseError", "Postgres", "Sqlite", "connect"]
 
 
 def connect(location: str) -> Database:

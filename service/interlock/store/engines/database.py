@@ -8,9 +8,6 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event
 
-TIMEOUT_SECONDS = 5
-"""How long to wait for a lock or a connection before a call fails as unavailable."""
-
 Row = tuple[object, ...]
 Rows = Sequence[Row]
 

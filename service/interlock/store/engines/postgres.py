@@ -11,20 +11,13 @@ from typing import Any
 import msgspec
 from sqlalchemy import URL, Connection, Dialect, Table
 
-from interlock.store.engines.database import TIMEOUT_SECONDS, Database, Row, Rows, insert_sql, update_sql
+from interlock.store.drivers import POSTGRES_DEFAULTS, TIMEOUT_SECONDS
+from interlock.store.engines.database import Database, Row, Rows, insert_sql, update_sql
 
 CHANNEL = "interlock_prompts"
 
 _MIGRATION_LOCK = int.from_bytes(b"interloc")
 _RELISTEN_SECONDS = 1
-_CONNECTION_DEFAULTS = {
-    "application_name": "interlock",
-    "client_encoding": "utf8",
-    "connect_timeout": str(TIMEOUT_SECONDS),
-    "keepalives_idle": "5",
-    "keepalives_interval": "2",
-    "tcp_user_timeout": "10000",
-}
 _WRITE_SETTINGS = f"""
     SET {{scope}} lock_timeout = '{TIMEOUT_SECONDS}s';
     SET {{scope}} idle_in_transaction_session_timeout = '{2 * TIMEOUT_SECONDS}s';
@@ -58,7 +51,7 @@ class Postgres(Database):
 
     def __init__(self, url: URL) -> None:
         self._signature = secrets.token_hex(8)
-        query = _CONNECTION_DEFAULTS | dict(url.query)
+        query = POSTGRES_DEFAULTS | dict(url.query)
         super().__init__(url.set(drivername="postgresql+psycopg", query=query))
 
     def _prepare(self, driver: Any, record: Any) -> None:

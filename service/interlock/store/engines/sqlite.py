@@ -11,8 +11,8 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Table, event
 
 from interlock.store.copies import NOT_IN_USE, log_of, mark_of, stored_mark
-from interlock.store.engines.database import TIMEOUT_SECONDS, Database, Row, Rows, insert_sql, update_sql
-from interlock.store.plain_sql import add_functions
+from interlock.store.drivers import TIMEOUT_SECONDS, add_sqlite_functions
+from interlock.store.engines.database import Database, Row, Rows, insert_sql, update_sql
 
 _TURN_POLL_SECONDS = 0.001
 
@@ -38,7 +38,7 @@ class Sqlite(Database):
     def _prepare(self, driver: Any, record: Any) -> None:
         driver.isolation_level = None
         driver.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")
-        add_functions(driver)
+        add_sqlite_functions(driver)
 
     def _prepare_writer(self, driver: Any, _record: object) -> None:
         driver.execute("PRAGMA journal_mode = WAL")
