@@ -1,5 +1,6 @@
 """Bad input gets a standard code, a reason and advice, and stores nothing."""
 
+import grpc
 import pytest
 
 from interlock_client.v1 import gates_pb2, policy_pb2, review_pb2
@@ -124,6 +125,18 @@ def test_a_batch_answers_in_order_and_a_bad_member_fails_it(shared_server):
     assert batch() == []
     with refused("INVALID_ARGUMENT", "INVALID_FIELD", "in `requests[1]`, `command` holds a NUL"):
         batch("ls", "\0")
+
+
+@pytest.mark.parametrize("compression", [grpc.Compression.NoCompression, grpc.Compression.Gzip])
+def test_a_message_is_refused_only_past_its_limit(shared_server, compression):
+    def send(command):
+        request = policy_pb2.ClassifyCommandRequest(command=command)
+        return shared_server.agent.ClassifyCommand(request, compression=compression)
+
+    assert send("git push --force #" + "x" * 1_000).findings
+    with pytest.raises(grpc.RpcError) as error:
+        send("x" * (41 << 20))
+    assert error.value.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
 
 
 def test_a_fault_reaches_the_log_and_not_the_client(start_server):

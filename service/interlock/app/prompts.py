@@ -120,7 +120,8 @@ class Prompts:
                     yield prompt
                 yield None
                 while True:
-                    changed = await self._context.waits.receive(mailbox)
+                    await mailbox.woken
+                    changed = self._context.waits.take(mailbox)
                     if reader:
                         self._context.credentials.confirm(reader)
                     news = [

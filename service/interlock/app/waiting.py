@@ -51,7 +51,11 @@ class Wait:
 
     async def next_state(self, prompt: Prompt) -> Prompt:
         """Return the prompt once it has ended, or unchanged when a heartbeat is due."""
-        latest = await self._next_change(prompt)
+        mailbox = self.reserve()
+        latest = None if mailbox.prompt_id == prompt.id else await self._follow(mailbox, prompt)
+        if latest is None:
+            await mailbox.woken
+            latest = await self._after_waking(mailbox, prompt)
         if latest.state is PromptState.PENDING and not latest.agent_is_waiting:
             # Another stream for the same prompt has closed, and did not know of this one.
             latest = await self._context.store.write(_set_waiting, prompt.id, True)
@@ -60,17 +64,18 @@ class Wait:
         self._pending_id = ""
         return latest
 
-    async def _next_change(self, prompt: Prompt) -> Prompt:
-        context, waits = self._context, self._context.waits
-        mailbox = self.reserve()
-        if mailbox.prompt_id != prompt.id:
-            waits.follow(mailbox, prompt.id)
-            # A change may have been delivered between the read that found it pending and this moment.
-            if waits.version > prompt.version:
-                latest = lifecycle.found(await context.store.read(prompts.get, prompt.id), prompt.id)
-                if needs_waiters_attention(latest):
-                    return latest
-        changes = await waits.receive(mailbox)
+    async def _follow(self, mailbox: Mailbox, prompt: Prompt) -> Prompt | None:
+        """Return a change that was delivered between the read that found it pending and now, if any."""
+        context = self._context
+        context.waits.follow(mailbox, prompt.id)
+        if context.waits.version <= prompt.version:
+            return None
+        latest = lifecycle.found(await context.store.read(prompts.get, prompt.id), prompt.id)
+        return latest if needs_waiters_attention(latest) else None
+
+    async def _after_waking(self, mailbox: Mailbox, prompt: Prompt) -> Prompt:
+        context = self._context
+        changes = context.waits.take(mailbox)
         context.credentials.confirm(self._agent)
         if changes:
             return changes[-1]

@@ -26,26 +26,18 @@ _LONGEST_TURN_SECONDS = 0.02
 class Mailbox:
     """What one stream has yet to read. It has no task or timer of its own."""
 
-    __slots__ = ("_is_awake", "_woken", "prompt_id", "unread")
+    __slots__ = ("prompt_id", "unread", "woken")
 
     def __init__(self) -> None:
         self.unread: list[Prompt] = []
         self.prompt_id: str | None = None
         """The prompt that it follows."""
-        self._is_awake = False
-        self._woken: asyncio.Future[None] | None = None
+        self.woken: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        """Await this, and then call the registry's `take`."""
 
     def wake(self) -> None:
-        self._is_awake = True
-        if self._woken and not self._woken.done():
-            self._woken.set_result(None)
-
-    async def sleep(self) -> None:
-        """Return once it has been woken since the last sleep."""
-        if not self._is_awake:
-            self._woken = asyncio.get_running_loop().create_future()
-            await self._woken
-        self._is_awake = False
+        if not self.woken.done():
+            self.woken.set_result(None)
 
 
 class WaitRegistry:
@@ -104,9 +96,9 @@ class WaitRegistry:
         finally:
             self.release(mailbox)
 
-    async def receive(self, mailbox: Mailbox) -> list[Prompt]:
-        """The prompts that have changed, or none when a heartbeat is due."""
-        await mailbox.sleep()
+    def take(self, mailbox: Mailbox) -> list[Prompt]:
+        """What a mailbox was woken for: the prompts that have changed, or none when a heartbeat is due."""
+        mailbox.woken = asyncio.get_running_loop().create_future()
         self._check_open()
         if len(mailbox.unread) >= _MOST_UNREAD:
             raise InterlockError(Reason.LIMIT_REACHED, "this watch has fallen too far behind; open it again")

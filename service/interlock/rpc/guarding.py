@@ -1,7 +1,6 @@
 """The calls of `PolicyService` that authorize a command or a tool call, or ask for it ahead of time."""
 
 import time
-from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from interlock.app.credentials import Principal
@@ -12,7 +11,7 @@ from interlock.model.prompts import MAX_FINDINGS
 from interlock.model.requests import Request
 from interlock.rpc import messages
 from interlock.rpc.requests import command_request, tool_request
-from interlock.rpc.routing import Replies, Reply
+from interlock.rpc.routing import Reply, Send
 from interlock.rpc.scalars import seconds
 from interlock_client.v1 import policy_pb2 as pb
 
@@ -42,39 +41,49 @@ _UNGATED = _serialized(UNGATED)
 class GuardHandlers:
     _service: Interlock
 
-    def authorize_command(self, agent: Principal, message: pb.AuthorizeCommandRequest) -> Replies:
+    async def authorize_command(
+        self, agent: Principal, message: pb.AuthorizeCommandRequest, send: Send
+    ) -> Reply:
         asked = _asked(message, command_request(message, agent), message.tool_call_id)
-        return _UNGATED if self._service.guard.passes_at_once(agent, asked) else self._authorize(agent, asked)
+        return await self._authorize(agent, asked, send)
 
-    def authorize_tool(self, agent: Principal, message: pb.AuthorizeToolRequest) -> Replies:
+    async def authorize_tool(self, agent: Principal, message: pb.AuthorizeToolRequest, send: Send) -> Reply:
         asked = _asked(message, tool_request(message, agent), message.tool_call_id)
-        return _UNGATED if self._service.guard.passes_at_once(agent, asked) else self._authorize(agent, asked)
+        return await self._authorize(agent, asked, send)
 
     async def request_approval(
-        self, agent: Principal, message: pb.RequestApprovalRequest
-    ) -> AsyncGenerator[Reply]:
+        self, agent: Principal, message: pb.RequestApprovalRequest, send: Send
+    ) -> Reply:
         if message.command and message.tool:
             raise fields.invalid("`command` and `tool` are both set; give one")
         request = tool_request(message, agent) if message.tool else command_request(message, agent)
         asked = _asked(message, request, message.request_id)
         updates = self._service.guard.request_approval(agent, asked, message.gate, message.why)
         async with aclosing(updates):
-            async for update in updates:
-                prompt = update.prompt
-                assert prompt is not None
-                yield pb.RequestApprovalResponse(
-                    prompt_id=prompt.id,
-                    state=messages.STATES.number[prompt.state],
-                    reason=update.reason,
-                    comment=prompt.comment,
-                    markdown=prompt.markdown,
-                    usable=prompt.is_usable(time.time()),
-                )
+            while (update := await anext(updates)).is_pending:
+                await send(_approval_reply(update))
+        return _approval_reply(update)
 
-    async def _authorize(self, agent: Principal, asked: AuthorizationRequest) -> AsyncGenerator[Reply]:
+    async def _authorize(self, agent: Principal, asked: AuthorizationRequest, send: Send) -> Reply:
+        if self._service.guard.passes_at_once(agent, asked):
+            return _UNGATED
         async with aclosing(self._service.guard.authorize(agent, asked)) as updates:
-            async for update in updates:
-                yield _UNGATED if update is UNGATED else _serialized(update)
+            while (update := await anext(updates)).is_pending:
+                await send(_serialized(update))
+        return _UNGATED if update is UNGATED else _serialized(update)
+
+
+def _approval_reply(update: Authorization) -> pb.RequestApprovalResponse:
+    prompt = update.prompt
+    assert prompt is not None
+    return pb.RequestApprovalResponse(
+        prompt_id=prompt.id,
+        state=messages.STATES.number[prompt.state],
+        reason=update.reason,
+        comment=prompt.comment,
+        markdown=prompt.markdown,
+        usable=prompt.is_usable(time.time()),
+    )
 
 
 def _asked(message: _Message, request: Request, call_id: str) -> AuthorizationRequest:

@@ -1,6 +1,5 @@
 """`PolicyService`, for agents."""
 
-from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from interlock.app.credentials import Principal
@@ -8,31 +7,25 @@ from interlock.app.gates import policy_for
 from interlock.app.prompts import AckRequest
 from interlock.app.sessions import SessionChange, reported_asker
 from interlock.model.departures import DepartureRequest
-from interlock.model.prompts import AckOption, OptionKind
+from interlock.model.prompts import AckOption, OptionKind, Prompt, PromptState
 from interlock.model.saved_work import UndoReport
 from interlock.present import markdown
 from interlock.rpc import messages
 from interlock.rpc.classifying import ClassifyHandlers
 from interlock.rpc.guarding import GuardHandlers
 from interlock.rpc.hosts import HostHandlers
-from interlock.rpc.routing import Reply
+from interlock.rpc.routing import Reply, Send
 from interlock.rpc.scalars import moment, seconds
 from interlock_client.v1 import policy_pb2 as pb
 
 
 class PolicyHandlers(ClassifyHandlers, GuardHandlers, HostHandlers):
-    async def await_user_ack(
-        self, agent: Principal, request: pb.AwaitUserAckRequest
-    ) -> AsyncGenerator[Reply]:
+    async def await_user_ack(self, agent: Principal, request: pb.AwaitUserAckRequest, send: Send) -> Reply:
         async with aclosing(self._service.prompts.await_ack(agent, _ack(request))) as updates:
             del request  # Thousands of waits may be open, so each keeps as little as it can.
-            async for prompt in updates:
-                yield pb.AwaitUserAckResponse(
-                    prompt_id=prompt.id,
-                    state=messages.STATES.number[prompt.state],
-                    choice=prompt.choice,
-                    comment=prompt.comment,
-                )
+            while (prompt := await anext(updates)).state is PromptState.PENDING:
+                await send(_ack_reply(prompt))
+        return _ack_reply(prompt)
 
     async def cancel_prompt(self, agent: Principal, request: pb.CancelPromptRequest) -> Reply:
         prompt = await self._service.prompts.cancel(agent, request.prompt_id, request.session_id)
@@ -110,4 +103,13 @@ def _ack(request: pb.AwaitUserAckRequest) -> AckRequest:
         timeout=seconds(request.timeout),
         project=request.project,
         agent=request.agent,
+    )
+
+
+def _ack_reply(prompt: Prompt) -> pb.AwaitUserAckResponse:
+    return pb.AwaitUserAckResponse(
+        prompt_id=prompt.id,
+        state=messages.STATES.number[prompt.state],
+        choice=prompt.choice,
+        comment=prompt.comment,
     )

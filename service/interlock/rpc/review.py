@@ -1,13 +1,13 @@
 """`ReviewService`, for humans."""
 
-from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from typing import NoReturn
 
 from interlock.app.credentials import Principal
 from interlock.app.service import Interlock
 from interlock.rpc import messages
 from interlock.rpc.records import RecordHandlers
-from interlock.rpc.routing import Reply
+from interlock.rpc.routing import Reply, Send
 from interlock_client.v1 import review_pb2 as pb
 
 
@@ -17,13 +17,13 @@ class ReviewHandlers(RecordHandlers):
         self._service = service
 
     async def watch_prompts(
-        self, reviewer: Principal, request: pb.WatchPromptsRequest
-    ) -> AsyncGenerator[Reply]:
-        async with aclosing(
-            self._service.prompts.watch(reviewer, request.session_id, request.report_waiting)
-        ) as prompts:
-            async for prompt in prompts:
-                yield pb.WatchPromptsResponse(prompt=messages.prompt(prompt) if prompt else None)
+        self, reviewer: Principal, request: pb.WatchPromptsRequest, send: Send
+    ) -> NoReturn:
+        watch = self._service.prompts.watch(reviewer, request.session_id, request.report_waiting)
+        async with aclosing(watch):
+            while True:
+                prompt = await anext(watch)
+                await send(pb.WatchPromptsResponse(prompt=messages.prompt(prompt) if prompt else None))
 
     async def answer_prompt(self, reviewer: Principal, request: pb.AnswerPromptRequest) -> Reply:
         scope = messages.APPROVAL_SCOPES.member("scope", request.scope)

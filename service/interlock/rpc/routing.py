@@ -1,7 +1,8 @@
 """Bind a class's methods to a gRPC service. It does an interceptor's work at a fraction of the cost."""
 
+import asyncio
 import re
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from time import perf_counter
 from typing import Any
 
@@ -19,9 +20,9 @@ from interlock.rpc.errors import abort
 Context = grpc.aio.ServicerContext[Any, Any]
 Reply = Message | bytes
 """Bytes are a message that was serialized ahead of time."""
-Replies = AsyncGenerator[Reply] | bytes
-"""What a streaming call sends. Bytes are its only message."""
-Handler = Callable[[bytes, Context], Awaitable[bytes | None]]
+Send = Callable[[Reply], Awaitable[None]]
+"""Sends a message of a stream, ahead of its last one."""
+Handler = Callable[[bytes, Context], Awaitable[bytes]]
 Wrap = Callable[[str, Handler], Handler]
 """Adds to the handler of the method with that full name."""
 
@@ -36,7 +37,10 @@ def add_service(
     client_certificates: bool,
     wrap: Wrap | None,
 ) -> None:
-    """`handlers` has a method `(caller, request)` for each RPC, named in snake case."""
+    """`handlers` has a method `(caller, request)` for each RPC, named in snake case, that returns its reply.
+
+    The method for a stream is also given a `Send`, and returns the stream's last message.
+    """
 
     def identify(context: Context) -> Awaitable[Principal]:
         authorization = None
@@ -51,20 +55,17 @@ def add_service(
     for method in descriptor.methods:
         name = re.sub("(?<=.)(?=[A-Z])", "_", method.name).lower()
         handler = _route(method, getattr(handlers, name), identify, service.metrics)
-        kind = (
-            grpc.unary_stream_rpc_method_handler
-            if method.server_streaming
-            else grpc.unary_unary_rpc_method_handler
-        )
-        routes[method.name] = kind(
-            wrap(f"{descriptor.full_name}/{method.name}", handler) if wrap else handler
-        )
+        if wrap:
+            handler = wrap(f"{descriptor.full_name}/{method.name}", handler)
+        # A stream is registered as unary too, which looks the same on the wire. gRPC then sends its last
+        # message and its status in one step, and most streams have no other message.
+        routes[method.name] = grpc.unary_unary_rpc_method_handler(handler)
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(descriptor.full_name, routes)])
 
 
 def _route(
     method: MethodDescriptor,
-    handler: Callable[[Principal, Any], Any],
+    handler: Callable[..., Awaitable[Reply]],
     identify: Callable[[Context], Awaitable[Principal]],
     metrics: Metrics,
 ) -> Handler:
@@ -80,39 +81,48 @@ def _route(
     async def unary(data: bytes, context: Context) -> bytes:
         began = perf_counter()
         try:
-            reply: Reply = await handler(await identify(context), parse(data))
+            reply = await handler(await identify(context), parse(data))
         except Exception as error:
             await abort(context, metrics, method.name, error)
         observe(perf_counter() - began)
-        return reply if isinstance(reply, bytes) else reply.SerializeToString()
+        return _serialized(reply)
 
-    async def stream(data: bytes, context: Context) -> None:
-        began = perf_counter()
+    async def stream(data: bytes, context: Context) -> bytes:
+        sender = _Sender(context, observe)
         try:
-            replies: Replies = handler(await identify(context), parse(data))
-            if isinstance(replies, bytes):
-                observe(perf_counter() - began)
-                await context.write(replies)
-            else:
-                await _write_all(context, replies, lambda: observe(perf_counter() - began))
+            reply = await handler(await identify(context), parse(data), sender.send)
         except (grpc.aio.BaseError, grpc.RpcError):
-            pass  # The client has gone.
+            raise asyncio.CancelledError from None  # The client has gone.
         except Exception as error:
             await abort(context, metrics, method.name, error)
+        sender.note_message()
+        return _serialized(reply)
 
     return stream if method.server_streaming else unary
 
 
-async def _write_all(context: Context, replies: AsyncGenerator[Reply], on_first: Callable[[], None]) -> None:
-    is_first = True
-    try:
-        async for reply in replies:
-            if is_first:
-                on_first()
-                is_first = False
-            await context.write(reply if isinstance(reply, bytes) else reply.SerializeToString())
-    finally:
-        await replies.aclose()
+class _Sender:
+    """Writes to one stream, and reports how long its first message took."""
+
+    __slots__ = ("_began", "_context", "_observe")
+
+    def __init__(self, context: Context, observe: Callable[[float], None]) -> None:
+        self._context = context
+        self._observe = observe
+        self._began: float | None = perf_counter()
+
+    def send(self, reply: Reply) -> Awaitable[None]:
+        self.note_message()
+        return self._context.write(_serialized(reply))
+
+    def note_message(self) -> None:
+        if self._began is not None:
+            self._observe(perf_counter() - self._began)
+            self._began = None
+
+
+def _serialized(reply: Reply) -> bytes:
+    return reply if isinstance(reply, bytes) else reply.SerializeToString()
 
 
 def _certificate_name(context: Context) -> str:

@@ -35,7 +35,7 @@ def exporting_to(url: str) -> Iterator[Wrap]:
     def wrap(method: str, handler: Handler) -> Handler:
         attributes = {"rpc.system.name": "grpc", "rpc.method": method}
 
-        async def traced(data: bytes, context: Context) -> bytes | None:
+        async def traced(data: bytes, context: Context) -> bytes:
             parent = propagate.extract(dict(tuple(context.invocation_metadata() or ())))
             span = tracer.start_span(method, parent, trace.SpanKind.SERVER, attributes)
             code = StatusCode.CANCELLED
