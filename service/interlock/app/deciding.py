@@ -1,11 +1,11 @@
 """Deciding an evaluated call: save what it would lose, and spend what covers it or find who must be asked."""
 
 import asyncio
+import logging
 from dataclasses import replace
 from functools import partial
 
 import msgspec
-import structlog
 
 from interlock.app import spending
 from interlock.app.attempts import Attempt
@@ -30,7 +30,7 @@ from interlock.store.transaction import clock
 _RECORD_SECONDS = 2
 """How long a call that needs no grant waits for the database."""
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 async def decide(
@@ -120,7 +120,9 @@ async def _let_pass(
         except (InterlockError, TimeoutError) as error:
             if isinstance(error, InterlockError) and error.reason is not Reason.STORE_UNAVAILABLE:
                 raise
-            log.warning("call passed without a record", session=attempt.session_id, call=attempt.label)
+            log.warning(
+                "call passed without a record", extra={"session": attempt.session_id, "call": attempt.label}
+            )
     return _with_snapshot(Authorization(evaluation, True, advice.passed(evaluation)), snapshot)
 
 

@@ -1,10 +1,9 @@
 """The background tasks that keep a running service current with the database and the clock."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine
-
-import structlog
 
 from interlock.app import lifecycle
 from interlock.app.context import Context
@@ -22,7 +21,7 @@ _CATCH_UP_SECONDS = 1
 _LONGEST_PRUNE_PAUSE_SECONDS = 60
 _SNAPSHOT_PRUNE_SECONDS = 3_600
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 class Upkeep:
@@ -81,7 +80,7 @@ class Upkeep:
         try:
             await self._log_policy_changes()
         except InterlockError:
-            log.warning("policy change not logged yet", revision=revision)
+            log.warning("policy change not logged yet", extra={"revision": revision})
 
     async def _log_policy_changes(self) -> None:
         revisions, self._unlogged_revisions = self._unlogged_revisions, []
@@ -100,7 +99,7 @@ class Upkeep:
         set_back = wall_before + max(steady - steady_before, 0) - wall
         if set_back > CLOCK_SKEW_SECONDS:
             await self._store.write(grants.move_back, set_back)
-            log.warning("the clock was set back", seconds=round(set_back))
+            log.warning("the clock was set back", extra={"seconds": round(set_back)})
         self._last_clocks = (wall, steady)
 
     async def _end_what_is_due(self) -> None:
@@ -140,7 +139,7 @@ async def _repeat(chore: Callable[[], Awaitable[None]], pause: float = 0) -> Non
             await chore()
         except Exception as error:
             if not isinstance(error, InterlockError):  # The store has logged its own outage.
-                log.exception("background task failed", task=chore.__name__)
+                log.exception("background task failed", extra={"task": chore.__name__})
             await asyncio.sleep(POLL_SECONDS)
         if pause:
             await asyncio.sleep(pause)

@@ -1,9 +1,9 @@
 """The one table from a refusal to a status code. No other exception's text reaches a client."""
 
+import logging
 from typing import Any, NoReturn
 
 import grpc
-import structlog
 from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
 
@@ -34,7 +34,7 @@ _CODES = {
 # The message travels twice, once percent-encoded, and metadata may fail above 8 KiB.
 _MOST_MESSAGE_BYTES = 1_700
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 def item_error(error: InterlockError) -> policy_pb2.ItemError:
@@ -47,7 +47,7 @@ async def abort(
     context: grpc.aio.ServicerContext[Any, Any], metrics: Metrics, method: str, error: Exception
 ) -> NoReturn:
     if not isinstance(error, InterlockError):
-        log.error("call failed", method=method, exc_info=error)
+        log.error("call failed", extra={"method": method}, exc_info=error)
         error = InterlockError(Reason.INTERNAL, "the service met a fault; its log has the cause")
     metrics.errors.labels(method, error.reason.name).inc()
     code = _CODES[error.reason]

@@ -1,46 +1,55 @@
-"""Structured logs on standard error: JSON lines, or columns on a terminal."""
+"""Logs on standard error: JSON lines, or columns on a terminal.
 
+An event is a fixed message, and its particulars go in `extra`.
+"""
+
+import json
 import logging
 import sys
-
-import structlog
-from structlog.typing import EventDict, Processor
+from datetime import UTC, datetime
+from typing import Any
 
 from interlock.model.visible import visible
 from interlock.present.masking import mask
 
+_IN_EVERY_RECORD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
 
 def configure(level: str) -> None:
     """Libraries' logs take the same road, so that they too are masked."""
-    stamps: list[Processor] = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso")]
-    renderer: Processor = structlog.processors.JSONRenderer()
-    if sys.stderr.isatty():
-        renderer = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
     handler = logging.StreamHandler()
-    handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(
-            foreign_pre_chain=[structlog.stdlib.ExtraAdder(["cause"]), *stamps],
-            processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, _sanitize, renderer],
-        )
-    )
+    handler.setFormatter(_Columns() if sys.stderr.isatty() else _JsonLines())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("interlock").setLevel(level.upper())
-    structlog.configure(
-        processors=[
-            *stamps,
-            structlog.processors.format_exc_info,
-            structlog.stdlib.ProcessorFormatter.wrap_for_formatter,
-        ],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.stdlib.LoggerFactory(),
-    )
 
 
-def _sanitize(logger: object, method: str, event: EventDict) -> EventDict:
-    event = structlog.processors.format_exc_info(logger, method, event)
-    return {
-        key: visible(mask(value), keep="\n" if key == "exception" else "")
-        if isinstance(value, str)
-        else value
-        for key, value in event.items()
-    }
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return json.dumps(self.fields_of(record), default=lambda value: _safe(repr(value)))
+
+    def fields_of(self, record: logging.LogRecord) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "timestamp": f"{datetime.fromtimestamp(record.created, UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
+            "level": record.levelname.lower(),
+            "event": _safe(record.getMessage()),
+        }
+        if record.name.startswith("interlock."):
+            for name, value in vars(record).items():
+                if name not in _IN_EVERY_RECORD:
+                    fields[name] = _safe(value) if isinstance(value, str) else value
+        if record.exc_info:
+            fields["exception"] = _safe(self.formatException(record.exc_info), keep="\n")
+        return fields
+
+
+class _Columns(_JsonLines):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = self.fields_of(record)
+        start = f"{fields.pop('timestamp')} {fields.pop('level'):8} {fields.pop('event'):30}"
+        exception = fields.pop("exception", "")
+        particulars = " ".join(f"{name}={value!r}" for name, value in fields.items())
+        return f"{start} {particulars}\n{exception}".rstrip()
+
+
+def _safe(text: str, keep: str = "") -> str:
+    return visible(mask(text), keep=keep)

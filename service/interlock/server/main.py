@@ -1,13 +1,13 @@
 """Start the service, run it until a signal, and stop it in good order."""
 
 import asyncio
+import logging
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass
 
-import structlog
 from aiohttp import web
 
 from interlock.server import garbage, monitoring, reviewers, runtime, workers
@@ -18,7 +18,7 @@ from interlock.server.settings import Address, Settings, StartupError
 from interlock.server.state_watch import stop_when_state_vanishes
 from interlock.store.store import Store
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +89,9 @@ async def _serve(settings: Settings, on_listening: Callable[[Listening], None]) 
         greeting = "\n".join([*_summary(settings, addresses, http, store, backend), "", *welcome])
         on_listening(Listening(http, tuple(addresses), greeting))
         ports = {"grpc": list(map(str, addresses)), "http": str(http), "metrics": str(metrics or http)}
-        log.info("listening", **ports, policy=service.policy.revision)
+        log.info("listening", extra={**ports, "policy": service.policy.revision})
         await stopping.wait()
-        log.info("stopping", open_waits=service.open_waits)
+        log.info("stopping", extra={"open_waits": service.open_waits})
         for worker in others:
             worker.dismiss()
 

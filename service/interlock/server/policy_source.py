@@ -1,13 +1,12 @@
 """The server's policy: read at start, and again whenever one of its files changes."""
 
 import asyncio
+import logging
 import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-
-import structlog
 
 from interlock.app.service import Interlock
 from interlock.policy.loader import PolicyError
@@ -23,7 +22,7 @@ _CAUTIOUS_REST_SECONDS = 3
 
 _Stamp = tuple[int, ...] | None
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 class PolicySource:
@@ -51,7 +50,7 @@ class PolicySource:
             try:
                 await self._reload(service, is_asked)
             except Exception as error:
-                log.error("policy not reloaded; keeping the last good one", problems=str(error))
+                log.error("policy not reloaded; keeping the last good one", extra={"problems": str(error)})
 
     async def _reload(self, service: Interlock, is_asked: bool) -> None:
         old, new = service.policy, await asyncio.to_thread(self._read)
@@ -63,7 +62,7 @@ class PolicySource:
                 if not has_rested or self._stamps() != self._read_at:
                     return
         await service.adopt_policy(new)
-        log.info("policy reloaded", revision=new.revision)
+        log.info("policy reloaded", extra={"revision": new.revision})
 
     def _read(self) -> Policy:
         self._read_at = {}

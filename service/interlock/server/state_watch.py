@@ -1,15 +1,14 @@
 """Noticing that the server's state has been deleted under it."""
 
 import asyncio
+import logging
 from pathlib import Path
-
-import structlog
 
 from interlock.store.engines import Database
 
 _CHECK_SECONDS = 0.5
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 async def stop_when_state_vanishes(state_dir: Path, database: Database, stopping: asyncio.Event) -> None:
@@ -21,5 +20,7 @@ async def stop_when_state_vanishes(state_dir: Path, database: Database, stopping
 
     while not has_vanished():  # noqa: ASYNC110 - the disk gives no event to wait for
         await asyncio.sleep(_CHECK_SECONDS)
-    log.error("the state folder or the database has been deleted; stopping", state_dir=str(state_dir))
+    log.error(
+        "the state folder or the database has been deleted; stopping", extra={"state_dir": str(state_dir)}
+    )
     stopping.set()

@@ -1,13 +1,13 @@
 """Starting the extra processes of `--workers`, and keeping them alive and on this process's policy."""
 
 import asyncio
+import logging
 import subprocess
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-import structlog
 from prometheus_client import Metric
 
 from interlock.app.child_process import ChildEndedError, ChildProcess
@@ -20,7 +20,7 @@ _RESTART_SECONDS = 1
 _TIMEOUT_SECONDS = 30
 """A worker that has not answered by now is replaced."""
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 class Worker:
@@ -43,7 +43,7 @@ class Worker:
             self._child.kill()
             raise StartupError(f"a worker cannot start: {problem}")
         self._is_up = True
-        log.info("worker started", pid=self._child.process.pid)
+        log.info("worker started", extra={"pid": self._child.process.pid})
 
     async def report(self) -> list[Metric]:
         """Hand it the current policy, and fetch its metrics. While it is down there are none."""
@@ -63,12 +63,14 @@ class Worker:
             self._is_up = False
             if not self._is_wanted:
                 return
-            log.error("worker died; starting another", pid=process.pid, status=process.returncode)
+            log.error(
+                "worker died; starting another", extra={"pid": process.pid, "status": process.returncode}
+            )
             await asyncio.sleep(_RESTART_SECONDS)
             try:
                 await self.start()
             except (StartupError, OSError) as error:
-                log.error("worker not started", cause=str(error))
+                log.error("worker not started", extra={"cause": str(error)})
 
     def dismiss(self) -> None:
         self._is_wanted = False

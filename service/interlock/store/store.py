@@ -34,7 +34,6 @@ _READ_ONLY_TRANSACTION = "25006"
 _SILENCE_SECONDS = 2 * TIMEOUT_SECONDS + 2
 """A database that has not answered by now counts as down. It is longer than any wait for a lock."""
 
-# Not structlog, whose import would add a fifth to every command that opens the database.
 log = logging.getLogger(__name__)
 
 

@@ -1,8 +1,7 @@
 """The one table from a refusal to an HTTP status. No other exception's text reaches a client."""
 
+import logging
 from http import HTTPStatus
-
-import structlog
 
 from interlock.model.errors import InterlockError, Reason
 
@@ -22,14 +21,14 @@ _STATUSES = {
     Reason.SHUTTING_DOWN: HTTPStatus.SERVICE_UNAVAILABLE,
 }
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 def as_refusal(error: Exception, path: str) -> InterlockError:
     """The error that the caller of `path` is shown. A fault in the service is logged and not shown."""
     if isinstance(error, InterlockError):
         return error
-    log.error("request failed", path=path, exc_info=error)
+    log.error("request failed", extra={"path": path}, exc_info=error)
     return InterlockError(Reason.INTERNAL, "the service met a fault; its log has the cause")
 
 

@@ -1,11 +1,11 @@
 """Prompts as desktop dialogs, one at a time. Anything but a choice leaves the prompt in the inbox."""
 
 import asyncio
+import logging
 import os
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE
 
-import structlog
 from rich.cells import cell_len, chop_cells
 
 from interlock.app.credentials import Principal, Role
@@ -24,7 +24,7 @@ _PAUSE_SECONDS = 0.5
 """Between dialogs, so that a click meant for one cannot land on the next."""
 _MOST_ERROR_CHARACTERS = 300
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 class Dialogs:
@@ -47,12 +47,15 @@ class Dialogs:
             output, complaint = await _show(command)
         answers = dict(zip((printed.strip() for printed in command.outputs), choices.values(), strict=True))
         if output not in answers:
-            log.info("dialog gave no answer; the prompt is in the inbox", prompt=prompt.id, said=complaint)
+            log.info(
+                "dialog gave no answer; the prompt is in the inbox",
+                extra={"prompt": prompt.id, "said": complaint},
+            )
             return
         try:
             await self._service.prompts.answer(DESKTOP, prompt.id, answers[output])
         except InterlockError as error:
-            log.warning("dialog's answer was not taken", prompt=prompt.id, cause=str(error))
+            log.warning("dialog's answer was not taken", extra={"prompt": prompt.id, "cause": str(error)})
 
 
 def _needs_named_people(prompt: Prompt) -> bool:

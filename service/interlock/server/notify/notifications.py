@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 
 import apprise
-import structlog
 
 from interlock.app.service import Interlock
 from interlock.model.prompts import Prompt
@@ -18,7 +17,7 @@ _MOST_ORIGIN_CHARACTERS = 160
 _LOOKALIKES = {"@": "\uff20", "<": "\u2039", "](": "] (", "://": ":\u2215\u2215"}
 """Each chat reads its own markup. These stand in for what would start a mention, a tag or a link in any."""
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 # Apprise's own log lines may quote a URL, which is a credential.
 logging.getLogger("apprise").propagate = False
@@ -51,7 +50,9 @@ class Notifier:
         )
         if was_sent:
             return None
-        log.warning("notification failed; will retry", prompt=prompt.id, notify_url_number=self._number)
+        log.warning(
+            "notification failed; will retry", extra={"prompt": prompt.id, "notify_url_number": self._number}
+        )
         return 0
 
 

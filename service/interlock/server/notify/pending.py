@@ -1,10 +1,9 @@
 """Running one task for each pending prompt, for as long as it is pending."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, suppress
-
-import structlog
 
 from interlock.app.credentials import Principal
 from interlock.app.service import Interlock
@@ -15,7 +14,7 @@ Handler = Callable[[Prompt], Awaitable[None]]
 
 _REOPEN_AFTER_SECONDS = 1
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 async def for_each_pending(service: Interlock, handle: Handler, reviewer: Principal | None = None) -> None:
@@ -56,4 +55,4 @@ async def _handle_or_log(handle: Handler, prompt: Prompt) -> None:
     try:
         await handle(prompt)
     except Exception:
-        log.exception("could not tell the reviewer; the prompt is in the inbox", prompt=prompt.id)
+        log.exception("could not tell the reviewer; the prompt is in the inbox", extra={"prompt": prompt.id})

@@ -3,13 +3,13 @@
 import base64
 import hmac
 import html
+import logging
 import time
 from functools import partial
 from http import HTTPStatus
 
 import aiohttp
 import msgspec
-import structlog
 
 from interlock.app.service import Interlock
 from interlock.model.prompts import Prompt
@@ -23,7 +23,7 @@ from interlock.server.settings import WebhookTarget
 _MOST_ROWS, _MOST_CHARACTERS = 20, 550
 _MOST_RETRY_AFTER_DIGITS = 9
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 class Webhook:
@@ -47,13 +47,15 @@ class Webhook:
                 status, retry_after = reply.status, reply.headers.get("Retry-After", "")
         except (aiohttp.ClientError, TimeoutError) as error:
             # The error's text may hold the URL, which is a credential.
-            log.warning("webhook failed; will retry", prompt=prompt.id, cause=type(error).__name__)
+            log.warning(
+                "webhook failed; will retry", extra={"prompt": prompt.id, "cause": type(error).__name__}
+            )
             return 0
         if _is_temporary(status):
-            log.warning("webhook failed; will retry", prompt=prompt.id, status=status)
+            log.warning("webhook failed; will retry", extra={"prompt": prompt.id, "status": status})
             return int(retry_after[:_MOST_RETRY_AFTER_DIGITS]) if retry_after.isdecimal() else 0
         if status >= HTTPStatus.MULTIPLE_CHOICES:
-            log.error("webhook refused; check its URL", prompt=prompt.id, status=status)
+            log.error("webhook refused; check its URL", extra={"prompt": prompt.id, "status": status})
         return None
 
 

@@ -5,6 +5,7 @@ between the two steps, any replica can finish what another began, and no cookie 
 """
 
 import hmac
+import logging
 import secrets
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,7 +13,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
-import structlog
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.base_client import BaseApp, FrameworkIntegration
 from authlib.integrations.base_client.async_app import AsyncOAuth2Mixin
@@ -25,7 +25,7 @@ from interlock.present.quoting import quoted
 
 _TIMEOUT_SECONDS = 10
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Admission:
         for role, admitted in ((Role.REVIEWER, self.reviewers), (Role.AUDITOR, self.auditors)):
             if any(entry in groups or entry.lower() == address for entry in admitted):
                 return Principal(name, role, groups=groups)
-        log.warning("sign-on refused", person=name, groups=", ".join(groups))
+        log.warning("sign-on refused", extra={"person": name, "groups": ", ".join(groups)})
         message = f"{quoted(name)} is in no group that may use this inbox; ask whoever runs it"
         raise InterlockError(Reason.WRONG_ROLE, message)
 
@@ -134,7 +134,7 @@ def _provider_errors() -> Iterator[None]:
     try:
         yield
     except (AuthlibBaseError, httpx2.HTTPError, ValueError) as error:
-        log.warning("sign-on failed", cause=f"{type(error).__name__}: {error}")
+        log.warning("sign-on failed", extra={"cause": f"{type(error).__name__}: {error}"})
         raise _failed("the provider refused, or could not be reached; the server's log says which") from None
 
 
