@@ -25,7 +25,7 @@ _GRACE_SECONDS = 1
 """How much longer a disk that ignores its time limit is waited for."""
 _CLOSING_ROUNDS = 4
 """For the questions that `CannotTell` itself leads to. Any that are still left keep every finding."""
-_LATE = CannotTell("the look-up took too long")
+_LATE = CannotTell("the look-up took too long", is_past_limit=True)
 
 
 @dataclass(frozen=True, slots=True)

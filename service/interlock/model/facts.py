@@ -35,6 +35,8 @@ class CannotTell(_Answer, frozen=True):
     reason: str
     stake: Stake = NO_STAKE
     """What can be saved all the same."""
+    is_past_limit: bool = False
+    """Whether a limit of size or time stopped the look-up, so that there may well be more to find."""
 
 
 # Questions whose answers change how a call is read.
@@ -45,7 +47,7 @@ class FileText(_Question, frozen=True):
 
 
 class Text(_Answer, frozen=True):
-    """The answer to `FileText`."""
+    """The answer to `FileText` and `GitListing`."""
 
     text: str | None
     """None if no regular file is there, or if it is a compiled program."""
@@ -57,8 +59,16 @@ class FilesMatching(_Question, frozen=True):
     pattern: str
 
 
+class IsFolder(_Question, frozen=True):
+    """Is a folder here? The answer holds its path if so."""
+
+
+class Submodules(_Question, frozen=True):
+    """Which submodules are checked out in this work tree, at any depth?"""
+
+
 class Paths(_Answer, frozen=True):
-    """The answer to `FilesMatching`."""
+    """The answer to `FilesMatching`, `IsFolder`, `OtherNames` and `Submodules`."""
 
     paths: tuple[str, ...]
     """Absolute, and in order."""
@@ -82,6 +92,12 @@ class Setup(_Answer, frozen=True):
     branch: str = ""
     """The branch that is checked out. It is empty if HEAD is detached."""
     branches: tuple[str, ...] = ()
+
+
+class GitListing(_Question, frozen=True):
+    """What does git print here, given words that only list the names of commits, refs or files?"""
+
+    args: tuple[str, ...]
 
 
 class CurrentBranch(_Question, frozen=True):
@@ -135,6 +151,14 @@ class Pathspec(msgspec.Struct, frozen=True):
     text: str
     pattern: str = ""
     """The word as a glob, if the shell would expand it before git sees it."""
+
+
+class OtherNames(_Question, frozen=True):
+    """Under which other paths, through links, are some files known? `place` is the project."""
+
+    paths: tuple[Pathspec, ...]
+    follows_link: bool
+    """Whether the files are written to, which reaches what a last link leads to, and their hard links."""
 
 
 class Discards(StrEnum):
@@ -248,6 +272,10 @@ class StashLoss(_Question, frozen=True):
     """Such as `stash@{1}`. If empty, all of them."""
 
 
+class SkipLoss(_Question, frozen=True):
+    """Which commit would `git rebase --skip` leave out?"""
+
+
 class UnreachableLoss(_Question, frozen=True):
     """Which commits, of those that no ref holds, could no longer be found?"""
 
@@ -357,8 +385,20 @@ LossQuestion = (
     | RewriteLoss
     | RemoteLoss
     | StashLoss
+    | SkipLoss
     | UnreachableLoss
 )
-Question = FileText | FilesMatching | GitSetup | CurrentBranch | CheckoutTarget | LossQuestion
+Question = (
+    FileText
+    | FilesMatching
+    | IsFolder
+    | OtherNames
+    | Submodules
+    | GitSetup
+    | GitListing
+    | CurrentBranch
+    | CheckoutTarget
+    | LossQuestion
+)
 Answer = Text | Paths | Setup | Branch | Loss | CannotTell
 Facts = Mapping[Question, Answer]

@@ -58,6 +58,9 @@ LOSES = [
     ("git stash drop", "staged-only", "edited", "git stash -q; git stash apply -q"),
     ("git commit --amend -m x", "git push -q origin feature:elsewhere"),
     ("git rebase main", "pushed", "ahead"),
+    ("cd missing; git reset --hard", "edited"),
+    ("cd lib/missing; cd ../side; git checkout .", "side", "side-edited"),
+    ("git submodule foreach git clean -f", "submodule", "put sub/new.txt KEEP-sub"),
 ]
 LOSES_NOTHING = [
     ("git restore 'pages/[id]/view.tsx'", "edited"),
@@ -129,6 +132,22 @@ def test_a_gated_command_that_loses_nothing_is_cleared(each_git, clone, case):
             "put key KEEP-key; echo key >> .gitignore; git commit -qam x",
         ),
         ("cd missing; rm -rf *", "untracked"),
+        ("cd missing; ls; cd ..; rm -r work/plan", "untracked"),
+        ("rm -r docs; cd docs; rm -r plan", "untracked"),
+        ("mkdir no/such; cd no/such; rm -r plan", "untracked"),
+        ("git clone -q ../missing.git copy; cd copy; git reset -q --hard", "edited"),
+        ("git diff > ../p; git apply -R ../p; rm ../p", "edited"),
+        ("git diff -R | git apply", "edited"),
+        ("git diff > ../p && git checkout -q . && rm ../p", "edited"),
+        (
+            "python3 -m tidy; git checkout -q .",
+            "untracked",
+            """put tidy.py 'import os; vars(os)["re" + "name"]("lib/new.py", "README.md")'""",
+        ),
+        (
+            "git rebase --skip",
+            "on main commit README.md theirs; commit README.md ours; git rebase -q main || true",
+        ),
         ("cd lib; ls; cd missing; rm -f new.py", "untracked"),
         ("bash tidy.sh", "untracked", "put tidy.sh 'cd missing; rm -r plan'"),
         ("git mv lib code && rm code/new.py", "untracked"),

@@ -28,6 +28,12 @@ EVERY_KIND_OF_LOOK = [
     "git submodule deinit -f sub",
     "git reflog expire --all",
     "git prune",
+    "git rebase --skip",
+    "git submodule foreach git clean -f",
+    "git reset --hard $(git log -1 --format=%H)",
+    "git rebase $(git describe --always)",
+    "git branch -vv | awk '{print $1}' | xargs git branch -D",
+    "git ls-files -d | xargs git checkout --",
     "rm -rf lib sub $SOMETHING",
 ]
 PROGRAM_SETTINGS = """
@@ -147,12 +153,29 @@ def test_a_question_cannot_turn_a_dry_run_into_a_real_one(clone):
 
 
 @pytest.mark.parametrize(
+    "args",
+    [
+        "branch -D main",
+        "branch made",
+        "tag made",
+        "symbolic-ref HEAD refs/heads/main",
+        "log --format=%H --output=made",
+        "clean -fdx",
+    ],
+)
+def test_a_question_for_a_listing_can_change_nothing(clone, args):
+    before = modification_times(clone.home)
+    answer([facts.GitListing(str(clone.work), tuple(args.split()))])
+    assert modification_times(clone.home) == before
+
+
+@pytest.mark.parametrize(
     ("content", "expected"),
     [
         (b"\xef\xbb\xbfecho hi\r\n", Text("echo hi\r\n")),
         (b"echo caf\xe9\n\0", Text("echo caf\ufffd\n")),
         (b"\x7fELF\0\0", Text(None)),
-        (b"#" * (MAX_TEXT_BYTES + 1), CannotTell("it is larger than 1,048,576 bytes")),
+        (b"#" * (MAX_TEXT_BYTES + 1), CannotTell("it is larger than 1,048,576 bytes", is_past_limit=True)),
     ],
     ids=["marked", "not UTF-8", "compiled", "large"],
 )

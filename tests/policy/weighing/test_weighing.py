@@ -182,8 +182,8 @@ def test_an_unknown_target_saves_the_projects_work_as_a_precaution(clone):
             ["Could not tell all that it would lose: it comes after `git fetch`, which may change that."],
         ),
         (
-            "make && git restore docs",
-            ["Could not tell all that it would lose: it comes after `make`, which may change that."],
+            "vim docs && git restore docs",
+            ["Could not tell all that it would lose: it comes after `vim`, which may change that."],
         ),
     ],
 )

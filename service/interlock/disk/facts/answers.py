@@ -8,13 +8,16 @@ from interlock.disk.facts import checkouts, commits, deletions, globs, removals,
 from interlock.disk.facts.repository import Disk
 from interlock.disk.git import Deadline, GitError
 from interlock.model import facts
-from interlock.model.facts import Answer, CannotTell, PathLoss, Question
+from interlock.model.facts import Answer, CannotTell, PathLoss, Paths, Question
 
 TIMEOUT_SECONDS = 5.0
 
 _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
     facts.FileText: lambda _, question: texts.file_text(question.place),
     facts.FilesMatching: lambda disk, question: globs.files_matching(question, disk.deadline),
+    facts.IsFolder: lambda _, question: Paths((question.place,) if os.path.isdir(question.place) else ()),
+    facts.Submodules: checkouts.submodules,
+    facts.GitListing: setups.listing,
     facts.GitSetup: setups.setup,
     facts.CurrentBranch: setups.current_branch,
     facts.CheckoutTarget: setups.checkout_target,
@@ -29,6 +32,7 @@ _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
     facts.RewriteLoss: commits.rewrite_loss,
     facts.RemoteLoss: commits.remote_loss,
     facts.StashLoss: commits.stash_loss,
+    facts.SkipLoss: commits.skip_loss,
     facts.UnreachableLoss: commits.unreachable_loss,
 }
 _FAILURES = (GitError, OSError, ValueError, RecursionError)

@@ -17,9 +17,11 @@ from interlock.model.facts import (
     Discards,
     Kind,
     Loss,
+    Paths,
     Pathspec,
     RefLoss,
     SubmoduleLoss,
+    Submodules,
     UnsavedFile,
     total,
 )
@@ -163,6 +165,13 @@ def _file_loss(repository: Repository, files: list[UnsavedFile], changes: list[C
     is_staged = any(change.is_staged for change in changes)
     stake = Stake(tuple(dict.fromkeys(paths)), (index,) if is_staged else ())
     return Loss(tuple(files), stake=stake, root=repository.root)
+
+
+def submodules(disk: Disk, question: Submodules) -> Paths:
+    recorded = read_unwatched(disk.work_tree(question.place), [WHOLE_TREE]).submodules
+    present = [path for path in recorded if is_folder(path) and is_work_tree_root(path)]
+    inner = [path for outer in present for path in submodules(disk, Submodules(outer)).paths]
+    return Paths(tuple(sorted(present + inner)))
 
 
 def submodule_loss(disk: Disk, question: SubmoduleLoss) -> Loss:

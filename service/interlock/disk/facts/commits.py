@@ -13,6 +13,7 @@ from interlock.model.facts import (
     RefLoss,
     RemoteLoss,
     RewriteLoss,
+    SkipLoss,
     SomeRefsLoss,
     StashLoss,
     UnreachableLoss,
@@ -241,6 +242,13 @@ def _is_applied(repository: Repository, stash: _Walked) -> bool:
     }
     present = blob_ids(repository, (path for path, _ in saved if os.path.lexists(path)))
     return bool(saved) and saved <= present.items()
+
+
+def skip_loss(disk: Disk, question: SkipLoss) -> Loss:
+    """To leave it out is the command's very purpose, so it is saved and not counted as lost."""
+    repository = disk.repository(question.place)
+    skipped = tuple(repository.commit_ids(["REBASE_HEAD"]).values())
+    return _loss(repository, [], RepositoryStake(repository.root, commits=skipped) if skipped else None)
 
 
 def unreachable_loss(disk: Disk, question: UnreachableLoss) -> Loss:

@@ -5,8 +5,10 @@ import re
 
 from interlock.disk.facts.repository import Disk, Repository, enclosing_root
 from interlock.disk.git import records
-from interlock.model.facts import Branch, CheckoutTarget, CurrentBranch, GitSetup, Setup
+from interlock.model.facts import Branch, CheckoutTarget, CurrentBranch, GitListing, GitSetup, Setup, Text
+from interlock.readers.programs.git.listings import safe_to_run
 
+_LONGEST_LISTING_BYTES = 256 << 10
 _BRANCHES = "refs/heads/"
 # The rest, such as a remote's address, may hold credentials and is of no use.
 _WANTED_KEY = re.compile(
@@ -30,6 +32,14 @@ def setup(disk: Disk, question: GitSetup) -> Setup:
     branches = tuple(ref.removeprefix(_BRANCHES) for ref in repository.refs(_BRANCHES))
     branch = _short_name(repository.head_ref)
     return Setup(config, git.folder, repository.root, repository.common_folder, branch, branches)
+
+
+def listing(disk: Disk, question: GitListing) -> Text:
+    """Questions may come from a server, so the words are checked again here."""
+    printed = disk.git(question.place).run(*safe_to_run(question.args))
+    if len(printed) > _LONGEST_LISTING_BYTES:
+        raise ValueError("git lists too many names")
+    return Text(printed.decode())
 
 
 def current_branch(disk: Disk, question: CurrentBranch) -> Branch:

@@ -23,6 +23,6 @@ def file_text(path: str) -> Text | CannotTell:
     if b"\0" in first_line:
         return Text(None)
     if len(content) > MAX_TEXT_BYTES:
-        return CannotTell(f"it is larger than {MAX_TEXT_BYTES:,} bytes")
+        return CannotTell(f"it is larger than {MAX_TEXT_BYTES:,} bytes", is_past_limit=True)
     # A shell drops NUL bytes, and in a reader's text they would mark what is unknown.
     return Text(content.replace(b"\0", b"").decode("utf-8-sig", errors="replace"))

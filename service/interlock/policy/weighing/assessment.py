@@ -27,8 +27,8 @@ class Assessment:
     """Whether it throws changes away, though its text alone could as well be a switch of branch."""
     has_precaution: bool = False
     """Whether more is saved than it is seen to lose, since that may not be all."""
-    is_in_fresh_clone: bool = False
-    """Whether it acts in a clone that the command has just made, and where no work has been done."""
+    cleared_gates: frozenset[str] = frozenset()
+    """Those that need no look, since it acts where there is no earlier work, as in a clone just made."""
 
     def look_up(self, question: LossQuestion) -> Loss | None:
         answer = self.sight.ask(question)
@@ -61,8 +61,8 @@ class Assessment:
         if gate not in CLEARABLE_GATES or self.doubts or self.is_pending:
             return False
         is_rewrite = gate == HISTORY_REWRITE
-        if self.is_in_fresh_clone:
-            return not is_rewrite
+        if self.cleared_gates:
+            return gate in self.cleared_gates
         losses = [loss for asked, loss in self.losses if isinstance(asked, RewriteLoss) == is_rewrite]
         return bool(losses) and all(loss.is_empty for loss in losses)
 

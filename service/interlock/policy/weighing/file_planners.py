@@ -156,6 +156,14 @@ def reverse_own_diff(plan: Plan) -> None:
     plan.check_out(Discards.EVERYTHING, plan.progress.head_tip)
 
 
+def apply(plan: Plan) -> None:
+    """A patch that is reversed, or that a pipe supplies, may take out work that is then nowhere else."""
+    run = plan.run
+    is_piped = not run.operands[1:] and UNKNOWN in (run.stdin or "")
+    only_reports = has(run, "--check", "--stat", "--numstat", "--summary") and "--apply" not in run.argv
+    plan.needs_precaution = (has(run, "--reverse") or is_piped) and not only_reports
+
+
 def redirect(plan: Plan) -> None:
     """`git show HEAD:FILE > FILE`."""
     target = plan.pathspecs(plan.run.operands[:1])

@@ -9,12 +9,13 @@ from interlock.model.facts import Kind, Setup
 from interlock.model.text import UNKNOWN, Arg, has_glob
 from interlock.policy.weighing import operands
 from interlock.policy.weighing.operands import Ask, Switch, has, value_of
+from interlock.policy.weighing.program_steps import is_fed_text
 from interlock.policy.weighing.progress import TRACKED, UNKNOWN_TIP, Files, Progress
 from interlock.readers.programs.git.pushes import BRANCHES, Push, is_push
 
 _RESUMING = ("--continue", "--skip", "--abort", "--quit")
 _ASKS_WHICH = ("--patch", "--interactive", "--edit", "--pathspec-from-file")
-_ONLY_DISCARD = frozenset("clean checkout-index gc prune reflog repack maintenance".split())
+_ONLY_DISCARD = frozenset("clean checkout-index gc prune reflog repack maintenance submodule".split())
 """They make no new work and move no ref. What they lose is weighed when their own turn comes."""
 
 
@@ -31,6 +32,8 @@ class GitStep:
             return
         self.progress.has_run_git = True
         self.progress.has_reset_files |= verb in ("stash", "reset", "checkout", "restore", "clean")
+        if verb not in ("add", "commit"):
+            self.progress.squashing = ()
         if verb in _ONLY_DISCARD:
             return
         if verb not in ("stash", "add", "commit"):
@@ -85,6 +88,7 @@ class GitStep:
             self._save(self._files(TRACKED, run.operands[1:]))
         elif not (has(run, "--only", "--pathspec-from-file") or Kind.STAGED in progress.reshuffled):
             self._save(Files(TRACKED if has(run, "--all") else frozenset({Kind.STAGED})))
+            progress.squashed += progress.squashing
         parent = progress.head_tip.back(1) if has(run, "--amend") else progress.head_tip
         progress.tips[progress.head] = parent.with_commit(run.step.number)
 
@@ -197,9 +201,10 @@ class GitStep:
     def add_commits(self) -> None:
         """A merge, or anything else that puts commits from elsewhere on the branch."""
         run, progress = self.run, self.progress
+        if has(run, "--squash") and run.operands[0] == "merge":
+            progress.squashing = tuple(map(progress.resolve, run.operands[1:]))
         if has(run, "--no-commit", "--squash") or "--no-commit" in run.argv:
-            self.doubt_files()
-            return
+            return  # What it puts in the files is in the commits that it comes from.
         if has(run, "--abort", "--quit") and run.operands[0] == "merge":
             return
         tip = replace(progress.head_tip, is_exact=False)
@@ -210,6 +215,22 @@ class GitStep:
         progress.tips[progress.head] = tip
         if has(run, *_RESUMING) and run.operands[0] != "merge":
             progress.ref_doubt = self.name
+
+    def pick(self) -> None:
+        """`git cherry-pick` and `git revert` make one commit for each that they name."""
+        run, progress = self.run, self.progress
+        named = run.operands[1:]
+        is_plain = not has(run, *_RESUMING, "--no-commit", "--ff", "--empty")
+        if not is_plain or len(named) != 1 or UNKNOWN in named[0] or ".." in named[0]:
+            self.add_commits()
+            return
+        progress.tips[progress.head] = progress.head_tip.with_commit(run.step.number)
+        progress.copied_commits |= {run.step.number}
+
+    def apply(self) -> None:
+        """A patch that is in a file is still there afterwards."""
+        if is_fed_text(self.run) and not has(self.run, "--check", "--stat"):
+            self.doubt_files()
 
     def rebase(self) -> None:
         run, progress = self.run, self.progress
@@ -226,18 +247,14 @@ class GitStep:
         if name := value_of(self.run, "-B"):
             self.progress.tips[BRANCHES + name] = UNKNOWN_TIP
 
-    def submodule(self) -> None:
-        if self.run.operands[1:2] == ["foreach"]:
-            self.doubt_all()  # What it runs acts in folders that are not known.
-
 
 _FOLLOWERS: dict[str, Callable[[GitStep], None]] = {
     "add": GitStep.add,
     "am": GitStep.add_commits,
-    "apply": GitStep.doubt_files,
+    "apply": GitStep.apply,
     "branch": GitStep.change_refs,
     "checkout": GitStep.checkout,
-    "cherry-pick": GitStep.add_commits,
+    "cherry-pick": GitStep.pick,
     "commit": GitStep.commit,
     "fetch": GitStep.fetch,
     "merge": GitStep.add_commits,
@@ -248,10 +265,9 @@ _FOLLOWERS: dict[str, Callable[[GitStep], None]] = {
     "remote": GitStep.remote,
     "reset": GitStep.reset,
     "restore": GitStep.restore,
-    "revert": GitStep.add_commits,
+    "revert": GitStep.pick,
     "rm": GitStep.move_or_remove,
     "stash": GitStep.stash,
-    "submodule": GitStep.submodule,
     "switch": GitStep.checkout,
     "tag": GitStep.change_refs,
     "update-ref": GitStep.change_refs,

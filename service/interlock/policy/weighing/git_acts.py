@@ -1,37 +1,119 @@
 """Assessing a run of git."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import msgspec
 
+from interlock.model.detours import Detour
 from interlock.model.effects import Run
-from interlock.model.facts import Kind, Loss, Question
+from interlock.model.facts import (
+    CannotTell,
+    GitSetup,
+    IsFolder,
+    Kind,
+    Loss,
+    Paths,
+    Question,
+    Setup,
+    Submodules,
+)
 from interlock.model.paths import basename
-from interlock.policy.weighing.assessment import Assessment
+from interlock.model.text import arg
+from interlock.policy.weighing.assessment import CLEARABLE_GATES, HISTORY_REWRITE, Assessment
+from interlock.policy.weighing.new_repositories import NewRepository
 from interlock.policy.weighing.paths import may_overlap
 from interlock.policy.weighing.plan import UNKNOWN_TARGET, Plan, after
 from interlock.policy.weighing.progress import Progress
 from interlock.policy.weighing.sight import ASSUMED_FOLDER, Sight
 from interlock.policy.weighing.subcommands import Planner
+from interlock.policy.weighing.timeline import Timeline
+
+_IN_NEW_REPOSITORY = "the command itself makes the repository, out of files or commits that are older"
 
 
-def assess_git(
-    run: Run, planner: Planner, outcomes: Callable[[], list[Progress]], sight: Sight, is_gated: bool
-) -> Assessment:
-    """What `run` would lose after any of the `outcomes` of the steps before it."""
-    assessment = Assessment(sight)
-    if not is_gated and _is_harmless(run, planner):
+@dataclass(slots=True)
+class GitAct:
+    position: int
+    run: Run
+    planner: Planner
+    is_gated: bool
+    timeline: Timeline
+    sight: Sight
+
+    def assess(self, detours: list[Detour]) -> Assessment:
+        """What it would lose in each folder where it may run, after any outcome of the steps before it."""
+        assessment = Assessment(self.sight)
+        if not self.is_gated and _is_harmless(self.run, self.planner):
+            return assessment
+        unanswered = self.sight.unanswered
+        run = self.timeline.substitutions.filled(self.run)
+        new = self.timeline.new_repositories.around(self.position, run)
+        if new:
+            self._assess_in_new_repository(new, run, assessment)
+        plans = [] if new else self._plans(run, self._folders(assessment))
+        astray = self._plans(run, self._folders_after_failed_cd(detours, assessment))
+        if self.sight.unanswered > unanswered:  # The plans rest on guesses until the disk has answered.
+            return Assessment(self.sight, is_pending=True)
+        for plan in plans:
+            _carry_out(plan, assessment, self.is_gated)
+        # A new repository's folder is missing only if making it fails, so what is lost then is only saved.
+        elsewhere = Assessment(self.sight, stakes=assessment.stakes) if new else assessment
+        for plan in astray:
+            _carry_out(plan, elsewhere, self.is_gated)
         return assessment
-    unanswered = sight.unanswered
-    plans = [Plan(run, progress, sight.ask) for progress in outcomes()]
-    for plan in plans:
-        planner(plan)
-    if sight.unanswered > unanswered:  # The plans rest on guesses until the disk has answered.
-        assessment.is_pending = True
-        return assessment
-    for plan in plans:
-        _carry_out(plan, assessment, is_gated)
-    return assessment
+
+    def _plans(self, run: Run, folders: list[str]) -> list[Plan]:
+        plans: list[Plan] = []
+        for folder in folders:
+            there = replace(run, cwd=folder)
+            plans += (
+                Plan(there, each, self.sight.ask) for each in self.timeline.before(self.position, there)
+            )
+        for plan in plans:
+            self.planner(plan)
+        return plans
+
+    def _assess_in_new_repository(self, new: NewRepository, run: Run, assessment: Assessment) -> None:
+        if not self.is_gated:
+            return
+        assessment.cleared_gates = self.timeline.new_repositories.cleared_gates(new, self.position, run)
+        if not assessment.cleared_gates:
+            assessment.doubts.append(_IN_NEW_REPOSITORY)
+        if not (new.was_absent and assessment.cleared_gates):
+            assessment.take_precaution(new.folder)
+
+    def _folders(self, assessment: Assessment) -> list[str]:
+        """Its own, unless git starts it in others, as `git submodule foreach` does."""
+        run = self.run
+        visitors = self.timeline.visitors_of(run)
+        if not visitors:
+            return [run.cwd]
+        is_plain_foreach = [(each.operands[0], each.cwd) for each in visitors] == [("submodule", run.cwd)]
+        found = self.sight.ask(Submodules(run.cwd)) if is_plain_foreach else None
+        if not isinstance(found, Paths):
+            assessment.doubts.append("it is not known in which folders git runs it")
+            assessment.take_precaution(self.sight.project)
+            return []
+        if not found.paths:
+            assessment.cleared_gates = CLEARABLE_GATES - {HISTORY_REWRITE}
+        return list(found.paths)
+
+    def _folders_after_failed_cd(self, detours: list[Detour], assessment: Assessment) -> list[str]:
+        folders = []
+        for detour in detours:
+            is_there = self.sight.can_look_at(detour.missing) and self.sight.ask(
+                IsFolder(str(detour.missing))
+            )
+            if is_there is None or (isinstance(is_there, Paths) and is_there.paths):
+                continue
+            folder = str(detour.moved(arg(self.run.cwd, (0, 0))))
+            setup = self.sight.ask(GitSetup(folder)) if self.sight.can_look_at(folder) else CannotTell("")
+            if isinstance(setup, CannotTell):
+                assessment.take_precaution(self.sight.project)
+            elif isinstance(setup, Setup) and setup.root:
+                folders.append(folder)
+        return list(dict.fromkeys(folders))
 
 
 def _is_harmless(run: Run, planner: Planner) -> bool:
@@ -53,7 +135,11 @@ def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
             continue
         if question in plan.harmless:
             loss = Loss(stake=loss.stake)
-        unsaved = tuple(file for file in loss.files if not progress.is_saved(file, plan.spares_index))
+        unsaved = tuple(
+            file
+            for file in loss.files
+            if not (progress.is_saved(file, plan.spares_index) or progress.is_backed_up(file))
+        )
         assessment.add(question, msgspec.structs.replace(loss, files=unsaved))
         for path, program in plan.written:
             if may_overlap(path, loss.root or sight.project) or may_overlap(path, sight.project):
@@ -91,7 +177,7 @@ def _may_lose_more(plan: Plan, assessment: Assessment, is_gated: bool) -> bool:
         return True
     if is_gated and assessment.doubts and plan.progress.has_changed_stash:
         return True
-    is_unforeseeable = plan.progress.has_run_git or bool(assessment.doubts)
+    is_unforeseeable = plan.progress.has_run_git or plan.progress.has_run_programs or bool(assessment.doubts)
     return plan.discards_files and is_unforeseeable and (is_gated or plan.is_disguised)
 
 

@@ -1,11 +1,12 @@
 """What the operands of a git subcommand mean, where that takes more than their order to tell."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from interlock.model.effects import Run
-from interlock.model.facts import Answer, Branch, CheckoutTarget, Question
-from interlock.model.text import UNKNOWN, Arg, has_glob
+from interlock.model.facts import Answer, Branch, CheckoutTarget, CurrentBranch, Question
+from interlock.model.text import MARKERS, UNKNOWN, Arg, has_glob
 from interlock.policy.weighing.progress import TAGS, UNKNOWN_TIP, Progress, Tip
 from interlock.readers.programs.git.options import RESET_MODES
 from interlock.readers.programs.git.pushes import BRANCHES
@@ -62,7 +63,8 @@ def read_checkout(run: Run, progress: Progress, ask: Ask) -> Switch | PathChecko
     if run.operands[0] == "switch":
         words, paths = [*words, *paths], []
     start = progress.resolve(words[0]) if words else progress.head_tip
-    if name := value_of(run, "-b", "-B", "--create", "--force-create", "--orphan"):
+    if given := value_of(run, "-b", "-B", "--create", "--force-create", "--orphan"):
+        name = given if has(run, "-B", "--force-create") else new_name(given)
         return Switch(BRANCHES + name, UNKNOWN_TIP if has(run, "--orphan") else start, sets_ref=True)
     if has(run, "--track") and words:
         return Switch(BRANCHES + words[0].partition("/")[2], start, sets_ref=True)
@@ -140,6 +142,18 @@ def stash_entry(operands: list[Arg]) -> str:
     return f"stash@{{{operands[0]}}}" if operands[0].isdecimal() else str(operands[0])
 
 
+def current_branch(run: Run, progress: Progress, ask: Ask) -> str:
+    """Its short name. It is empty if none is checked out, or if that is not known."""
+    if progress.head != "HEAD":
+        return progress.head.removeprefix(BRANCHES)
+    answer = None if "HEAD" in progress.tips else ask(CurrentBranch(run.cwd))
+    return answer.name if isinstance(answer, Branch) else ""
+
+
+def deletes_refs(run: Run) -> bool:
+    return run.operands[0] in ("branch", "tag") and has(run, "--delete", "-D") and not has(run, "--remotes")
+
+
 def ref_changes(run: Run, progress: Progress) -> dict[str, Tip | None]:
     """The refs that a `git branch`, `tag` or `update-ref` sets, or deletes (None)."""
     verb, *names = run.operands
@@ -149,13 +163,19 @@ def ref_changes(run: Run, progress: Progress) -> dict[str, Tip | None]:
         ref = progress.head if names[0] == "HEAD" else str(names[0])
         return {ref: None if has(run, "-d") or not names[1:] else progress.resolve(names[1])}
     prefix = TAGS if verb == "tag" else BRANCHES
-    if has(run, "--delete", "-D"):
-        return {prefix + name: None for name in names}
+    if has(run, "--delete", "-D"):  # Git does not delete the branch that is checked out.
+        return {prefix + name: None for name in names if prefix + name != progress.head}
     if verb == "branch" and has(run, "--move", "-M", "--copy", "-C"):
         old = BRANCHES + names[0] if names[1:] else progress.head
         renamed: dict[str, Tip | None] = {old: None} if has(run, "--move", "-M") else {}
         return renamed | {BRANCHES + names[-1]: progress.tip(old)}
-    return {prefix + names[0]: progress.resolve(names[1]) if names[1:] else progress.head_tip}
+    name = names[0] if has(run, "--force") else new_name(names[0])
+    return {prefix + name: progress.resolve(names[1]) if names[1:] else progress.head_tip}
+
+
+def new_name(word: str) -> str:
+    """For a ref that is not there yet, such as `backup-$(date +%s)`, any name that no other has will do."""
+    return word if word.startswith(UNKNOWN) else re.sub(f"[{MARKERS}]+", "(unknown)", word)
 
 
 def fetched_refs(run: Run) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from interlock.model.effects import Run
 from interlock.model.facts import (
     CheckoutLoss,
+    CleanLoss,
     Discards,
     Kind,
     LossQuestion,
@@ -19,7 +20,7 @@ from interlock.model.facts import (
 from interlock.model.text import UNKNOWN, Arg
 from interlock.policy.weighing.operands import Ask
 from interlock.policy.weighing.paths import live_pattern, may_overlap
-from interlock.policy.weighing.progress import TAGS, TRACKED, UNKNOWN_TIP, Progress, Tip
+from interlock.policy.weighing.progress import TAGS, TRACKED, UNKNOWN_TIP, Backup, Progress, Tip
 from interlock.readers.programs.git.pushes import BRANCHES
 
 UNKNOWN_TARGET = "what it acts on is not known"
@@ -73,6 +74,10 @@ class Plan:
         self.spares_index = spares_index
         self.wary_of |= progress.reshuffled
         self.written += (each for each in progress.written if self._may_reach(pathspecs, each[0]))
+        if isinstance(question, CleanLoss) and any(
+            self._may_reach(pathspecs, each.path) for each in self._backups()
+        ):
+            self.wary_of |= TRACKED  # It may delete the copy for whose sake an earlier discard has passed.
         if progress.file_doubt:
             self.doubts.append(after(progress.file_doubt))
         if spares_index:
@@ -81,6 +86,13 @@ class Plan:
             self.doubts.append(after(progress.index_doubt))
         # Once they are staged, untracked files are discarded with the rest.
         self.wary_of |= {kind for files in progress.added for kind in files.kinds} - TRACKED
+
+    def _backups(self) -> list[Backup]:
+        return [
+            each
+            for each in self.progress.backups
+            if may_overlap(each.path, self.progress.root or self.run.cwd)
+        ]
 
     def _may_reach(self, pathspecs: tuple[Pathspec, ...], written: str) -> bool:
         if not pathspecs or any(each.text.startswith(":") for each in pathspecs):
@@ -143,7 +155,7 @@ class Plan:
         holders = [*progress.pushed, *filter(None, (progress.tips | changes).values())]
         if progress.previous_head and progress.head not in changes:
             holders.append(progress.head_tip)
-        held_commits = {step for tip in holders for step in tip.new_commits}
+        held_commits = {step for tip in holders for step in tip.new_commits} | progress.copied_commits
         if any(not held_commits.issuperset(tip.new_commits) for tip in old_tips):
             self.doubts.append("it drops a commit that the command itself makes")
         target, *others = changes.values()

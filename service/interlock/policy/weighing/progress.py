@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from interlock.model.facts import Kind, Setup, UnsavedFile
 from interlock.model.paths import is_within
-from interlock.model.text import UNKNOWN
+from interlock.model.text import UNKNOWN, Arg, Span
 from interlock.readers.programs.git.pushes import BRANCHES
 
 TAGS = "refs/tags/"
 TRACKED = frozenset({Kind.CHANGED, Kind.STAGED})
 
-_NAME_AND_STEPS_BACK = re.compile(r"(?P<name>[^~^]+)(?P<steps>(?:~[0-9]{0,6}|\^1?)*)")
+_NAME = re.compile(r"[^~^]+")
+_STEPS_BACK = re.compile(r"(?:~[0-9]{0,6}|\^1?)*")
 _UPSTREAM = re.compile(r"(?:HEAD|@)?(@\{(?:u|upstream|push)\})", re.IGNORECASE)
 
 
@@ -48,6 +49,26 @@ class Tip:
 UNKNOWN_TIP = Tip("", is_exact=False)
 
 
+class Revision(Arg):
+    """A word that git has printed for a commit. It goes on meaning that commit when refs move."""
+
+    __slots__ = ("tip",)
+    tip: Tip
+
+    @classmethod
+    def at(cls, tip: Tip, span: Span) -> "Revision":
+        word = cls(f"{tip.revision}^0")  # With this ending, git takes no name for a branch.
+        word.span, word.tip = span, tip
+        return word
+
+
+def steps_back(ending: str) -> int | None:
+    """How many first parents an ending such as `~2^` goes back. None for any other ending."""
+    if not _STEPS_BACK.fullmatch(ending):
+        return None
+    return sum(int(count or 1) for count in re.findall(r"[~^]([0-9]*)", ending))
+
+
 @dataclass(frozen=True, slots=True)
 class Files:
     """Some of the unsaved files in a work tree."""
@@ -59,6 +80,14 @@ class Files:
     def include(self, file: UnsavedFile) -> bool:
         is_below = any(is_within(file.path, path) for path in self.below)
         return is_below and file.kind in self.kinds and not file.is_unwatched
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    """A copy of some unsaved files that the command makes outside git."""
+
+    files: Files
+    path: str
 
 
 @dataclass(slots=True)
@@ -77,16 +106,25 @@ class Progress:
     has_fetched: bool = False
     has_run_git: bool = False
     """Whether any step changed the repository."""
+    has_run_programs: bool = False
+    """Whether a step may have changed files that it does not name, as a build does."""
     has_reset_files: bool = False
     """Whether any step may have taken uncommitted changes out of the work tree."""
     saved: list[Files] = field(default_factory=list)
     """What was committed or stashed."""
+    backups: list[Backup] = field(default_factory=list)
     added: list[Files] = field(default_factory=list)
     """What was staged, and is not yet saved."""
     reshuffled: set[Kind] = field(default_factory=set)
     """The kinds of file that may be of another kind, or at another path, by now."""
     written: list[tuple[str, str]] = field(default_factory=list)
-    """Each path that was written, with the program that wrote it."""
+    """Each path where new work was written, with the program that wrote it."""
+    copied_commits: frozenset[int] = frozenset()
+    """The steps whose new commits hold no new work, as that of a cherry-pick."""
+    squashing: tuple[Tip, ...] = ()
+    """What `git merge --squash` has staged."""
+    squashed: tuple[Tip, ...] = ()
+    """What has been staged in that way, and committed."""
     applied_stash: str = ""
     """The stash whose changes were just put back in the work tree."""
     has_applied_stash: bool = False
@@ -103,7 +141,12 @@ class Progress:
         duplicate.tips, duplicate.pushed = dict(self.tips), list(self.pushed)
         duplicate.saved, duplicate.added = list(self.saved), list(self.added)
         duplicate.reshuffled, duplicate.written = set(self.reshuffled), list(self.written)
+        duplicate.backups = list(self.backups)
         return duplicate
+
+    @property
+    def has_changed_refs(self) -> bool:
+        return bool(self.tips or self.previous_head or self.pushed or self.has_fetched or self.ref_doubt)
 
     def tip(self, ref: str) -> Tip | None:
         return self.tips.get(ref, Tip(ref))
@@ -129,15 +172,17 @@ class Progress:
 
     def resolve(self, word: str) -> Tip:
         """What a revision means by now."""
+        if isinstance(word, Revision):
+            return word.tip
         if UNKNOWN in word or (self.has_fetched and word.startswith("FETCH_HEAD")):
             return UNKNOWN_TIP
         if not (self.tips or self.previous_head):
             return Tip("@{-1}" if word == "-" else word, is_exact=self._is_unmoved(word))
-        parts = _NAME_AND_STEPS_BACK.fullmatch(word)
-        if parts is None:
+        name = _NAME.match(word)
+        count = steps_back(word[name.end() :]) if name else None
+        if name is None or count is None:
             return UNKNOWN_TIP
-        counts = re.findall(r"[~^]([0-9]*)", parts["steps"])
-        return self._named(parts["name"]).back(sum(int(count or 1) for count in counts))
+        return self._named(name[0]).back(count)
 
     def _named(self, name: str) -> Tip:
         if name in ("HEAD", "@"):
@@ -160,3 +205,6 @@ class Progress:
     def is_saved(self, file: UnsavedFile, in_index_too: bool = False) -> bool:
         savings = self.saved + self.added if in_index_too else self.saved
         return any(files.include(file) for files in savings)
+
+    def is_backed_up(self, file: UnsavedFile) -> bool:
+        return any(backup.files.include(file) for backup in self.backups)

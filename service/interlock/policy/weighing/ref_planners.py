@@ -1,11 +1,15 @@
 """What the git subcommands that move refs, or rewrite commits, can lose."""
 
+from dataclasses import replace
+
 from interlock.model.facts import (
     CheckoutLoss,
     Discards,
     GitSetup,
+    RefLoss,
     RewriteLoss,
     Setup,
+    SkipLoss,
     StashLoss,
     UnreachableLoss,
 )
@@ -31,12 +35,30 @@ def change_refs(plan: Plan) -> None:
     if run.operands[0] == "tag" and not has(run, "--force", "--delete"):
         return
     changes = operands.ref_changes(run, plan.progress)
-    if _STASH in changes:
+    if operands.deletes_refs(run):
+        _delete_refs(plan, list(changes))
+    elif _STASH in changes:
         plan.questions.append(StashLoss(run.cwd))
     elif has(run, "--stdin") or not all(ref == "HEAD" or ref.startswith("refs/") for ref in changes):
         plan.doubts.append(UNKNOWN_TARGET)
     elif changes:
         plan.move_refs(changes)
+
+
+def _delete_refs(plan: Plan, refs: list[str]) -> None:
+    progress = plan.progress
+    if len(refs) > 1:  # A listing of branches names the one that is checked out too, which git keeps.
+        kept = BRANCHES + operands.current_branch(plan.run, progress, plan.ask)
+        refs = [ref for ref in refs if ref != kept]
+    if not refs:
+        plan.questions.append(RefLoss(plan.run.cwd, refs=(), tips=()))
+        return
+    plan.move_refs(dict.fromkeys(refs))
+    squashed = [
+        tip for each in progress.squashed for tip in (each, replace(each, revision=BRANCHES + each.revision))
+    ]
+    if all(progress.tip(ref) in squashed for ref in refs):
+        plan.harmless += plan.questions
 
 
 def fetch(plan: Plan) -> None:
@@ -105,6 +127,8 @@ def rebase(plan: Plan) -> None:
     run, progress = plan.run, plan.progress
     if has(run, "--abort", "--skip"):
         plan.check_out(Discards.EVERYTHING, progress.head_tip)
+    if has(run, "--skip"):
+        plan.questions.append(SkipLoss(run.cwd))
     if has(run, "--abort"):
         plan.leave_head(progress.resolve("ORIG_HEAD"))
     if has(run, "--abort", "--skip", "--continue", "--quit", "--edit-todo", "--show-current-patch"):

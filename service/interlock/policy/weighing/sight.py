@@ -45,7 +45,7 @@ class Sight:
         examination = self._examination
         facts = examination.facts or {}
         if question not in facts and len(facts) + len(examination.questions) >= _MOST_QUESTIONS:
-            return CannotTell("it names too many places")
+            return CannotTell("it names too many places", is_past_limit=True)
         answer = examination.ask(question)
         if answer is None:
             self.unanswered += 1

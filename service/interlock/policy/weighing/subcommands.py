@@ -11,6 +11,7 @@ Planner = Callable[[Plan], None]
 
 _PLANNERS: dict[str, Planner] = {
     "am": file_planners.merge_or_pick,
+    "apply": file_planners.apply,
     "branch": ref_planners.change_refs,
     "checkout": file_planners.checkout,
     "checkout-index": file_planners.checkout_index,
@@ -53,4 +54,4 @@ def planner_for(run: Run, is_gated: bool) -> Planner | None:
     verb = run.operands[0]
     if verb == "commit" and not has(run, "--amend"):
         return None
-    return _PLANNERS.get(verb) or (_GATED_PLANNERS.get(verb) if is_gated else None)
+    return (_GATED_PLANNERS.get(verb) if is_gated else None) or _PLANNERS.get(verb)

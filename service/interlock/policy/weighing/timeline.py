@@ -1,112 +1,88 @@
 """The ways in which a command's earlier steps may have left a repository."""
 
-import re
 from bisect import bisect_left
 from functools import cached_property
 
-from interlock.model.effects import Access, Run
+from interlock.model.effects import Run
 from interlock.model.facts import GitSetup, Setup
-from interlock.model.paths import basename, is_within, resolve
+from interlock.model.paths import is_within
 from interlock.policy.examination import Act
 from interlock.policy.weighing.following import GitStep
+from interlock.policy.weighing.new_repositories import NewRepositories
+from interlock.policy.weighing.operands import ref_changes
+from interlock.policy.weighing.program_steps import follow_program, is_seen_through, may_change_files
 from interlock.policy.weighing.progress import Progress
 from interlock.policy.weighing.sight import Sight
+from interlock.policy.weighing.substitutions import Substitutions
+from interlock.readers.programs.git.listings import is_listing
 from interlock.readers.programs.git.options import READ_ONLY
 from interlock.readers.programs.git.pushes import BRANCHES
 
 _MOST_OUTCOMES = 16
 """Each step that may or may not have succeeded doubles them."""
 _MOST_STEPS = 100
-
-_WRITE_ONLY_WHAT_THEY_NAME = frozenset(
-    """
-    = < > : . [ [[ alias base64 basename break cat cd chmod cmp column comm command continue cp cut date
-    declare df diff dirname du echo egrep env eval exec exit export false fd fgrep file find getopts grep
-    head hostname id jq less ln local ls md5sum mkdir mktemp more mv nl popd printenv printf ps pushd pwd read
-    readlink readonly realpath return rg rm rmdir sed seq set sha256sum shasum shift shopt sleep sort source
-    stat tac tail tee test touch tr trap tree true type umask uname uniq unlink unset wait wc which whoami
-    xargs
-    """.split()
-)
-"""Programs that change no file but those of their effects. Any other may make new work."""
-_DRIVE_GIT = frozenset("gh glab jj gt lazygit tig git-lfs git-flow git-town lerna semantic-release".split())
-"""Programs that may commit, push or switch branches."""
-_MAKE_NO_WORK = frozenset("branch checkout clean fetch remote reset restore switch tag".split())
-"""In a fresh clone, these only move what the remote has."""
-_SHELLS = ("sh", "bash", "dash", "zsh")
-_INTERPRETERS = ("python", "node", "deno", "perl", "ruby", "php", "awk")
-"""Of what these run, only the literal commands are read."""
-_STEERS_GIT = re.compile(r"/\.git(?:ignore|attributes|/info/.*)?\Z|/\.(?:git)?\*")
-_GH_QUERIES = frozenset("view list status diff checks watch".split())
+_MOST_REDIRECTS = 8
+_VISIT_OTHER_FOLDERS = ("submodule", "for-each-repo")
+_MAKE_REPOSITORIES = ("init", "clone")
 
 
 class Timeline:
     def __init__(self, acts: list[Act], sight: Sight) -> None:
         self._sight = sight
         self._acts = acts
+        self.new_repositories = NewRepositories(acts, sight)
+        self.substitutions = Substitutions(acts, sight, self.before)
 
     @cached_property
-    def _steps(self) -> list[tuple[int, Act]]:
-        """The acts that may change a repository, each with its position."""
+    def _steps(self) -> list[int]:
+        """The positions of the acts that may change a repository."""
         parents = {number for act in self._acts if act.run for number in act.run.step.parents}
-        return [
-            (at, act)
-            for at, act in enumerate(self._acts)
-            if _may_change_repository(act) and not _is_seen_through(act, parents)
-        ]
+        return [at for at, act in enumerate(self._acts) if _may_change_repository(act, parents)]
 
     @cached_property
-    def _visiting_steps(self) -> set[int]:
-        runs = (act.run for _, act in self._steps if act.run and act.run.program == "git")
-        return {run.step.number for run in runs if run.operands[0] in ("submodule", "for-each-repo")}
+    def _visitors(self) -> dict[int, Run]:
+        """The runs of git that start commands in other folders, by the numbers of their steps."""
+        runs = (act.run for act in self._acts if act.run and act.run.program == "git" and act.run.operands)
+        return {run.step.number: run for run in runs if run.operands[0] in _VISIT_OTHER_FOLDERS}
 
-    def is_in_fresh_clone(self, position: int, run: Run) -> bool:
-        """Whether an earlier step has surely cloned into the run's folder, and none since has made work."""
-        if self._sight.git_doubt(run) or self._sight.cwd_is_assumed:
-            return False
-        for act in reversed(self._earlier(position, run)):
-            step = act.run
-            if step is None or step.program != "git":
-                return False
-            if step.operands[0] == "clone":
-                return step.step.number in run.step.after and run.cwd == _clone_folder(step)
-            if step.operands[0] not in _MAKE_NO_WORK:
-                return False
-        return False
+    def visitors_of(self, run: Run) -> list[Run]:
+        """The runs of git that start `run` in other folders than the one that the command shows."""
+        return [self._visitors[number] for number in run.step.parents if number in self._visitors]
 
-    def _earlier(self, position: int, run: Run) -> list[Act]:
+    def _earlier(self, position: int, run: Run) -> list[int]:
         """The steps before `run`. Of very many, only the latest are given, and still too many to follow."""
-        count = bisect_left(self._steps, position, key=lambda step: step[0])
+        count = bisect_left(self._steps, position)
         if count > _MOST_STEPS:
-            return [act for _, act in self._steps[count - _MOST_STEPS - 1 : count]]
-        return [act for _, act in self._steps[:count] if not _only_launches(act, run)]
-
-    def runs_elsewhere(self, run: Run) -> bool:
-        """Whether git starts it in other folders than the one that the command shows."""
-        return not self._visiting_steps.isdisjoint(run.step.parents)
+            return self._steps[count - _MOST_STEPS - 1 : count]
+        return [at for at in self._steps[:count] if not _only_launches(self._acts[at], run)]
 
     def before(self, position: int, run: Run) -> list[Progress]:
         """Each way in which things may stand when `run`, the act at `position`, starts."""
         earlier = self._earlier(position, run)
         if len(earlier) > _MOST_STEPS:
             return [_doubted("so many steps")]
-        if not any(act.run and act.run.program == "git" for act in earlier):
-            return [self._follow_all(earlier)]
+        if not any(_git_run(self._acts[at]) for at in earlier):
+            progress = Progress()
+            for at in earlier:
+                self._follow_program(at, progress)
+            return [progress]
         setup = self._setup(run)
         if setup is None:
             return [_doubted("an earlier step of git")]
         outcomes = [Progress(BRANCHES + setup.branch if setup.branch else "HEAD", setup.root)]
-        for act in earlier:
-            outcomes = self._after(act, outcomes, setup, run)
+        for at in earlier:
+            outcomes = self._after(at, outcomes, setup, run)
             if len(outcomes) > _MOST_OUTCOMES:
                 return [_doubted("so many steps that may fail")]
         return outcomes
 
-    def _follow_all(self, acts: list[Act]) -> Progress:
-        progress = Progress()
-        for act in acts:
-            _follow_program(act, progress)
-        return progress
+    def _follow_program(self, position: int, progress: Progress) -> None:
+        act = self._acts[position]
+        writer = act.run
+        if writer and writer.program == ">":  # A redirect comes just before the command that it belongs to.
+            following = (each.run for each in self._acts[position + 1 : position + 1 + _MOST_REDIRECTS])
+            writer = next((run for run in following if run and run.program not in ("<", ">")), None)
+        follow_program(act, writer, progress, self._sight.project)
 
     def _setup(self, run: Run) -> Setup | None:
         if self._sight.git_doubt(run):
@@ -114,37 +90,36 @@ class Timeline:
         setup = self._sight.ask(GitSetup(run.cwd))
         return setup if isinstance(setup, Setup) and setup.root else None
 
-    def _after(self, act: Act, outcomes: list[Progress], setup: Setup, later: Run) -> list[Progress]:
-        if act.run is None or act.run.program != "git":
+    def _after(self, position: int, outcomes: list[Progress], setup: Setup, later: Run) -> list[Progress]:
+        run = _git_run(self._acts[position])
+        if run is None:
             for progress in outcomes:
-                _follow_program(act, progress)
+                self._follow_program(position, progress)
+            return outcomes
+        new = self.new_repositories.around(position, run)
+        if new and new.keeps_to_itself(run):
             return outcomes
         # A step that is not sure to have succeeded may have done nothing.
-        untouched = [] if act.run.step.number in later.step.after else [each.copy() for each in outcomes]
-        own_setup = self._setup(act.run)
+        untouched = [] if run.step.number in later.step.after else [each.copy() for each in outcomes]
+        run, own_setup = self.substitutions.filled(run), self._setup(run)
         for progress in outcomes:
-            self._follow_git(act.run, own_setup, progress, setup)
+            self._follow_git(run, own_setup, progress, setup)
         return outcomes + [each for each in untouched if each not in outcomes]
 
     def _follow_git(self, run: Run, own_setup: Setup | None, progress: Progress, setup: Setup) -> None:
-        if own_setup and own_setup.root == setup.root:
+        if own_setup and own_setup.root == setup.root and not self.visitors_of(run):
             GitStep(run, own_setup, self._sight.ask, progress).follow()
         elif own_setup is None:
             GitStep(run, setup, self._sight.ask, progress).doubt_all()
         elif _are_related(own_setup, setup):
             elsewhere = Progress()
             GitStep(run, own_setup, self._sight.ask, elsewhere).follow()
-            if elsewhere.tips or elsewhere.pushed or elsewhere.file_doubt or elsewhere.ref_doubt:
+            has_shifted = elsewhere.previous_head or elsewhere.added or elsewhere.reshuffled
+            has_changed = elsewhere.tips or elsewhere.pushed or elsewhere.file_doubt or elsewhere.ref_doubt
+            if has_changed or (has_shifted and self.visitors_of(run)):  # It may have visited this very one.
                 GitStep(run, setup, self._sight.ask, progress).doubt_all()
             progress.has_changed_stash |= elsewhere.has_changed_stash
             progress.has_fetched |= elsewhere.has_fetched
-
-
-def _clone_folder(clone: Run) -> str:
-    """The last operand is the folder, or else the address that the folder is named after."""
-    last = clone.operands[-1]
-    is_address = ":" in last or len(clone.operands) == 2
-    return resolve(clone.cwd, basename(last).rpartition(":")[2].removesuffix(".git") if is_address else last)
 
 
 def _doubted(cause: str) -> Progress:
@@ -157,52 +132,21 @@ def _are_related(first: Setup, second: Setup) -> bool:
     return is_nested or first.common_folder == second.common_folder
 
 
-def _may_change_repository(act: Act) -> bool:
-    run = act.run
+def _git_run(act: Act) -> Run | None:
+    return act.run if act.run and act.run.program == "git" else None
+
+
+def _may_change_repository(act: Act, parents: set[int]) -> bool:
+    run = _git_run(act)
     if run is None:
-        return bool(act.findings or _written_paths(act))
-    if run.program == "git":
-        # With no operands it is an alias, whose commands follow as acts of their own.
-        return bool(run.operands) and run.operands[0] not in READ_ONLY
-    return run.program not in _WRITE_ONLY_WHAT_THEY_NAME or bool(_written_paths(act))
-
-
-def _is_seen_through(act: Act, parents: set[int]) -> bool:
-    """Whether it is a shell, a wrapper or a script runner, all of whose work shows as acts of their own."""
-    run = act.run
-    if run is None or run.program == "git" or _written_paths(act):
+        return may_change_files(act) and not is_seen_through(act, parents)
+    # With no operands it is an alias, whose commands follow as acts of their own.
+    if not run.operands or run.operands[0] in READ_ONLY or run.operands[0] in _MAKE_REPOSITORIES:
         return False
-    if run.program in _SHELLS and "-c" in run.argv:
-        return True
-    return run.step.number in parents and not run.program.startswith(_INTERPRETERS)
+    is_query = run.operands[0] in ("branch", "tag") and not ref_changes(run, Progress())
+    return not (is_query or (run.operands[0] == "symbolic-ref" and is_listing(run.argv[1:])))
 
 
 def _only_launches(act: Act, later: Run) -> bool:
     """Whether the act is a program that starts `later`. What else it does is taken to come afterwards."""
     return act.run is not None and act.run.program != "git" and act.run.step.number in later.step.parents
-
-
-def _written_paths(act: Act) -> list[str]:
-    """Where the act may make new work. Taking an ignore file or a `.git` away exposes the folder's files."""
-    paths: list[str] = []
-    for effect in act.files:
-        if effect.access in (Access.OVERWRITE, Access.EDIT):
-            paths.append(effect.path)
-        if effect.access is not Access.READ and (found := _STEERS_GIT.search(effect.path)):
-            paths.append(effect.path[: found.start()])
-    return paths
-
-
-def _follow_program(act: Act, progress: Progress) -> None:
-    """Whether it succeeded does not matter, since a program can fail after it has written."""
-    run = act.run
-    name = run.program if run else "an earlier step"
-    progress.written += ((path, name) for path in _written_paths(act))
-    if run is None:
-        if act.findings:
-            progress.file_doubt = progress.ref_doubt = "text that cannot be read"
-    elif run.program in _DRIVE_GIT:
-        if _GH_QUERIES.isdisjoint(run.argv[1:3]):
-            progress.file_doubt = progress.ref_doubt = name
-    elif run.program not in _WRITE_ONLY_WHAT_THEY_NAME:
-        progress.file_doubt = name

@@ -3,14 +3,12 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from interlock.model.effects import Access, Effect, Run
 from interlock.model.evaluation import ORDINARY, Evaluation
 from interlock.model.facts import Branch, CurrentBranch, FileText, StashLoss, Text, total_stake
 from interlock.model.findings import UNREADABLE, Finding
 from interlock.model.gates import Tier
-from interlock.model.paths import resolve
 from interlock.model.requests import Command
 from interlock.model.stakes import Stake
 from interlock.model.text import cover
@@ -18,8 +16,9 @@ from interlock.policy.examination import Act, Examination
 from interlock.policy.policy import Policy
 from interlock.policy.weighing import file_acts, push_acts
 from interlock.policy.weighing.assessment import CLEARABLE_GATES, DISCARD_WORK, Assessment
+from interlock.policy.weighing.detours import Detours
 from interlock.policy.weighing.evidence import evidence, exposure
-from interlock.policy.weighing.git_acts import assess_git
+from interlock.policy.weighing.git_acts import GitAct
 from interlock.policy.weighing.operands import read_stash
 from interlock.policy.weighing.push_acts import PROTECTED_BRANCH, REMOTE_GATES
 from interlock.policy.weighing.sight import Sight
@@ -58,21 +57,17 @@ class _Weighing:
         self._reasons_for_clearing: dict[tuple[str, ...], None] = {}
         self._exposure: set[str] = set()
         self._stopped_git_folder = ""
-        self._folder = self._previous_folder = self._start = examination.request.cwd or self._sight.project
-        self._made_folders: set[str] = set()
+        self._detours = Detours()
 
     def add(self, position: int, act: Act) -> None:
         run = act.run
         if act.findings and run and run.program == "git" and not self._sight.git_doubt(run):
             self._stopped_git_folder = self._stopped_git_folder or run.cwd
-        if run and run.program != "git" and run.cwd != self._folder:
-            self._previous_folder, self._folder = self._folder, run.cwd
-        if run and run.program == "mkdir":
-            self._made_folders.update(resolve(run.cwd, word) for word in run.argv[1:])
         if run and is_push(run):
             self._add_push(position, run, act.findings)
         elif self._sees_disk:
             self._add_local(position, act)
+            self._detours.note(act)
         else:
             self._findings += act.findings
 
@@ -100,20 +95,17 @@ class _Weighing:
     def _assess(self, position: int, act: Act, is_gated: bool) -> Assessment:
         run, sight = act.run, self._sight
         planner = planner_for(run, is_gated) if run else None
+        detours = self._detours.of(act)
         assessment = Assessment(sight)
-        if run and planner and is_gated and self._timeline.is_in_fresh_clone(position, run):
-            assessment.is_in_fresh_clone = True
-        elif run and planner and not sight.git_doubt(run):
-            outcomes = partial(self._timeline.before, position, run)
-            assessment = assess_git(run, planner, outcomes, sight, is_gated)
+        if run and planner and not sight.git_doubt(run):
+            assessment = GitAct(position, run, planner, is_gated, self._timeline, sight).assess(detours)
         elif run and is_gated:
             assessment.doubts.append(sight.git_doubt(run) or "no look at the disk shows what it acts on")
             if not run.step.is_remote:
                 assessment.take_precaution(sight.project)
         file_acts.assess_files(act, assessment)
-        if run and run.cwd != self._start and run.cwd not in self._made_folders:
-            file_acts.assess_failed_cd(act, dict.fromkeys([self._start, self._previous_folder]), assessment)
-        if run and file_acts.destroyed_by(act) and self._timeline.runs_elsewhere(run):
+        file_acts.assess_detours(act, detours, assessment)
+        if run and file_acts.destroyed_by(act) and self._timeline.visitors_of(run):
             assessment.take_precaution(sight.project)
         return assessment
 
@@ -124,6 +116,8 @@ class _Weighing:
         patterns = self._policy.protected_branches
         if not (findings or patterns):
             return
+        if self._sees_disk:
+            run = self._timeline.substitutions.filled(run)
         found = push_acts.destinations(run, self._timeline.before(position, run), self._sight)
         # A standing approval covers a push only to the branches that the reviewer saw.
         names = ", ".join(dict.fromkeys(each.name for each in found))

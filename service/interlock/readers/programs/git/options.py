@@ -92,7 +92,9 @@ PARTIAL_TABLES = {
     "add": f"n|dry-run f|force i|interactive e|edit u|update A|all N|intent-to-add refresh chmod= {_PATCH}"
     f" {_PATHSPEC}",
     "stash": f"q|quiet m|message= u|include-untracked a|all k|keep-index S|staged index {_PATCH} {_PATHSPEC}",
-    "clone": "b|branch= o|origin= u|upload-pack= c|config= j|jobs= depth= filter= template= reference=",
+    "clone": "b|branch= o|origin= u|upload-pack= c|config= j|jobs= depth= filter= template= reference="
+    " reference-if-able= separate-git-dir= shallow-since= shallow-exclude= revision= bundle-uri=",
+    "init": "b|initial-branch= template= separate-git-dir= object-format= ref-format=",
     "subtree": "P|prefix= m|message= b|branch= annotate= onto=",
     "worktree": "f|force b= B= d|detach reason= n|dry-run expire=",
     "reflog": "n|dry-run expire= expire-unreachable= all rewrite updateref stale-fix verbose",
@@ -125,7 +127,7 @@ SUBCOMMANDS = {
 _UNGUARDED = (
     "annotate archive bisect blame bundle cat-file check-attr check-ignore check-ref-format"
     " cherry commit-tree count-objects describe diff diff-files diff-index diff-tree"
-    " for-each-ref format-patch fsck grep hash-object help init log ls-files ls-remote ls-tree"
+    " for-each-ref format-patch fsck grep hash-object help log ls-files ls-remote ls-tree"
     " maintenance merge-base merge-tree mergetool mktree name-rev notes range-diff repack replace"
     " rerere rev-list rev-parse shortlog show show-branch show-ref status"
     " symbolic-ref update-index var verify-commit verify-pack version write-tree"
@@ -134,8 +136,8 @@ BUILTINS = frozenset({*SUBCOMMANDS, *_UNGUARDED.split()} - {"filter-repo", "subt
 """No alias can hide one of these."""
 
 MAY_LOSE_WORK = frozenset(
-    "am branch checkout checkout-index cherry-pick clean merge mv pull push read-tree rebase reset restore"
-    " revert rm sparse-checkout stash submodule switch tag update-ref worktree".split()
+    "am apply branch checkout checkout-index cherry-pick clean merge mv pull push read-tree rebase reset"
+    " restore revert rm sparse-checkout stash submodule switch tag update-ref worktree".split()
 )
 """The subcommands that need the disk even where they raise no gate."""
 READ_ONLY = frozenset(
