@@ -18,6 +18,7 @@ _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
     facts.IsFolder: lambda _, question: Paths((question.place,) if os.path.isdir(question.place) else ()),
     facts.Submodules: checkouts.submodules,
     facts.GitListing: setups.listing,
+    facts.OtherNames: lambda disk, question: globs.other_names(question, disk.deadline),
     facts.GitSetup: setups.setup,
     facts.CurrentBranch: setups.current_branch,
     facts.CheckoutTarget: setups.checkout_target,
