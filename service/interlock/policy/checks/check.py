@@ -16,6 +16,9 @@ class Check:
     words: tuple[str, ...] = ()
     """The check finds nothing in text that has none of these words, which is the quicker test."""
     mentions: str = ""
-    """A pattern for RE2. The check finds nothing in text that lacks it, unquoted and in lower case."""
+    """A pattern for RE2. The check finds nothing in text that lacks it, unquoted and in lower case.
+
+    A check that looks for `UNKNOWN` must mention it.
+    """
     looks_into_folders: bool = False
     """Whether a folder is spared when the disk shows that it holds none of the rule's files."""

@@ -18,6 +18,7 @@ _SYSTEM = re.compile(
 _PACKAGE_LISTS = re.compile(r"/var/(?:lib/apt/lists|cache/(?:apt|apk|yum|dnf))(?:/.*)?")
 _REPOSITORY_DATA = "objects refs logs modules worktrees lfs hooks index HEAD config".split()
 _CHARACTER_CLASS = re.compile(r"\[[^][]*\]")
+_LETTER_IN_EITHER_CASE = re.compile(r"\[([a-z])\1\]", re.IGNORECASE)
 _LONGEST_GLOB = 255
 """A longer one is not tried, and may stand for any name."""
 _PER_USER_FOLDERS = (".config", ".local", ".cache")
@@ -74,7 +75,7 @@ def _harms_repository(path: str, names: list[str], project: str) -> bool:
 def _is_everything(name: str, in_temp: bool) -> bool:
     if UNKNOWN in name and not name.strip(MARKERS):
         return not in_temp  # It may be empty, but `/tmp/$name` is how scratch folders are named.
-    bare = _CHARACTER_CLASS.sub("?", name)
+    bare = _CHARACTER_CLASS.sub("?", _LETTER_IN_EITHER_CASE.sub(r"\1", name))
     return "*" in bare and not bare.strip("*?." + MARKERS)
 
 
@@ -169,6 +170,13 @@ def _sources(command_line: CommandLine, selected: list[Arg], _: str) -> Iterator
     return (word for word in selected if word is not target)
 
 
+def _in_work_tree(command_line: CommandLine, selected: list[Arg], _: str) -> list[Arg]:
+    """The paths that git changes in the work tree, and not only in the index."""
+    parsed = command_line.parsed
+    is_only_in_index = parsed.first("--staged") and not parsed.first("--worktree")
+    return [] if is_only_in_index and parsed.operands[0] == "restore" else selected
+
+
 def _devices(command_line: CommandLine, operands: list[Arg], _: str) -> Iterator[Arg]:
     return (word for word in operands if command_line.invocation.path(word).startswith(("/dev/", UNKNOWN)))
 
@@ -180,5 +188,6 @@ CHECKS = {
     "live-settings": Check(_live_settings, looks_into_folders=True),
     "outside-project": Check(_outside_project),
     "source": Check(_sources),
+    "in-work-tree": Check(_in_work_tree),
     "device": Check(_devices),
 }

@@ -125,21 +125,22 @@ def _zargs(invocation: Invocation) -> Iterator[Launch]:
             yield Launch(command + words[start:end])
 
 
-def found_paths(argv: list[Arg]) -> list[Arg]:
-    """What `find` may find, as each of its roots followed by the name that it looks for."""
+def roots_and_expression(argv: list[Arg]) -> tuple[list[Arg], list[Arg]]:
+    """Where a `find` starts, and its tests and actions."""
     args = argv[1:]
     start = len(list(takewhile(lambda word: re.fullmatch(r"-[HLPEXdsx]|-O\d", word), args)))
     roots = list(takewhile(lambda word: word[:1] not in "-(!", args[start:]))
-    tests = list(takewhile(lambda word: word not in (*_FIND_ACTIONS, "-delete"), args[start + len(roots) :]))
+    return roots or [arg(".", argv[0].span)], args[start + len(roots) :]
 
+
+def found_paths(argv: list[Arg]) -> list[Arg]:
+    """What `find` may find, as each of its roots followed by the name that it looks for."""
+    roots, expression = roots_and_expression(argv)
+    tests = list(takewhile(lambda word: word not in (*_FIND_ACTIONS, "-delete"), expression))
     names = list(dict.fromkeys(_sought(tests)))
     if len(roots) * len(names) > _MOST_FOUND:
         raise LimitError(f"its `find` has more than {_MOST_FOUND:,} pairs of a folder and a name")
-    return [
-        arg(f"{root}/{FOUND}{name}", root.span)
-        for root in roots or [arg(".", argv[0].span)]
-        for name in names
-    ]
+    return [arg(f"{root}/{FOUND}{name}", root.span) for root in roots for name in names]
 
 
 def _sought(tests: list[Arg]) -> list[str]:

@@ -1,21 +1,57 @@
-"""The links that a command makes. The disk cannot show them yet, though a later step may act through one."""
+"""The files that a step reaches through links: those on the disk, and those that the command makes."""
 
 import posixpath
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from interlock.model.effects import Access, FileEffect
-from interlock.model.paths import basename, lineage, resolve
-from interlock.model.text import UNKNOWN, relocated
+from interlock.model.facts import Answer, OtherNames, Paths, Pathspec, Question
+from interlock.model.paths import SOME_HOME, basename, lineage, resolve
+from interlock.model.text import UNKNOWN, Arg, cover, escape_globs, literal_arg, pattern_of, relocated
 from interlock.readers.programs.access.copying import USAGES
 from interlock.readers.programs.command_line import CommandLine
 from interlock.readers.programs.options import Parsed
 
 REPLACE_LINKS = frozenset({"mv", "ln", "install"})
 """Programs that put a new file in place of a link, where others write to the file that it leads to."""
+_TAKES_CONTENT = (Access.OVERWRITE, Access.DELETE)
+
+
+def effects_on_other_names(
+    effects: list[FileEffect], command_line: CommandLine, ask: Callable[[Question], Answer | None]
+) -> Iterator[FileEffect]:
+    """What is destroyed, under the names that links on the disk lead to.
+
+    An append or an edit loses nothing, and so is no cause to look at the disk.
+    """
+    groups: dict[tuple[Access, bool, bool], list[FileEffect]] = defaultdict(list)
+    for effect in effects:
+        if effect.access in _TAKES_CONTENT and _can_be_looked_up(effect):
+            groups[effect.access, effect.is_recursive, _follows_last_link(effect, command_line)].append(
+                effect
+            )
+    for (_, _, follows_link), alike in groups.items():
+        paths = tuple(_pathspec(effect.path) for effect in alike)
+        answer = ask(OtherNames(command_line.invocation.site.project, paths, follows_link))
+        for name in answer.paths if isinstance(answer, Paths) else ():
+            yield replace(alike[0], path=literal_arg(name, cover(*(effect.path for effect in alike))))
+
+
+def _can_be_looked_up(effect: FileEffect) -> bool:
+    path = effect.path
+    is_one_place = path.startswith("/") and UNKNOWN not in path and "**" not in path
+    return is_one_place and not (effect.step.is_remote or path.startswith(SOME_HOME))
+
+
+def _pathspec(path: Arg) -> Pathspec:
+    pattern = pattern_of(path)
+    return Pathspec(str(path), "" if pattern == escape_globs(path) else str(pattern))
 
 
 class Links:
+    """The links that a command makes. The disk cannot show them yet, though a later step may use one."""
+
     def __init__(self) -> None:
         self._targets: dict[str, str] = {}
         """By the path of the link."""
