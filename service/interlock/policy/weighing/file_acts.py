@@ -13,7 +13,7 @@ from interlock.model.effects import Access, FileEffect, Run
 from interlock.model.facts import PathLoss
 from interlock.model.paths import basename, is_temp, is_within, lineage, resolve
 from interlock.model.stakes import Stake
-from interlock.model.text import FOUND, UNKNOWN, Span, escape_globs, pattern_of, relocated, with_pattern
+from interlock.model.text import FOUND, UNKNOWN, Span, escape_globs, pattern_of, with_pattern
 from interlock.policy.examination import Act
 from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.policy.weighing.assessment import Assessment
@@ -82,21 +82,6 @@ def assess_moved_files(act: Act, assessment: Assessment) -> None:
     _assess_all([effect for effect in act.files if effect.access is Access.MOVE], act.run, assessment)
 
 
-def assess_failed_cd(act: Act, earlier_folders: Iterable[str], assessment: Assessment) -> None:
-    """If its folder is not there, the `cd` into it fails, and the act runs where the shell was before."""
-    run, sight = act.run, assessment.sight
-    if run is None or sight.doubt(run.cwd, run.step):
-        return
-    relative = [effect for effect in destroyed_by(act) if is_within(effect.path, run.cwd)]
-    for folder in earlier_folders:
-        if folder == run.cwd or not sight.can_look_at(folder):
-            continue
-        for effect in relative:
-            there = replace(effect, path=relocated(effect.path, run.cwd, folder))
-            if question := _question(there, str(there.path), effect.access is Access.OVERWRITE, sight):
-                _assess(there, msgspec.structs.replace(question, unless_folder=run.cwd), assessment)
-
-
 def assess_detours(act: Act, detours: Iterable[Detour], assessment: Assessment) -> None:
     """Save what the act destroys where it runs if an earlier `cd` has failed."""
     sight = assessment.sight
@@ -117,6 +102,8 @@ def _assess_all(effects: list[FileEffect], run: Run | None, assessment: Assessme
     typed_paths = _typed_paths(run)
     replaces_links = run is not None and run.program in REPLACE_LINKS
     for effect in effects:
+        if run is None and effect.access is Access.DELETE:  # A tool may take a whole folder unasked.
+            effect = replace(effect, is_recursive=True)
         typed_path = typed_paths.get((effect.path.span, effect.path), effect.path)
         follows_link = effect.access is Access.OVERWRITE and not replaces_links
         _assess(effect, _question(effect, typed_path, follows_link, assessment.sight), assessment)

@@ -7,6 +7,7 @@ from interlock.model.text import UNKNOWN, Arg, arg
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs.access.usage import (
     ANYTHING,
+    OVERWRITES,
     WRITES,
     Touch,
     Usage,
@@ -73,7 +74,7 @@ def _tar(_: Parsed, invocation: Invocation) -> Iterator[Touch]:
 
 def _zip(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
     is_recursive = bool(parsed.first("--recurse-paths"))
-    yield from each(Access.EDIT, parsed.operands[:1])
+    yield from each(Access.OVERWRITE, parsed.operands[:1])  # It replaces the members of the same names.
     yield from each(Access.READ, parsed.operands[1:], is_recursive)
     if parsed.first("--move"):
         yield from each(Access.MOVE, parsed.operands[1:], is_recursive)
@@ -93,9 +94,22 @@ def _seven_zip(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
     if parsed.operands[:1] in (["x"], ["e"]):
         access = Access.OVERWRITE if parsed.first("-y") or parsed.last("-a") == "oa" else Access.EDIT
         yield from _unpacked(access, parsed.last("-o"), [], invocation.argv[0])
-    elif parsed.operands[:1] == ["a"]:
-        yield from each(Access.EDIT, parsed.operands[1:2])
+    elif parsed.operands[:1] in (["a"], ["u"], ["d"]):
+        yield from each(Access.OVERWRITE, parsed.operands[1:2])
         yield from each(Access.READ, parsed.operands[2:], is_recursive=True)
+
+
+def _python_archiver(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    """`python -m zipfile` and `python -m tarfile`."""
+    yield from each(Access.OVERWRITE, parsed.all("--create"))
+    if parsed.first("--extract"):
+        yield from _unpacked(Access.OVERWRITE, next(iter(parsed.operands), None), [], invocation.argv[0])
+
+
+def _cpio(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
+    if parsed.first("--extract", "--pass-through"):
+        folder = parsed.operands[-1] if parsed.first("--pass-through") and parsed.operands else None
+        yield from _unpacked(Access.OVERWRITE, folder or parsed.last("--directory"), [], invocation.argv[0])
 
 
 def _compress(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
@@ -121,7 +135,9 @@ _NO_DELETE = ANYTHING - {Access.DELETE}
 USAGES = by_program(
     {
         "tar bsdtar": Usage(_TAR, _tar, _NO_DELETE),
-        "zip": Usage(_ZIP, _zip, _NO_DELETE - {Access.OVERWRITE}),
+        "zip": Usage(_ZIP, _zip, _NO_DELETE),
+        "zipfile tarfile": Usage(Options("c|create= e|extract= filter="), _python_archiver, OVERWRITES),
+        "cpio": Usage(Options("i|extract p|pass-through D|directory= F|file= H|format="), _cpio, OVERWRITES),
         "unzip": Usage(_UNZIP, _unzip, WRITES),
         "7z 7za 7zz": Usage(_SEVEN_ZIP, _seven_zip, _NO_DELETE - {Access.MOVE}),
         " ".join(_SUFFIXES | _DECOMPRESSORS): Usage(_COMPRESSOR, _compress, _NO_DELETE),

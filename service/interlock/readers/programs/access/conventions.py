@@ -12,9 +12,11 @@ from interlock.model.paths import resolve
 from interlock.model.text import UNKNOWN
 from interlock.readers.programs.access import READERS
 
+_RENAMERS = "rename prename file-rename perl-rename mmv"
 _REWRITES_WITH = {
     "black isort rustfmt pyupgrade stylua ktfmt swiftformat yamlfmt mdformat nixfmt alejandra nbstripout"
-    " rename prename file-rename perl-rename optipng oxipng jpegoptim": "",
+    " optipng oxipng jpegoptim": "",
+    _RENAMERS: "",
     "gofmt goimports gofumpt golines shfmt prettier codespell typos 2to3": "-w",
     "clang-format autopep8 yapf autoflake docformatter google-java-format cmake-format": "-i",
     "rubocop standardrb": "-a -A",
@@ -31,6 +33,7 @@ _REWRITING_WORDS = frozenset(
     " --in-place --inplace --apply --update-snapshots --updateSnapshot --snapshot-update".split()
 )
 _REWRITING_SUBCOMMANDS = frozenset({"fmt", "format", "fix"})
+_CLUSTER = re.compile(r"-[A-Za-z]{2,4}")
 _ONLY_REPORTS = frozenset({"--check", "-check", "--check-only", "--diff", "--dry-run", "--help", "--version"})
 
 _OUTPUT = r"(?:out|output|dest|destination|export|report|result|results|log|dump|junit|save|write)"
@@ -60,13 +63,16 @@ class LikelyWrite(NamedTuple):
 
 
 def likely_writes(run: Run) -> Iterator[LikelyWrite]:
+    if run.program == "sqlite3":
+        yield from _database_given_unseen_sql(run)
     if not _follows_conventions(run.program):
         return
     words: list[str] = list(run.argv[1:])
     for output in _outputs(words):
         yield LikelyWrite(resolve(run.cwd, output), reaches_ignored=True)
     if _rewrites(run.program, words):
-        for operand in _rewritten(words):
+        # A file that is renamed may replace any other.
+        for operand in ["."] if run.program in _RENAMERS.split() else _rewritten(words):
             yield LikelyWrite(resolve(run.cwd, operand), reaches_ignored=False)
 
 
@@ -74,16 +80,19 @@ def may_write(program: str, flat: str) -> bool:
     """A quick test. False promises that there is no likely write, given the arguments in lower case."""
     if not _follows_conventions(program):
         return False
-    if program in REWRITERS:
-        switches = REWRITERS[program]
-        if not switches or any(switch.lower() in flat for switch in switches):
-            return True
-    return _MAY_WRITE.search(flat.replace("\t", " ")) is not None
+    return program in REWRITERS or _MAY_WRITE.search(flat.replace("\t", " ")) is not None
 
 
 def _follows_conventions(program: str) -> bool:
     """The programs that are known to read files have tables, and other uses for an option such as `-o`."""
     return program not in READERS and program not in ("git", "unzip")
+
+
+def _database_given_unseen_sql(run: Run) -> Iterator[LikelyWrite]:
+    statements = [*run.operands[1:], run.stdin or ""]
+    is_unseen = not any(statements) or UNKNOWN in "".join(statements)
+    if run.operands and is_unseen and "--readonly" not in run.options:
+        yield LikelyWrite(resolve(run.cwd, run.operands[0]), reaches_ignored=False)
 
 
 def _outputs(words: list[str]) -> Iterator[str]:
@@ -101,7 +110,10 @@ def _rewrites(program: str, words: list[str]) -> bool:
     if words[0] in _REWRITING_SUBCOMMANDS or not _REWRITING_WORDS.isdisjoint(words):
         return True
     switches = REWRITERS.get(program)
-    return switches is not None and (not switches or not switches.isdisjoint(words))
+    if switches is None:
+        return False
+    letters = (f"-{letter}" for word in words if _CLUSTER.fullmatch(word) for letter in word[1:])
+    return not switches or not switches.isdisjoint([*words, *letters])
 
 
 def _rewritten(words: list[str]) -> list[str]:

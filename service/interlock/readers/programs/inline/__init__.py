@@ -54,9 +54,11 @@ _AWK = Language(Options("F= v= f= e|eval="), scripting.awk_acts, ("system", 'sh"
 LANGUAGES = {
     **dict.fromkeys(("python", "pypy"), _PYTHON),
     **dict.fromkeys(("node", "nodejs", "bun", "tsx", "ts-node", "deno", "zx"), _NODE),
-    "ruby": Language(Options("e|eval= r= I= n p"), scripting.ruby_acts, scripting.RUBY_WORDS),
-    "perl": Language(Options("e|E|eval= M= I= i? n p l w"), scripting.perl_acts, scripting.RUBY_WORDS),
-    "php": Language(Options("r|eval= d="), scripting.perl_acts, scripting.RUBY_WORDS),
+    "ruby": Language(Options("e|eval= r= I= n p"), scripting.ruby_acts, scripting.RUBY_WORDS, (".rb",)),
+    "perl": Language(
+        Options("e|E|eval= M= I= i? n p l w"), scripting.perl_acts, scripting.RUBY_WORDS, (".pl",)
+    ),
+    "php": Language(Options("r|eval= d="), scripting.perl_acts, scripting.RUBY_WORDS, (".php",)),
     "osascript": Language(Options("e|eval= l= s="), scripting.applescript_acts, ("script",)),
     **dict.fromkeys(("awk", "gawk", "mawk"), _AWK),
 }
@@ -176,6 +178,8 @@ def _unsure_effects(act: Touches, span: Span, invocation: Invocation, step: Step
         yield FileEffect(Access.MOVE, paths[0], step, is_recursive=True)
     is_recursive = act.verb in (FileVerb.DELETE_TREE, FileVerb.COPY_TREE)
     yield FileEffect(_LAST_ACCESS[act.verb], paths[-1], step, is_recursive)
+    if act.verb in (FileVerb.COPY, FileVerb.MOVE) and UNKNOWN not in paths[-1]:  # It may be a folder.
+        yield FileEffect(Access.OVERWRITE, literal_arg(f"{paths[-1]}/{UNKNOWN}", span), step)
 
 
 def _with_plain_eval(args: list[Arg], program: str) -> list[Arg]:

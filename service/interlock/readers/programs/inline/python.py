@@ -73,7 +73,7 @@ WORDS = (
     *("system", "subprocess", "spawn", "pexpect", "execl", "execv", ").git.", "repo.git.", "interlock"),
     *("open", "shutil", "remove", "unlink", "truncate", "rename", "os.replace", "from os", "pathlib"),
     *("write_text", "write_bytes", "read_text", "read_bytes", "extractall", "fileinput"),
-    *("ZipFile", "joblib", "urlretrieve"),
+    *("ZipFile", "joblib", "urlretrieve", "filemode", "FileHandler", "etree"),
     *(f".{method}(" for method in _SAVING_METHODS),
     *python_clients.WORDS,
 )
@@ -110,10 +110,15 @@ def acts(code: Code) -> Iterator[CodeAct]:
 
 def _acts_of_calls(names: Names, values: Values, code: Code) -> Iterator[CodeAct]:
     folders = [""]
+    uses_xml = any("etree" in module for module in names.imported)
     for call in names.calls:
         function = names.full_name(call.func)
         if function == "os.chdir" and call.args:
             folders = values.texts(call.args[0])
+        if (
+            uses_xml and getattr(call.func, "attr", "") == "write"
+        ):  # A tree writes to a path, a file to itself.
+            yield Touches(FileVerb.OVERWRITE, (UNKNOWN,), call.lineno)
         for verb, nodes in _file_uses(call, function, values):
             for paths in combinations([values.texts(node) for node in nodes], code.budget):
                 yield from (Touches(verb, paths, call.lineno, folder) for folder in folders)
@@ -181,10 +186,25 @@ def _file_uses(call: ast.Call, function: str, values: Values) -> Iterator[tuple[
     elif function in ("fileinput.input", "fileinput.FileInput"):
         files = _argument(call, "files", place=0) or ANYTHING
         yield FileVerb.OVERWRITE if _argument(call, "inplace", place=1) else FileVerb.READ, [files]
-    elif function in _SAVE_TO_SECOND and call.args[1:]:
-        yield FileVerb.OVERWRITE, [call.args[1]]
+    elif output := _output(call, function):
+        yield FileVerb.OVERWRITE, [output]
     elif isinstance(call.func, ast.Attribute):
         yield from _method_uses(call, call.func, values)
+
+
+def _output(call: ast.Call, function: str) -> ast.expr | None:
+    """The file that a call replaces, for the functions that each say so in a way of their own."""
+    if function in _SAVE_TO_SECOND:
+        return _argument(call, "f", "filename", place=1)
+    if function == "shutil.make_archive":
+        return ANYTHING
+    if function == "os.open" and any(getattr(node, "attr", "") == "O_TRUNC" for node in ast.walk(call)):
+        return _argument(call, "path", place=0)
+    if function.startswith("logging."):
+        mode = _argument(call, "filemode", "mode", place=1)
+        is_new_log = function.endswith(("basicConfig", "FileHandler")) and getattr(mode, "value", "") == "w"
+        return _argument(call, "filename", place=0) if is_new_log else None
+    return None
 
 
 def _method_uses(

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
 from interlock.model.text import UNKNOWN
 from interlock.readers.programs.formats import awk_prints
@@ -47,6 +48,9 @@ _JAVASCRIPT_FILES = _by_function(
     },
     "Sync",
 ) | {
+    **dict.fromkeys(("emptyDir", "emptyDirSync"), FileVerb.DELETE_TREE),
+    **dict.fromkeys(("copySync", "fs.copy", "fse.copy"), FileVerb.COPY_TREE),
+    **dict.fromkeys(("moveSync", "fs.move", "fse.move"), FileVerb.MOVE),
     "removeSync": FileVerb.DELETE_TREE,
     "fs.remove": FileVerb.DELETE_TREE,
     "fse.remove": FileVerb.DELETE_TREE,
@@ -72,14 +76,16 @@ _RUBY_RUNNERS = (
 _RUBY_FILES = _by_function(
     {
         FileVerb.READ: "File.read File.readlines IO.read file_get_contents readfile",
-        FileVerb.OVERWRITE: "File.write IO.write file_put_contents",
+        FileVerb.OVERWRITE: "File.write File.binwrite IO.write file_put_contents write_file truncate",
         FileVerb.DELETE: "unlink File.delete FileUtils.rm rm_f",
         FileVerb.DELETE_TREE: "rm_r rm_rf rmtree remove_tree remove_dir remove_entry",
-        FileVerb.MOVE: "rename FileUtils.mv",
-        FileVerb.COPY: "FileUtils.cp",
+        FileVerb.MOVE: "rename move FileUtils.mv",
+        FileVerb.COPY: "copy FileUtils.cp",
+        FileVerb.COPY_TREE: "cp_r copy_entry dircopy",
     }
 )
 _OPENERS = ("File.open", "File.new", "fopen", "openSync", "fs.open", "fsp.open", "promises.open")
+_KEEPS_CONTENT = (FileVerb.READ, FileVerb.APPEND)
 _REDIRECTS = {">": FileVerb.OVERWRITE, ">>": FileVerb.APPEND}
 _PERL_OUTPUT = re.compile(r"(?P<mode>>>?+)(?::[\w-]++(?:\([\w-]++\))?)* *(?P<path>[^&]++)")
 _AWK_STATEMENT_ENDS = (";", "}", "")
@@ -87,7 +93,7 @@ _AWK_STATEMENT_ENDS = (";", "}", "")
 JAVASCRIPT_WORDS = (*_STARTS_PROCESSES, "fs", "rimraf", "Deno.", "Bun.write", "fetch")
 RUBY_WORDS = (
     *("system", "exec", "spawn", "passthru", "`", "qx", "%x", "Open3", "-|"),
-    *("File", "IO.", "file", "open", "unlink", "rename", "rmtree", "remove_"),
+    *("File", "IO.", "file", "open", "unlink", "rename", "rmtree", "remove_", "copy", "truncate"),
 )
 
 
@@ -101,6 +107,12 @@ def javascript_acts(code: Code) -> Iterator[CodeAct]:
 
 def ruby_acts(code: Code, joiner: str = "+") -> Iterator[CodeAct]:
     script = _Script(Tokens(HASH_COMMENTS, code.text), code, joiner)
+    if code.is_on_disk:
+        # Heredocs and regular expressions pass for code here, so a whole file is only cause to save.
+        acts = script.acts((), _RUBY_FILES)
+        changes = (act for act in acts if isinstance(act, Touches) and act.verb not in _KEEPS_CONTENT)
+        yield from (Touches(FileVerb.OVERWRITE, (UNKNOWN,), act.line) for act in islice(changes, 1))
+        return
     yield from script.acts(_RUBY_RUNNERS, _RUBY_FILES)
     if not re.match(r"\s*s\W", code.text):  # In a Perl substitution, a backtick is text.
         yield from script.backticks()
@@ -152,6 +164,7 @@ class _Script:
     def acts(self, runners: Iterable[str], file_functions: Mapping[str, FileVerb]) -> Iterator[CodeAct]:
         tokens = self._tokens
         names = self._with_aliases(set(runners))
+        file_functions = self._with_other_names(file_functions)
         patterns = self._regex_names()
         settings = self._settings() if names else {}
         folders = [""]
@@ -242,6 +255,16 @@ class _Script:
             elif token in runners and tokens[at + 1] in (":", "as") and tokens[at + 3] in (",", "}"):
                 runners.add(tokens[at + 2])
         return runners
+
+    def _with_other_names(self, functions: Mapping[str, FileVerb]) -> dict[str, FileVerb]:
+        """`{writeFile: save}` and `writeFile as save` give a function another name."""
+        tokens = self._tokens
+        renamed = {
+            tokens[at + 2]: functions[token]
+            for at, token in enumerate(tokens.texts)
+            if token in functions and tokens[at + 1] in (":", "as") and tokens[at + 3] in (",", "}")
+        }
+        return {**renamed, **functions}
 
     def _regex_names(self) -> set[str]:
         """The variables that hold a regular expression, whose `exec` runs no command."""

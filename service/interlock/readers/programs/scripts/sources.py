@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from interlock.model.effects import ScriptLine
-from interlock.model.facts import FileText, Text
+from interlock.model.facts import CannotTell, FileText, Text
 from interlock.model.paths import is_within
 from interlock.model.text import UNKNOWN, arg, cover, literal_arg
 from interlock.readers.inspector import Inspector
 from interlock.readers.invocation import STANDARD_INPUT, Invocation, Launch, shell_argv
+from interlock.readers.limits import LimitError
 from interlock.readers.shell.evaluate.disk import is_own_script
 
 _RUNNING = "tasks being run"
@@ -46,6 +47,8 @@ def _text_on_disk(word: str, invocation: Invocation, inspector: Inspector) -> st
     if path is None or UNKNOWN in path or not is_own_script(path, invocation.site):
         return ""
     answer = inspector.ask(FileText(str(path)))
+    if isinstance(answer, CannotTell) and answer.is_past_limit:
+        raise LimitError(f"it runs a file that could not be read: {answer.reason}")
     text = answer.text if isinstance(answer, Text) else None
     return (text or "").removeprefix("\ufeff").replace("\r\n", "\n")
 
