@@ -52,7 +52,7 @@ def _answered_yes(command_line: CommandLine, rest: list[Arg], _: str) -> Iterato
 
 CHECKS = {
     "not-help": Check(_not_help),
-    "hidden-subcommand": Check(_hidden_subcommand, mentions=r"interlock +(?:token +)?[$`]|xargs|\x00"),
+    "hidden-subcommand": Check(_hidden_subcommand, mentions=r"interlock +(?:token +)?[$`]|xargs"),
     "whole-repository": Check(_whole_repository),
     "planned-destruction": Check(_planned_destruction),
     "answered-yes": Check(_answered_yes),

@@ -41,6 +41,7 @@ def assess_files(act: Act, assessment: Assessment) -> None:
         _save_namesakes(destroyed_by(act), assessment)
     if act.run and act.run.program not in TAKES_TEXT and not act.run.step.is_remote:
         _save_likely_writes(act.run, assessment)
+    _save_what_may_collide(act, assessment)
     if any(loss.files for _, loss in assessment.losses):
         # An undo puts the overwritten file back, so the one that was moved onto it must go back too.
         moved = [each for each in act.files if each.access is Access.MOVE]
@@ -57,6 +58,14 @@ def _save_namesakes(effects: list[FileEffect], assessment: Assessment) -> None:
         if sight.can_look_at(sight.project) and _is_one_known_path(effect.path):
             namesakes = PathLoss(sight.project, "", escape_globs(name), True, spares_temp=sight.spares_temp)
             _save_if_possible(namesakes, assessment)
+
+
+def _save_what_may_collide(act: Act, assessment: Assessment) -> None:
+    """Files that a loop or a search moves one by one may each land on the one before."""
+    for effect in act.files if destroyed_by(act) else ():
+        is_one_of_many = effect.access is Access.MOVE and not _is_one_known_path(effect.path)
+        if is_one_of_many and not effect.step.is_remote:
+            assessment.take_precaution(_folder_for_precaution(effect, assessment.sight))
 
 
 def _save_likely_writes(run: Run, assessment: Assessment) -> None:

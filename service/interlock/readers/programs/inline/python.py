@@ -34,6 +34,8 @@ _PLACE_OF_ARGV = {
     **dict.fromkeys(("spawnv", "spawnvp"), 2),
 }
 """The functions of `os` that take a whole argv, with its place among their arguments."""
+_PLACE_OF_FOLDER = {"extractall": 0, "extract": 1}
+"""The methods that unpack an archive, with the place of the folder among their arguments."""
 _FILE_FUNCTIONS = {
     "shutil.rmtree": FileVerb.DELETE_TREE,
     "os.remove": FileVerb.DELETE,
@@ -119,6 +121,8 @@ def _acts_of_calls(names: Names, values: Values, code: Code) -> Iterator[CodeAct
             uses_xml and getattr(call.func, "attr", "") == "write"
         ):  # A tree writes to a path, a file to itself.
             yield Touches(FileVerb.OVERWRITE, (UNKNOWN,), call.lineno)
+        if function.endswith("map") and call.args and names.full_name(call.args[0]) in _FILE_FUNCTIONS:
+            yield Touches(FileVerb.OVERWRITE, (UNKNOWN,), call.lineno)
         for verb, nodes in _file_uses(call, function, values):
             for paths in combinations([values.texts(node) for node in nodes], code.budget):
                 yield from (Touches(verb, paths, call.lineno, folder) for folder in folders)
@@ -140,8 +144,8 @@ def _commands(call: ast.Call, function: str, values: Values) -> list[Value]:
         return _git_python(call, method.attr, values)
     if function == "shutil.unpack_archive":
         return _unpacking(_argument(call, "extract_dir", place=1), values)
-    if isinstance(method, ast.Attribute) and method.attr == "extractall":
-        return _unpacking(_argument(call, "path", place=0), values)
+    if isinstance(method, ast.Attribute) and method.attr in _PLACE_OF_FOLDER:
+        return _unpacking(_argument(call, "path", place=_PLACE_OF_FOLDER[method.attr]), values)
     owner, _, name = function.rpartition(".")
     first = _argument(call, "args", "cmd", "command", place=0)
     if first is None:
