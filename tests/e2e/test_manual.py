@@ -2,13 +2,16 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import click
 import pytest
 
+from interlock.cli import main
 from interlock_client import Reviewer, Settings
 from tests.support.server import until
 
@@ -87,3 +90,36 @@ def test_the_builders_guide_runs_an_ordinary_command_and_not_a_declined_one(star
     assert printed.startswith("first\n")
     assert "Ask Ops first." in printed
     assert "second\n" not in printed
+
+
+def commands_shown():
+    """The words of each `interlock` command in the manual, on a line of its own or in backticks."""
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages if page.name != "gates.md")
+    on_a_line = re.findall(r"^(?:\$ )?interlock (.*)", manual.replace("\\\n", ""), re.MULTILINE)
+    in_backticks = re.findall(r"`interlock ([^`]*)`", manual)
+    return [shlex.split(command, comments=True) for command in on_a_line + in_backticks]
+
+
+def unknown_words(words):
+    """The subcommands and options among `words` that `interlock` does not have."""
+    command, context = main, click.Context(main)
+    unknown = []
+    for previous, word in zip(["interlock", *words], words, strict=False):
+        if word.startswith("-"):
+            options = [name for parameter in command.get_params(context) for name in parameter.opts]
+            if word not in options:
+                unknown.append(word)
+        elif isinstance(command, click.Group) and not previous.startswith("-"):
+            command = command.get_command(context, word)
+            if command is None:
+                return [word]
+    return unknown
+
+
+def test_every_subcommand_and_option_that_the_manual_shows_exists():
+    assert unknown_words(["token", "new", "ci", "--role", "agent", "--colour"]) == ["--colour"]
+    assert unknown_words(["log", "erase"]) == ["erase"]
+    commands = commands_shown()
+    assert len(commands) > 50
+    assert [words for words in commands if unknown_words(words)] == []
