@@ -106,6 +106,7 @@ def summary(command):
         ("tar xzf a.tgz -C d; tar -xf a.tar e; tar tf a.tar", "overwrite d/?+, overwrite e+"),
         ("tar czf a.tgz src", "read src+, overwrite a.tgz"),
         ("unzip -o a.zip -d d; unzip -l a.zip; unzip a.zip b", "overwrite d/?+, edit b+"),
+        ("unzip -o a.zip 'src/*.py'", "overwrite src/?+"),
         ("gzip a; gunzip -kf b.gz", "edit a.gz, move a, overwrite b"),
         ("printf -- '--- a/x/y\\n+++ /dev/null\\n' | patch -p1", "delete x/y"),
         ("apply_patch <<E\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nE", "delete a"),

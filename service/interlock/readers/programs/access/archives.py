@@ -1,9 +1,10 @@
 """Programs that pack, unpack and compress files. The names in an archive are not known."""
 
+import re
 from collections.abc import Iterator
 
 from interlock.model.effects import Access
-from interlock.model.text import UNKNOWN, Arg, arg
+from interlock.model.text import UNKNOWN, Arg, arg, has_glob
 from interlock.readers.invocation import Invocation
 from interlock.readers.programs.access.usage import (
     ANYTHING,
@@ -32,13 +33,16 @@ _COMPRESSOR = Options(
     " o|output=",
     abbreviates=True,
 )
+_FROM_A_WILDCARD = re.compile(r"[*?[].*", re.DOTALL)
 _SUFFIXES = {"gzip": ".gz", "pigz": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
 _DECOMPRESSORS = {"gunzip": ".gz", "bunzip2": ".bz2", "unxz": ".xz", "unzstd": ".zst"}
 
 
 def _unpacked(access: Access, folder: Arg | None, members: list[Arg], program: Arg) -> Iterator[Touch]:
     for member in members or [arg(UNKNOWN, program.span)]:
-        yield Touch(access, inside(folder, member), is_recursive=True)
+        # The program matches a wildcard against the archive's names, and lets it cross slashes.
+        name = arg(_FROM_A_WILDCARD.sub(UNKNOWN, member), member.span) if has_glob(member) else member
+        yield Touch(access, inside(folder, name), is_recursive=True)
 
 
 def _with_dashes(args: list[Arg]) -> list[Arg]:

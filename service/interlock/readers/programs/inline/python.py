@@ -62,7 +62,7 @@ _SAVE_TO_SECOND = ("torch.save", "joblib.dump", "urllib.request.urlretrieve")
 """Functions that replace the file that their second argument names."""
 _OPENERS = (
     *("open", "io.open", "codecs.open", "gzip.open", "bz2.open", "lzma.open"),
-    *("tarfile.open", "zipfile.ZipFile"),
+    *("io.FileIO", "tarfile.open", "zipfile.ZipFile", "h5py.File", "aiofiles.open", "wave.open"),
 )
 _MODE = re.compile(r"[rwax][bt+]*")
 _IMPORTERS = ("__import__", "importlib.import_module", "runpy.run_module")
@@ -75,7 +75,7 @@ WORDS = (
     *("system", "subprocess", "spawn", "pexpect", "execl", "execv", ").git.", "repo.git.", "interlock"),
     *("open", "shutil", "remove", "unlink", "truncate", "rename", "os.replace", "from os", "pathlib"),
     *("write_text", "write_bytes", "read_text", "read_bytes", "extractall", "fileinput"),
-    *("ZipFile", "joblib", "urlretrieve", "filemode", "FileHandler", "etree"),
+    *("ZipFile", "joblib", "urlretrieve", "filemode", "FileHandler", "FileIO", "h5py", "etree"),
     *(f".{method}(" for method in _SAVING_METHODS),
     *python_clients.WORDS,
 )
@@ -117,11 +117,7 @@ def _acts_of_calls(names: Names, values: Values, code: Code) -> Iterator[CodeAct
         function = names.full_name(call.func)
         if function == "os.chdir" and call.args:
             folders = values.texts(call.args[0])
-        if (
-            uses_xml and getattr(call.func, "attr", "") == "write"
-        ):  # A tree writes to a path, a file to itself.
-            yield Touches(FileVerb.OVERWRITE, (UNKNOWN,), call.lineno)
-        if function.endswith("map") and call.args and names.full_name(call.args[0]) in _FILE_FUNCTIONS:
+        if _changes_unnamed_files(call, names, uses_xml):
             yield Touches(FileVerb.OVERWRITE, (UNKNOWN,), call.lineno)
         for verb, nodes in _file_uses(call, function, values):
             for paths in combinations([values.texts(node) for node in nodes], code.budget):
@@ -131,6 +127,13 @@ def _acts_of_calls(names: Names, values: Values, code: Code) -> Iterator[CodeAct
             for folder in values.texts(given_folder) if given_folder else folders:
                 for env in values.environments(_argument(call, "env")):
                     yield Runs(command, call.lineno, folder, env)
+
+
+def _changes_unnamed_files(call: ast.Call, names: Names, uses_xml: bool) -> bool:
+    """As `map(os.remove, paths)` does. An XML tree's `write` takes a path, where a file's takes text."""
+    if call.args and names.full_name(call.args[0]) in _FILE_FUNCTIONS:
+        return True
+    return uses_xml and getattr(call.func, "attr", "") == "write"
 
 
 def _argument(call: ast.Call, *keywords: str, place: int | None = None) -> ast.expr | None:

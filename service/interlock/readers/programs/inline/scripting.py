@@ -213,6 +213,9 @@ class _Script:
 
     def _touches(self, verb: FileVerb, name: int, folders: list[str]) -> Iterator[Touches]:
         places = self._values.argument_places(name)
+        is_passed_on = self._tokens[name + 1] == ")" and self._tokens[name - 1] in (".", "(")
+        if is_passed_on:  # As in `forEach(fs.unlink)`.
+            yield Touches(verb, (UNKNOWN,) * verb.path_count, self._tokens.lines[name])
         if len(places) < verb.path_count:
             return
         recursive = self._option(places, "recursive")
