@@ -19,15 +19,10 @@ from interlock.readers.programs.inline.acts import (
     verb_of_mode,
     words_of,
 )
+from interlock.readers.programs.inline.awk_outputs import awk_outputs
+from interlock.readers.programs.inline.file_functions import JAVASCRIPT_FILES, OPENERS, REDIRECTS, RUBY_FILES
 from interlock.readers.programs.inline.token_values import TokenValues
 from interlock.readers.programs.inline.tokens import HASH_COMMENTS, SLASH_COMMENTS, Tokens, is_name, is_string
-
-
-def _by_function(verbs: Mapping[FileVerb, str], *suffixes: str) -> dict[str, FileVerb]:
-    return {
-        name + end: verb for verb, names in verbs.items() for name in names.split() for end in ("", *suffixes)
-    }
-
 
 _JAVASCRIPT_RUNNERS = (
     *("exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync"),
@@ -35,29 +30,6 @@ _JAVASCRIPT_RUNNERS = (
 )
 _STARTS_PROCESSES = ("child_process", "execa", "shelljs", "Bun.spawn", "Deno.Command", "$`")
 """Without one of these, a function such as `exec` is something else."""
-_JAVASCRIPT_FILES = _by_function(
-    {
-        FileVerb.READ: "readFile readTextFile createReadStream",
-        FileVerb.OVERWRITE: "writeFile writeTextFile createWriteStream truncate outputFile writeJson",
-        FileVerb.APPEND: "appendFile",
-        FileVerb.DELETE: "rm rmdir unlink",
-        FileVerb.DELETE_TREE: "rimraf",
-        FileVerb.MOVE: "rename",
-        FileVerb.COPY: "copyFile",
-        FileVerb.COPY_TREE: "cp",
-    },
-    "Sync",
-) | {
-    **dict.fromkeys(("emptyDir", "emptyDirSync"), FileVerb.DELETE_TREE),
-    **dict.fromkeys(("copySync", "fs.copy", "fse.copy"), FileVerb.COPY_TREE),
-    **dict.fromkeys(("moveSync", "fs.move", "fse.move"), FileVerb.MOVE),
-    "removeSync": FileVerb.DELETE_TREE,
-    "fs.remove": FileVerb.DELETE_TREE,
-    "fse.remove": FileVerb.DELETE_TREE,
-    "rimraf.sync": FileVerb.DELETE_TREE,
-    "Deno.remove": FileVerb.DELETE,
-    "Bun.write": FileVerb.OVERWRITE,
-}
 _RUBY_RUNNERS = (
     *(
         "system",
@@ -73,22 +45,8 @@ _RUBY_RUNNERS = (
     ),
     *("capture2", "capture2e", "capture3", '"-|"', "'-|'"),
 )
-_RUBY_FILES = _by_function(
-    {
-        FileVerb.READ: "File.read File.readlines IO.read file_get_contents readfile",
-        FileVerb.OVERWRITE: "File.write File.binwrite IO.write file_put_contents write_file truncate",
-        FileVerb.DELETE: "unlink File.delete FileUtils.rm rm_f",
-        FileVerb.DELETE_TREE: "rm_r rm_rf rmtree remove_tree remove_dir remove_entry",
-        FileVerb.MOVE: "rename move FileUtils.mv",
-        FileVerb.COPY: "copy FileUtils.cp",
-        FileVerb.COPY_TREE: "cp_r copy_entry dircopy",
-    }
-)
-_OPENERS = ("File.open", "File.new", "fopen", "openSync", "fs.open", "fsp.open", "promises.open")
 _KEEPS_CONTENT = (FileVerb.READ, FileVerb.APPEND)
-_REDIRECTS = {">": FileVerb.OVERWRITE, ">>": FileVerb.APPEND}
 _PERL_OUTPUT = re.compile(r"(?P<mode>>>?+)(?::[\w-]++(?:\([\w-]++\))?)* *(?P<path>[^&]++)")
-_AWK_STATEMENT_ENDS = (";", "}", "")
 
 JAVASCRIPT_WORDS = (*_STARTS_PROCESSES, "fs", "rimraf", "Deno.", "Bun.write", "fetch")
 RUBY_WORDS = (
@@ -100,7 +58,7 @@ RUBY_WORDS = (
 def javascript_acts(code: Code) -> Iterator[CodeAct]:
     script = _Script(Tokens(SLASH_COMMENTS, code.text), code, joiner="+")
     starts_processes = any(word in code.text for word in _STARTS_PROCESSES)
-    yield from script.acts(_JAVASCRIPT_RUNNERS if starts_processes else (), _JAVASCRIPT_FILES)
+    yield from script.acts(_JAVASCRIPT_RUNNERS if starts_processes else (), JAVASCRIPT_FILES)
     if not code.is_on_disk:
         yield from script.web_requests()
 
@@ -109,11 +67,11 @@ def ruby_acts(code: Code, joiner: str = "+") -> Iterator[CodeAct]:
     script = _Script(Tokens(HASH_COMMENTS, code.text), code, joiner)
     if code.is_on_disk:
         # Heredocs and regular expressions pass for code here, so a whole file is only cause to save.
-        acts = script.acts((), _RUBY_FILES)
+        acts = script.acts((), RUBY_FILES)
         changes = (act for act in acts if isinstance(act, Touches) and act.verb not in _KEEPS_CONTENT)
         yield from (Touches(FileVerb.OVERWRITE, (UNKNOWN,), act.line) for act in islice(changes, 1))
         return
-    yield from script.acts(_RUBY_RUNNERS, _RUBY_FILES)
+    yield from script.acts(_RUBY_RUNNERS, RUBY_FILES)
     if not re.match(r"\s*s\W", code.text):  # In a Perl substitution, a backtick is text.
         yield from script.backticks()
 
@@ -131,28 +89,7 @@ def awk_acts(code: Code) -> Iterator[CodeAct]:
     tokens = Tokens(HASH_COMMENTS, code.text)
     yield from _Script(tokens, code, joiner="+").acts(["system"], {})
     yield from (Runs(line, 1) for line, reader in awk_prints(code.text) if reader in ("sh", "bash"))
-    yield from _awk_outputs(tokens)
-
-
-def _awk_outputs(tokens: Tokens) -> Iterator[Touches]:
-    """Where `print > FILE` writes. In brackets, or with no `print` before it, a `>` compares."""
-    at, is_printing = 0, False
-    while token := tokens[at]:
-        if token == ">" and is_printing and tokens[at + 1] != "=":
-            redirect = ">>" if tokens[at + 1] == ">" else ">"
-            yield Touches(_REDIRECTS[redirect], (_awk_path(tokens, at + len(redirect)),), tokens.lines[at])
-            is_printing = False
-        elif token in ("print", "printf", *_AWK_STATEMENT_ENDS):
-            is_printing = token.startswith("print")
-        at = tokens.after(at) if is_printing and token == "(" else at + 1
-
-
-def _awk_path(tokens: Tokens, start: int) -> str:
-    """A path that is put together is known as far as its first string."""
-    if not is_string(tokens[start]):
-        return f"./{UNKNOWN}"
-    is_whole = tokens[start + 1] in _AWK_STATEMENT_ENDS or tokens.lines[start + 1] > tokens.lines[start]
-    return tokens[start][1:-1] + ("" if is_whole else UNKNOWN)
+    yield from awk_outputs(tokens)
 
 
 class _Script:
@@ -181,7 +118,7 @@ class _Script:
                 yield from self._touches(verb, at, folders)
             elif token == "open" and not owner and file_functions:
                 yield from self._perl_open(at, folders)
-            elif file_functions and (function in _OPENERS or token in _OPENERS):
+            elif file_functions and (function in OPENERS or token in OPENERS):
                 places = self._values.argument_places(at)
                 for mode in self._values.texts(places[1]) if places[1:] else ["r"]:
                     yield from self._touches(verb_of_mode(mode), at, folders)
@@ -233,7 +170,7 @@ class _Script:
         choices = [self._values.texts(at) for at in self._values.argument_places(name)[1:3]]
         for texts in combinations(choices, self._budget):
             if found := _PERL_OUTPUT.fullmatch("".join(texts)):
-                verb = _REDIRECTS[found["mode"]]
+                verb = REDIRECTS[found["mode"]]
                 yield from (
                     Touches(verb, (found["path"],), self._tokens.lines[name], each) for each in folders
                 )
