@@ -105,6 +105,11 @@ def joined(words: list[Arg]) -> Arg:
     return arg(" ".join(words), cover(*words))
 
 
+def is_exact(word: str) -> bool:
+    """Whether it is the very text that the shell would have: no guess, and no glob that stands for files."""
+    return type(word) is Arg and UNKNOWN not in word and not has_glob(word)
+
+
 def is_unknown(text: str) -> bool:
     """Whether nothing at all is known of `text`."""
     return UNKNOWN in text and not text.strip(MARKERS + " \n")

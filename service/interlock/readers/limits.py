@@ -1,23 +1,19 @@
 """How much text Interlock reads. The limits count work, not time, so a verdict depends on the text alone."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 
 MAX_COMMAND_LENGTH = 1 << 20
 MAX_NESTING = 64
 MAX_STEPS = 250_000
-"""Commands and operators read, plus commands followed, where each turn of a loop counts."""
+"""Commands and operators read, plus commands followed, in the command and in its scripts on disk."""
+MAX_REPEATS = 20_000
+"""Turns of loops, calls of functions, and ways in which commands are followed for their variables' values."""
 MAX_EXPANSION = 32 << 20
 """Characters that expansions and nested scripts produce."""
-MAX_SCRIPT_STEPS = 50_000
-"""The steps of one script on disk. They do not count against the command that runs it."""
-MAX_STEPS_OF_ALL_SCRIPTS = 500_000
 
 ITEM_SIZE = 16
 """What one word, value or element counts towards `MAX_EXPANSION`, apart from its characters."""
 
-_CHARACTERS_PER_STEP = 256
 _FRAMES_PER_LEVEL = 32
 _QUICK_STEPS = 400
 _QUICK_EXPANSION = 64 << 10
@@ -40,13 +36,13 @@ def _too_deep() -> LimitError:
 class Budget:
     """What one reading has left. As a context manager, it counts one level of nesting."""
 
-    __slots__ = ("_characters", "_depth", "_quick", "_script_steps", "_steps")
+    __slots__ = ("_characters", "_depth", "_quick", "_repeats", "_steps")
 
     def __init__(self, quick: bool = False) -> None:
         self._quick = quick
         self._steps = _QUICK_STEPS if quick else MAX_STEPS
         self._characters = _QUICK_EXPANSION if quick else MAX_EXPANSION
-        self._script_steps = MAX_STEPS_OF_ALL_SCRIPTS
+        self._repeats = MAX_REPEATS
         self._depth = 0
 
     def step(self, count: int = 1) -> None:
@@ -54,29 +50,15 @@ class Budget:
         if self._steps < 0:
             raise self._spent(f"it takes more than {MAX_STEPS:,} steps to follow")
 
+    def repeat(self) -> None:
+        self._repeats -= 1
+        if self._repeats < 0:
+            raise self._spent(f"it repeats its commands more than {MAX_REPEATS:,} times")
+
     def produce(self, characters: int) -> None:
         self._characters -= characters
         if self._characters < 0:
             raise self._spent(f"it expands to more than {MAX_EXPANSION >> 20} MiB")
-
-    @contextmanager
-    def script_on_disk(self) -> Iterator[None]:
-        """Read one script on an allowance of its own. At a limit, the rest of that script is left unread."""
-        if self._quick:
-            with suppress(LimitError):
-                yield
-            return
-        outer = self._steps, self._characters
-        self._steps, self._characters = MAX_SCRIPT_STEPS, MAX_EXPANSION
-        try:
-            with suppress(LimitError):
-                yield
-        finally:
-            produced = MAX_EXPANSION - self._characters
-            self._script_steps -= MAX_SCRIPT_STEPS - self._steps + produced // _CHARACTERS_PER_STEP
-            self._steps, self._characters = outer
-        if self._script_steps < 0:
-            raise LimitError(f"its scripts take more than {MAX_STEPS_OF_ALL_SCRIPTS:,} steps to follow")
 
     def _spent(self, message: str) -> Exception:
         return NotQuickError() if self._quick else LimitError(message)

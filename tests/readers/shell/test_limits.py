@@ -73,6 +73,42 @@ def test_small_text_that_explodes_is_refused(command, monkeypatch):
     assert "more than" in refusal(command)
 
 
+@pytest.mark.parametrize(
+    "wrapper", ["sudo --new ", "xargs --new ", "docker exec --new c ", "ssh --new host "]
+)
+def test_wrappers_that_can_each_be_read_in_several_ways_are_soon_refused(wrapper, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STEPS", 3_000)
+    assert "may each start several" in refusal(wrapper * 20 + "ls")
+    assert gates(wrapper * 3 + "git push -f") == {"git.force-push"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "for a in {1..40}; do " * 2 + ":" + "; done" * 2,
+        "".join(f"f{n}() {{ f{n + 1}; f{n + 1}; }}; " for n in range(12)) + "f0",
+        "".join(f"x && A={n}; make $A\n" for n in range(50)),
+    ],
+)
+def test_repeats_are_limited(command, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_REPEATS", 500)
+    assert "repeats its commands" in refusal(command + "\nrm $A")
+
+
+def test_a_command_with_too_many_open_values_is_refused():
+    words = [f"$V{n}" for n in range(65)]
+    assert "more than 64 words" in refusal(lines("x && VN=a", 65) + " ".join(["rm", *words]))
+
+
+def test_a_command_that_exports_too_many_variables_is_refused():
+    assert "exports more than 512" in refusal(lines("export VN=$(date)", 513) + "rm $V1")
+
+
+def test_a_redirect_opens_its_file_before_the_command_changes_folder():
+    assert not gates('if ! tool; then cd "$v"; fi > out; rm $x')
+    assert gates("{ cd a; echo 'git push -f'; } > s; sh ../s") == {"git.force-push"}
+
+
 def lines(template, count):
     return "".join(template.replace("N", str(number)) + "\n" for number in range(count))
 

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Callable
 from enum import StrEnum, auto
+
+from interlock.readers.limits import LimitError
 
 Value = tuple[str, ...] | None
 """An array's elements; one for a scalar, none when unset. None is inherited, and so unknown."""
 Choices = tuple[Value, ...]
+
+MAX_EXPORTED = 512
+"""Each run of a program is reported with its own copy of the environment."""
 
 INHERITED: Choices = (None,)
 _ON: Choices = (("on",),)
@@ -51,17 +57,17 @@ class AmbiguousError(Exception):
 class Scope:
     """A layer of assignments over another. A subshell drops its layer, and a branch merges it."""
 
-    __slots__ = ("_is_process", "exported", "looked_up", "parent", "values")
+    __slots__ = ("_passes", "exported", "looked_up", "parent", "values")
 
-    def __init__(self, parent: Scope | None = None, *, is_process: bool = False) -> None:
+    def __init__(self, parent: Scope | None = None, *, passes: Callable[[Key], bool] | None = None) -> None:
         self.values: dict[Key, Choices] = {}
         self.parent = parent
         self.exported: builtins.set[str] = parent.exported if parent else builtins.set()
         """The names that any scope of this reading has exported. It is nearly always empty."""
         self.looked_up: builtins.set[Key] | None = None
         """If set, it gathers the keys that are looked up beneath this layer."""
-        self._is_process = is_process
-        """Whether it sees only what its parent exports."""
+        self._passes = passes
+        """Which keys it sees beneath itself, as a new process sees those that are exported. If unset, all."""
 
     def choices(self, key: Key) -> Choices:
         scope = self
@@ -69,7 +75,7 @@ class Scope:
             if scope.looked_up is not None:
                 scope.looked_up.add(key)
             parent = scope.parent
-            if parent is None or (scope._is_process and not parent.is_exported(key)):
+            if parent is None or (scope._passes and not scope._passes(key)):
                 return INHERITED
             scope = parent
         return choices
@@ -101,6 +107,8 @@ class Scope:
 
     def export(self, name: str) -> None:
         self.exported.add(name)
+        if len(self.exported) > MAX_EXPORTED:
+            raise LimitError(f"it exports more than {MAX_EXPORTED} variables")
         self.switch((Kind.EXPORTED, name), True)
 
     def is_exported(self, key: Key) -> bool:

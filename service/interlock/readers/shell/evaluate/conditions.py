@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from interlock.model.text import UNKNOWN, Arg, has_glob, pattern_of
+from interlock.model.text import UNKNOWN, Arg, has_glob, is_exact, pattern_of
 from interlock.readers.shell.expand.operators import LONGEST_MATCHED
 
 TESTS = frozenset({"[", "test", "true", "false", ":"})
@@ -68,14 +68,14 @@ def _simple(words: list[Arg], matches_globs: bool) -> bool | None:
         case []:
             return False
         case [word] | ["-n", word]:
-            return bool(word) if _is_exact(word) else None
+            return bool(word) if is_exact(word) else None
         case ["-z", word]:
-            return not word if _is_exact(word) else None
+            return not word if is_exact(word) else None
         case [left, "=" | "==" | "!=" as sign, right]:
             is_same = _matches(left, right) if matches_globs else _equals(left, right)
             return is_same if is_same is None or sign != "!=" else not is_same
         case [left, sign, right] if sign in _COMPARISONS:
-            are_numbers = all(_is_exact(word) and _INTEGER.fullmatch(word) for word in (left, right))
+            are_numbers = all(is_exact(word) and _INTEGER.fullmatch(word) for word in (left, right))
             return _COMPARISONS[sign](int(left), int(right)) if are_numbers else None
         case ["!", *rest] if len(rest) <= 3:
             result = _simple(rest, matches_globs)
@@ -84,21 +84,16 @@ def _simple(words: list[Arg], matches_globs: bool) -> bool | None:
 
 
 def _equals(left: Arg, right: Arg) -> bool | None:
-    return left == right if _is_exact(left) and _is_exact(right) else None
+    return left == right if is_exact(left) and is_exact(right) else None
 
 
 def _matches(word: Arg, pattern: Arg) -> bool | None:
     glob = pattern_of(pattern)
     if not has_glob(glob):
         return _equals(word, pattern)
-    if not _is_exact(word) or UNKNOWN in glob or _BEYOND_FNMATCH.search(glob):
+    if not is_exact(word) or UNKNOWN in glob or _BEYOND_FNMATCH.search(glob):
         return None
     if len(word) + len(glob) > LONGEST_MATCHED:
         return None
     matches = fnmatchcase(word, glob)
     return None if matches and not glob.strip("*") else matches  # An extended glob is read as `*` too.
-
-
-def _is_exact(word: Arg) -> bool:
-    """Whether it is the very text that the shell would have: no guess, and no glob that stands for files."""
-    return type(word) is Arg and UNKNOWN not in word and not has_glob(word)

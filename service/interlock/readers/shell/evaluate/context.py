@@ -9,12 +9,13 @@ from msgspec import Struct, field
 
 from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.requests import Dialect
-from interlock.model.text import UNKNOWN, Arg
+from interlock.model.text import UNKNOWN, Arg, Span
 from interlock.readers.inspector import Inspector
 from interlock.readers.invocation import Files, Invocation, Site
 from interlock.readers.limits import Budget
 from interlock.readers.shell.detours import detours_in
 from interlock.readers.shell.evaluate.outcome import Outcome, Steps
+from interlock.readers.shell.evaluate.repeats import Repeats
 from interlock.readers.shell.parse import syntax
 from interlock.readers.shell.scope import Choices, Key, Scope
 
@@ -39,6 +40,13 @@ class Call(Struct):
     """What its arguments and local variables hide."""
     is_last: bool
     """Whether its arguments stand for those of all deeper calls of the same function."""
+
+
+class FileRun(Struct, frozen=True):
+    """A script on disk, with its arguments if they are spelled out."""
+
+    path: str
+    arguments: tuple[str, ...] | None
 
 
 class Trap(Struct):
@@ -76,6 +84,9 @@ class Reading(Struct):
     defined_names: set[str] = field(default_factory=set)
     """The names that are a function or an alias anywhere."""
     has_set_options: bool = False
+    parsed_files: dict[tuple[str, str, Span, bool], syntax.Node] = field(default_factory=dict)
+    """Each script on disk is parsed once for the words that run it, so that its repeats can be counted."""
+    repeats: Repeats = field(default_factory=Repeats)
     has_detours: bool = False
     last_argv: list[Arg] = field(default_factory=list)
     step_count: int = 0
@@ -108,10 +119,12 @@ class Context(Struct, frozen=True):
     """Whether `[ ]` and its like are worked out. If not, every branch counts."""
     script: ScriptLine | None = None
     """The line in hand, if it comes from the disk."""
-    running_files: tuple[str, ...] = ()
-    """The paths of the scripts on disk that lead here."""
+    running_files: tuple[FileRun, ...] = ()
+    """The scripts on disk that lead here."""
     interpreted: Arg | None = None
     """The word of a command such as `./build.py`, while the interpreter of that script is followed."""
+    forks: int = 0
+    """How many of the programs that lead here had already started another."""
     calls: tuple[Call, ...] = ()
     landings: tuple[Landing, ...] = ()
 
@@ -122,6 +135,11 @@ class Context(Struct, frozen=True):
     def note_zsh_may_differ(self) -> None:
         if self.dialect is None:
             self.reading.zsh_may_differ = True
+
+    def count_repeat(self) -> None:
+        """A script on disk has no limit on repeats, since its `Repeats` keep them few."""
+        if not self.script:
+            self.reading.budget.repeat()
 
     def next_step(self) -> Step:
         reading = self.reading

@@ -2,16 +2,20 @@
 
 import re
 
-from interlock.model.facts import FileText, Text
+from interlock.model.facts import CannotTell, FileText, Text
 from interlock.model.paths import basename, is_within
 from interlock.model.text import UNKNOWN, Arg, escape_globs, pattern_of
 from interlock.readers.invocation import Site
+from interlock.readers.limits import LimitError
 from interlock.readers.shell.evaluate.context import Context
 
 _INSTALLED = re.compile(r"/(?:bin|dev|etc|lib|nix|opt|proc|sbin|snap|sys|usr|Applications|Library|System)/")
 _DEPENDENCY = re.compile(r"/(?:node_modules|site-packages|\.?venv/bin)/")
-_MAX_SELF_RUNS = 2
-"""A script may run itself once, as in `"$0" build`. Deeper than that it would show the same lines again."""
+_MADE_BY_AUTOTOOLS = re.compile(
+    r"\n# Generated (?:by GNU Autoconf |by configure\.|automatically by config\.status)"
+)
+"""The header of `configure`, `config.status` or `libtool`, which count as installed tools."""
+_HEADER_LENGTH = 512
 
 
 def text_on_disk(path: Arg, context: Context) -> str | None:
@@ -21,10 +25,12 @@ def text_on_disk(path: Arg, context: Context) -> str | None:
         return None
     if pattern_of(path) != escape_globs(path) and "*" in path:  # It stands for files that are not named.
         return None
-    if context.running_files.count(path) >= _MAX_SELF_RUNS:
-        return None
     answer = inspector.ask(FileText(str(path)))
-    return answer.text if isinstance(answer, Text) else None
+    if isinstance(answer, CannotTell) and answer.is_past_limit:
+        raise LimitError(f"its script `{basename(path)}` cannot be read: {answer.reason}")
+    if not isinstance(answer, Text) or answer.text is None:
+        return None
+    return None if _MADE_BY_AUTOTOOLS.search(answer.text, 0, _HEADER_LENGTH) else answer.text
 
 
 def is_own_script(path: str, site: Site) -> bool:

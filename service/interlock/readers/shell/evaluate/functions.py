@@ -35,7 +35,8 @@ def call(definition: Definition, args: list[Arg], context: Context) -> Outcome:
             return context.undecided(UNKNOWN)
         arguments = _widened(running[-1].arguments, arguments)
 
-    definition.is_called |= not context.script  # A script on disk may be cut off before the function ends.
+    context.count_repeat()
+    definition.is_called |= not context.script  # In a script on disk, only a definite finding counts.
     this = Call(definition, arguments, {"@": context.scope.choices("@")}, is_last)
     inner = replace(context, calls=(*context.calls, this), dialect=definition.dialect)
     run_body = partial(_run_body, definition)

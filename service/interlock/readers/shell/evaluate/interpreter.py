@@ -7,13 +7,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from interlock.model.text import Arg
+from interlock.model.text import UNKNOWN, Arg
+from interlock.readers.limits import ITEM_SIZE
 from interlock.readers.shell.evaluate import commands, functions, loops, redirects
 from interlock.readers.shell.evaluate.context import Context
 from interlock.readers.shell.evaluate.jumps import goes_on, run_if_reached, run_in_subshell
 from interlock.readers.shell.evaluate.merging import merge, union
 from interlock.readers.shell.evaluate.outcome import Outcome, Steps, either, one_of
 from interlock.readers.shell.evaluate.printed import all_of, any_of
+from interlock.readers.shell.evaluate.repeats import as_unknown, without_values
 from interlock.readers.shell.evaluate.ways import each_way
 from interlock.readers.shell.parse import syntax
 from interlock.readers.shell.scope import AmbiguousError, Choices, Key, Kind, Scope
@@ -24,14 +26,39 @@ _STOPS_UNDER_ERREXIT = (syntax.Command, syntax.Condition, syntax.Pipeline, synta
 def run(node: syntax.Node, context: Context) -> Outcome:
     reading = context.reading
     reading.budget.step()
-    follow = _FOLLOWERS[type(node)]
+    follow = _follow_in_script if context.script else _FOLLOWERS[type(node)]
     try:
         outcome = follow(node, context)
     except AmbiguousError as ambiguity:  # Only the innermost node, whose words were read, gets here.
-        outcome = each_way(partial(follow, node), context, ambiguity)
+        has_enough = partial(reading.repeats.is_spent, node)
+        outcome = each_way(partial(follow, node), context, ambiguity, has_enough)
     if reading.has_set_options and isinstance(node, _STOPS_UNDER_ERREXIT) and _exits_on_failure(context):
         return Outcome(outcome.printed, outcome.on_success, None)
     return outcome
+
+
+def _follow_in_script(node: syntax.Node, context: Context) -> Outcome:
+    repeats = context.reading.repeats
+    if repeats.allow(node, context.scope):
+        return _FOLLOWERS[type(node)](node, context)
+    if id(node) not in repeats.summaries:
+        repeats.summaries[id(node)] = {}  # The node may lead back to itself.
+        repeats.summaries[id(node)] = _summary(node, context)
+    assigned = repeats.summaries[id(node)]
+    context.reading.budget.produce(ITEM_SIZE * len(assigned))
+    context.scope.values.update(assigned)
+    return context.undecided(UNKNOWN)
+
+
+def _summary(node: syntax.Node, context: Context) -> dict[Key, Choices]:
+    """Follow `node` with unknown variables. Returns what it assigns, with unknown values."""
+    inner = replace(context, scope=Scope(without_values(context.scope)), stdin=UNKNOWN)
+    follow = partial(_FOLLOWERS[type(node)], node)
+    try:
+        follow(inner)
+    except AmbiguousError as ambiguity:
+        each_way(follow, inner, ambiguity, lambda _: False)
+    return as_unknown(inner.scope.values)
 
 
 def _exits_on_failure(context: Context) -> bool:

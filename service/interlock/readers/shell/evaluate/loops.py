@@ -155,4 +155,5 @@ def _for_turn(loop: syntax.For, group: list[Arg], context: Context, after: Steps
 
 
 def _turn(body: syntax.Node, context: Context, after: Steps | None) -> Outcome:
+    context.count_repeat()
     return catching(Jump.CONTINUE, lambda inner: run_if_reached(body, inner, after), context)

@@ -47,7 +47,7 @@ def thinned(key: Key, values: Choices, budget: Budget) -> Choices:
     """The shortest values, which show words alone, and the longest, which show them together."""
     if not isinstance(key, str) or is_folder(key):
         return values
-    budget.produce(ITEM_SIZE * len(values) + max(map(size_of, values)))
+    budget.produce(ITEM_SIZE * len(values) + sum(map(size_of, values)))
     by_size = sorted(((value, words_of(value)) for value in values), key=lambda pair: size_of(pair[0]))
     kept = [by_size[0], *_covering(by_size, _SHORTEST_KEPT), *_covering(by_size[::-1], _LONGEST_KEPT)]
     shown = {word for _, words in kept for word in words}

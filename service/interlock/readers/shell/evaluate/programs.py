@@ -11,7 +11,7 @@ from interlock.model.paths import basename
 from interlock.model.text import UNKNOWN, Arg, arg, has_glob, is_unknown
 from interlock.readers.inspector import Inspector
 from interlock.readers.invocation import Invocation, Launch
-from interlock.readers.limits import Budget
+from interlock.readers.limits import ITEM_SIZE, Budget, LimitError
 from interlock.readers.other_shells import OTHER_SHELLS
 from interlock.readers.programs.launching import is_launcher, launches
 from interlock.readers.programs.outputs import WRITES_FILES, output
@@ -23,6 +23,7 @@ from interlock.readers.shell.evaluate.outcome import Outcome, both
 from interlock.readers.shell.evaluate.shells import SHELLS, run_shell
 from interlock.readers.shell.scope import Scope
 
+MAX_FORKS = 3
 _ARGUMENT_COST = 64
 """What matching the rules against one argument counts towards the limit on expansion."""
 _SHEBANG = re.compile(r"\ufeff?#!([^\n]{1,256})")
@@ -74,7 +75,7 @@ def run_program(argv: list[Arg], context: Context) -> Outcome:
         reading.last_argv = argv
     if not printed and (context.output_is_used or program in WRITES_FILES):
         printed = output(invocation)
-    size = sum(map(len, argv)) + _ARGUMENT_COST * len(argv)
+    size = sum(map(len, argv)) + _ARGUMENT_COST * len(argv) + ITEM_SIZE * len(context.scope.exported)
     reading.budget.produce(size + len(printed) + len(context.stdin or ""))
     return Outcome(printed, on_success, context.after)
 
@@ -111,12 +112,19 @@ def _follow_started(invocation: Invocation, named: Iterable[Launch], context: Co
 def _follow_all(started: Iterable[Launch], context: Context) -> Outcome:
     printed = []
     on_success = context.after
-    for launch in started:
-        outcome = _follow(launch, context)
+    for at, launch in enumerate(started):
+        outcome = _follow(launch, _forked(context) if at else context)
         printed.append(outcome.printed)
         if launch.is_awaited and outcome.on_success:
             on_success = both(on_success, outcome.on_success)
     return Outcome("".join(printed), on_success, context.after)
+
+
+def _forked(context: Context) -> Context:
+    """A wrapper with an unknown option starts a program for each way to read it, and that may nest."""
+    if context.forks >= MAX_FORKS:
+        raise LimitError(f"it nests more than {MAX_FORKS} programs that may each start several others")
+    return replace(context, forks=context.forks + 1)
 
 
 def _follow(launch: Launch, context: Context) -> Outcome:

@@ -1,5 +1,6 @@
 """Following the redirects of a command."""
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from interlock.model.text import UNKNOWN, Arg, arg
@@ -13,10 +14,19 @@ from interlock.readers.shell.parse.syntax import Redirect
 _NOWHERE = "/dev/null"
 
 
+class _Sink(Struct):
+    """Where standard output is sent."""
+
+    target: Arg
+    path: str
+    """Empty if it is no file. It is found before the command runs, which may change the folder."""
+    appends: bool
+
+
 def redirected(redirects: list[Redirect], argv: list[Arg], action: Action, context: Context) -> Outcome:
     """Report each file that is opened for the command `argv`, and then follow `action`."""
     inner = context
-    sinks: list[tuple[Redirect, Arg]] = []
+    sinks: list[_Sink] = []
     for redirect in redirects:
         target = expand_string(redirect.target, context)
         access = _open(redirect, target, argv, context)
@@ -25,7 +35,9 @@ def redirected(redirects: list[Redirect], argv: list[Arg], action: Action, conte
         if redirect.operator.startswith("<"):
             inner = _with_input(redirect, target, access, inner)
         elif redirect.descriptor in ("", "1"):
-            sinks.append((redirect, target))
+            sinks.append(
+                _Sink(target, access.local_path(target) if access else "", ">>" in redirect.operator)
+            )
 
     outcome = action(replace(inner, output_is_used=True, downstream="") if sinks else inner)
     printed = _write(sinks, outcome.printed, context) if sinks else outcome.printed
@@ -70,11 +82,11 @@ def _with_input(redirect: Redirect, target: Arg, access: Invocation | None, cont
     return context
 
 
-def _write(sinks: list[tuple[Redirect, Arg]], printed: str, context: Context) -> str:
+def _write(sinks: list[_Sink], printed: str, context: Context) -> str:
     """Keep what goes to a file, and return what still reaches standard output. zsh writes to every sink."""
     if len(sinks) > 1:
         context.note_zsh_may_differ()
-    for redirect, target in sinks if context.is_zsh else sinks[-1:]:
-        if target != _NOWHERE and not _is_descriptor(redirect, target):
-            context.view([]).write(target, printed, appends=">>" in redirect.operator)
-    return printed if sinks[-1][1] in ("1", "/dev/stdout") else ""
+    for sink in sinks if context.is_zsh else sinks[-1:]:
+        if sink.path:
+            context.view([]).write(sink.path, printed, sink.appends)
+    return printed if sinks[-1].target in ("1", "/dev/stdout") else ""

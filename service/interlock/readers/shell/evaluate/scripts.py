@@ -11,16 +11,19 @@ from interlock.model.effects import ScriptLine
 from interlock.model.requests import Dialect
 from interlock.model.text import DOWNLOADED, MARKERS, UNKNOWN, Arg, Span, arg, cover, joined
 from interlock.readers.invocation import STANDARD_INPUT, Invocation
-from interlock.readers.shell.evaluate.context import Context, Jump, Trap
+from interlock.readers.shell.evaluate.context import Context, FileRun, Jump, Trap
 from interlock.readers.shell.evaluate.disk import text_on_disk
 from interlock.readers.shell.evaluate.jumps import Action, catching
 from interlock.readers.shell.evaluate.outcome import Outcome
+from interlock.readers.shell.evaluate.repeats import spelled_out_arguments
 from interlock.readers.shell.parse.script import parse_file, parse_text
 from interlock.readers.shell.scope import Kind
 
 _SEARCH_WINDOW = 4096
 """How far before a shell to look for the text that it is given, so that its words keep their own spans."""
 _SEARCH_COST = 256
+_MAX_SELF_RUNS = 2
+"""A script may run itself once with the same arguments. Any deeper, it would show the same lines again."""
 _UNKNOWN_LINE_STARTS = re.compile(f"(?m)^[{MARKERS}]+")
 
 
@@ -57,17 +60,17 @@ def find_script(name: Arg, invocation: Invocation, context: Context) -> ScriptFi
 def run_file(file: ScriptFile, context: Context) -> Outcome:
     outcome = context.undecided()
     if file.on_disk is not None:
-        inner = replace(context, running_files=(*context.running_files, file.path))
-        outcome = from_disk(ScriptLine(file.path, 1), partial(_run_on_disk, file), inner)
+        this = FileRun(file.path, spelled_out_arguments(context.scope))
+        if context.running_files.count(this) < (1 if context.reading.repeats.is_late else _MAX_SELF_RUNS):
+            inner = replace(context, running_files=(*context.running_files, this))
+            outcome = from_disk(ScriptLine(file.path, 1), partial(_run_on_disk, file), inner)
         outcome = replace(outcome, printed=UNKNOWN)
     return outcome if file.written is None else run_text(file.written, context)
 
 
 def from_disk(line: ScriptLine, action: Action, context: Context) -> Outcome:
-    """Follow something that comes from the disk. There tests are worked out, and a limit stops no command."""
-    outcome = context.undecided(UNKNOWN)
-    with context.reading.budget.script_on_disk():
-        outcome = action(replace(context, script=line, decides_tests=True))
+    """Follow something that comes from the disk. There tests are worked out."""
+    outcome = action(replace(context, script=line, decides_tests=True, forks=0))
     on_success = context.after if outcome.on_success is None else outcome.on_success
     return Outcome(outcome.printed, on_success, context.after)
 
@@ -107,12 +110,15 @@ def _origin(script: Arg, context: Context) -> int | Span:
 
 
 def _run_on_disk(file: ScriptFile, context: Context) -> Outcome:
-    budget, text = context.reading.budget, file.on_disk or ""
+    reading, text = context.reading, file.on_disk or ""
     is_zsh = context.is_zsh or (context.dialect is None and file.path.endswith(".zsh"))
-    budget.produce(len(text))
-    with budget:
-        node = parse_file(file.path, text, file.span, budget, is_zsh)
-        return context.reading.run(node, replace(context, dialect=Dialect.ZSH if is_zsh else Dialect.BASH))
+    source = (file.path, text, file.span, is_zsh)
+    with reading.budget:
+        if source not in reading.parsed_files:
+            reading.budget.produce(len(text))
+            reading.parsed_files[source] = parse_file(file.path, text, file.span, reading.budget, is_zsh)
+        inner = replace(context, dialect=Dialect.ZSH if is_zsh else Dialect.BASH)
+        return reading.run(reading.parsed_files[source], inner)
 
 
 def _operands(argv: list[Arg]) -> list[Arg]:

@@ -70,7 +70,7 @@ def _with_dash(word: Arg) -> Arg:
 
 def _process(shell: str, arguments: list[Arg], context: Context) -> Context:
     """The context of a new shell, whose `arguments` start with `$0`."""
-    scope = Scope(context.scope, is_process=True)
+    scope = Scope(context.scope, passes=context.scope.is_exported)
     scope.values = USUAL_VARIABLES | {name: context.scope.choices(name) for name in _PASSED_ON}
     scope.set("0", arguments[0])
     scope.set("BASH_SOURCE", arguments[0])

@@ -1,12 +1,13 @@
 """Following a command once for each combination of the values that its variables may hold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, product
 from math import prod
 
 from msgspec.structs import replace
 
 from interlock.model.text import UNKNOWN
+from interlock.readers.limits import LimitError
 from interlock.readers.shell.evaluate.context import Context
 from interlock.readers.shell.evaluate.jumps import Action, goes_on
 from interlock.readers.shell.evaluate.merging import MAX_VALUES, merge, size_of, thinned
@@ -16,18 +17,24 @@ from interlock.readers.shell.scope import AmbiguousError, Choices, Key, Scope, V
 
 MAX_COMBINATIONS = 128
 """Past this, each value is still followed, but not with every other."""
+MAX_AMBIGUOUS = 64
+"""Each variable with several values is found by expanding the command once more, so that is quadratic."""
 _MAX_FOLLOWED_ALONE = 64
 
 _Way = dict[Key, Value]
+_Test = Callable[[Scope], bool]
 _Result = tuple[Scope, Outcome]
 
 
-def each_way(action: Action, context: Context, first: AmbiguousError) -> Outcome:
-    """Follow `action`, which has raised `first`, and merge what each way leaves."""
+def each_way(action: Action, context: Context, first: AmbiguousError, has_enough: _Test) -> Outcome:
+    """Follow `action`, which has raised `first`, and merge what each way leaves.
+
+    `has_enough` says whether a way has been followed that stands for all the rest.
+    """
     budget = context.reading.budget
     ambiguous: dict[Key, Choices] = {}
     with budget:
-        results = _explore(action, context, {}, first, ambiguous)
+        results = _explore(action, context, {}, first, ambiguous, has_enough)
     layers = [layer for layer, outcome in results if goes_on(outcome, context)]
     if layers:
         _merge_changes(context, layers, ambiguous)
@@ -36,13 +43,20 @@ def each_way(action: Action, context: Context, first: AmbiguousError) -> Outcome
 
 
 def _explore(
-    action: Action, context: Context, pinned: _Way, error: AmbiguousError, ambiguous: dict[Key, Choices]
+    action: Action,
+    context: Context,
+    pinned: _Way,
+    error: AmbiguousError,
+    ambiguous: dict[Key, Choices],
+    has_enough: _Test,
 ) -> list[_Result]:
     """The first way finds which variables are read. A later one may read others, and is explored in turn."""
     found: dict[Key, Choices] = {}
     attempt: _Result | AmbiguousError = error
     way = dict(pinned)
     while isinstance(attempt, AmbiguousError):
+        if len(way) >= MAX_AMBIGUOUS:
+            raise LimitError(f"one command has more than {MAX_AMBIGUOUS} words with several possible values")
         found[attempt.key] = attempt.choices
         way[attempt.key] = attempt.choices[0]
         attempt = _attempt(action, context, way)
@@ -50,12 +64,14 @@ def _explore(
 
     results = [attempt]
     for combination in _combinations(found):
+        if has_enough(context.scope):
+            break
         if (other := pinned | combination) == way:
             continue
         attempt = _attempt(action, context, other)
         if isinstance(attempt, AmbiguousError):
             with context.reading.budget:
-                results += _explore(action, context, other, attempt, ambiguous)
+                results += _explore(action, context, other, attempt, ambiguous, has_enough)
         else:
             results.append(attempt)
     return results
@@ -64,6 +80,7 @@ def _explore(
 def _attempt(action: Action, context: Context, way: _Way) -> _Result | AmbiguousError:
     """The layer that is returned holds the assignments, and its parent holds `way`."""
     context.reading.budget.step()
+    context.count_repeat()
     pins = Scope(context.scope)
     pins.values = {key: (value,) for key, value in way.items()}
     layer = Scope(pins)

@@ -1,5 +1,6 @@
 """Parsing an outline. tree-sitter-bash reads first; bashlex reads what it rejects or gets wrong."""
 
+import re
 import threading
 from collections.abc import Iterator
 from functools import cache
@@ -31,6 +32,8 @@ Item = Node | str
 
 _JOINERS = frozenset({"|", "&&", "||", ";", "&", "\n"})
 _PREFIXES = (Negated, Background)
+_NEWLINE_BEFORE_DO = re.compile(r"\n do\b")
+"""bashlex fails an assertion on a condition of one command that ends in a newline."""
 _PARSER_LOCK = threading.Lock()
 """Neither parser may be used by two threads at once."""
 
@@ -120,8 +123,8 @@ def _bashlex(outline: str, leaves: Iterator[Node]) -> list[Item]:
     try:
         with _PARSER_LOCK:
             # As one group, because it copies the rest of the text for each top-level line.
-            trees = bashlex.parse(f"{{ {outline}\n}}")
-    except (bashlex.errors.ParsingError, NotImplementedError) as error:
+            trees = bashlex.parse(f"{{ {_NEWLINE_BEFORE_DO.sub('; do', outline)}\n}}")
+    except (bashlex.errors.ParsingError, NotImplementedError, AssertionError) as error:
         raise _RejectedError from error
     return _bashlex_items(trees, leaves)
 

@@ -185,11 +185,11 @@ def _add_parenthesis(outline: Outline) -> None:
 def _add_closing_keyword(outline: Outline, keyword: str) -> None:
     """Add a keyword that ends a list of commands."""
     cursor = outline.cursor
-    if cursor.is_zsh:  # There the list may be empty, and needs no `;`.
-        if outline.last_token in _STARTS_OF_LISTS:
-            outline.add(NOTHING)
-        if outline.ends_in_command:
-            outline.add(";")
+    if cursor.is_zsh and outline.last_token in _STARTS_OF_LISTS:  # There the list may be empty.
+        outline.add(NOTHING)
+    # The `;` is optional in zsh, and in bash after a compound command. tree-sitter always needs it.
+    if outline.ends_in_command and (cursor.is_zsh or outline.last_token != "c"):
+        outline.add(";")
     if keyword in ("then", "else", "do"):
         outline.go_on(Block.BODY, keyword)
     elif keyword == "elif":
