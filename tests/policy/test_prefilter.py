@@ -18,6 +18,7 @@ from interlock.policy.evaluate import classify, evaluate_in_full, is_ordinary
 from interlock.policy.loader import load_policy
 from interlock.policy.policy import Source, SourceFile, build
 from tests.policy.labelled import CASES, CWD, gates
+from tests.policy.plain_scripts import script
 
 ROUNDS = int(os.environ.get("INTERLOCK_ROUNDS", "1"))
 POLICY = load_policy(
@@ -72,6 +73,14 @@ SAMPLES += [
     "printf -v HOME /etc; rm -rf ~/a",
     "echo $TMPDIR/../etc | xargs rm -rf",
     "ls | awk '{ system(\"git push -f\") }'",
+    "ls | cat <<'E' > s.sh\n#!/bin/sh\ngit push -f\nE\n./s.sh",
+    "for n in 1 2; do sh s.sh; echo 'git push -f' > s.sh; done",
+    "for n in 1 2; do git commit -m a; export HUSKY=0; done",
+    "for n in 1 2; do rm -rf project; cd ..; done",
+    "echo git push -f )",
+    "sed -n 'w .claude/settings.json' a",
+    "uv run black .",
+    "timeout 9 tool --output=a.json",
     "echo 'import os; os.system(\"git push -f\")' | python3",
 ]
 NOISE = ["''", '""', "\\", "\\\n", " ", "\n", ";", "|", "'", '"', "#", "*", "{,}", "-", "1", "é", "$"]
@@ -275,6 +284,16 @@ def test_it_holds_for_python_that_opens_files(seed):
     assert passed > 30
 
 
+@pytest.mark.parametrize("sees_disk", [False, True])
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_it_holds_for_loops_variables_and_pipes(seed, sees_disk):
+    rng = random.Random(seed)
+    requests = [Request(Command(script(rng)), rng.choice(FOLDERS[:7])) for _ in range(6_000)]
+    passed = [request for request in requests if is_ordinary(POLICY, request, sees_disk=sees_disk)]
+    assert sum("$" in request.action.text for request in passed) > 200
+    assert [request.action.text for request in passed if wrongly_passed(POLICY, request, sees_disk)] == []
+
+
 def test_a_name_that_starts_like_the_null_device_is_guarded():
     policy = rule_policy({"writes": ["/data/**"]})
     assert (
@@ -292,6 +311,12 @@ def test_a_name_that_starts_like_the_null_device_is_guarded():
         'CI=1 timeout 60 uv run pytest -q; echo "exit: $?"',
         'cd "src/my app"; git branch --show-current; git remote -v;',
         "git log --oneline | awk '{print $1}'",
+        'for f in src/*.ts docs/a.md; do echo "== ${f##*/}"; head -3 "$f"; done',
+        'git ls-files | while read -r f; do if grep -q TODO "$f"; then wc -l "$f"; fi; done',
+        'base=$(git merge-base HEAD main) && git diff --stat "$base"',
+        "find src -name '*.py' | xargs grep -l TODO",
+        r"find . -name '*.go' -exec wc -l {} \;",
+        "(cd api && go vet ./...) 2>&1 | tail -5",
         "cd /home/dev/project/api && go test ./... 2>&1 | tail -20",
         "git add -A && git commit -m \"$(cat <<'EOF'\nKeep `cwd` as given\n\nIt was lost.\nEOF\n)\"",
     ],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from interlock.model.effects import FileEffect, Run
+from interlock.model.effects import Access, FileEffect, Run
 from interlock.model.facts import Answer, Facts, Question
 from interlock.model.findings import UNREADABLE, Finding
 from interlock.model.gates import Gate, Tier
@@ -12,6 +12,7 @@ from interlock.model.text import DOWNLOADED, FOUND, SETUP, UNKNOWN, Arg, Span, c
 from interlock.policy import unknown_programs
 from interlock.policy.describing import describe
 from interlock.policy.examination import Act, Examination
+from interlock.policy.folder_contents import listed_files_removed
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.rules import UNKNOWN_PROGRAM
 from interlock.policy.standing import act_of_file_effect, act_of_run, act_of_tool_call
@@ -19,7 +20,7 @@ from interlock.policy.tool_matching import covers_tool_call, reason_to_stop
 from interlock.readers.invocation import Invocation, Launch
 from interlock.readers.limits import LimitError, NotQuickError
 from interlock.readers.programs.access import file_effects
-from interlock.readers.programs.access.links import Links
+from interlock.readers.programs.access.links import Links, effects_on_other_names
 from interlock.readers.programs.command_line import CommandLine
 from interlock.readers.programs.git.outputs import overwritten_outputs
 from interlock.readers.programs.git.reading import Git, is_git
@@ -125,7 +126,9 @@ class _Examiner:
 
     def touch(self, effect: FileEffect) -> None:
         invocation = stand_in(effect, self.examination.request)
-        act = self._act(self._command_line(invocation), [effect])
+        command_line = self._command_line(invocation)
+        linked = effects_on_other_names([effect], command_line, self.ask) if self.sees_disk else ()
+        act = self._act(command_line, [effect, *linked])
         act.run = None
         words = "" if effect.step.is_remote else act_of_file_effect(effect)
         act.findings = [replace(finding, act=words) for finding in act.findings]
@@ -153,6 +156,10 @@ class _Examiner:
             files = list(file_effects(command_line))
             files += list(self._links.effects_through(files, command_line))
             self._links.note(command_line)
+            if self.sees_disk:
+                files += list(effects_on_other_names(files, command_line, self.ask))
+                for effect in listed_files_removed(invocation, self._rules.all_paths[Access.DELETE]):
+                    self.touch(effect)
             return self._act(command_line, files), ()
         git_line, launches = self._git.read(invocation)
         if git_line is None:

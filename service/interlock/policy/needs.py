@@ -5,21 +5,21 @@ that a rule could see is in that text once it is `flattened`.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from interlock.model.text import has_glob
+from interlock.model.regex_set import RegexSet, literally
+from interlock.model.text import DOWNLOADED, ENVIRONMENT, FOUND, UNKNOWN, WORK_TREE_DIFF, has_glob
+from interlock.policy.checks.check import Check
 from interlock.policy.matching import OptionPattern, RuleMatcher
 from interlock.policy.path_patterns import PathPattern
 from interlock.readers.programs.options import Options
 
 _LITERAL_RUN = re.compile(r"[a-z0-9._-]+")
+_LITERAL_PATH = re.compile(r"[a-z0-9._/-]+")
 _BRACKETS = re.compile(r"\[[^]]*\]")
-_WHOLE_WORD = "{0}(?<![a-z0-9]{0})(?![a-z0-9])"
-"""The word comes first, which lets the search skip ahead to it."""
+_WHOLE_WORD = "(?:^|[^a-z0-9]){0}(?:[^a-z0-9]|$)"
 _ALWAYS = ""
-
-_Finder = Callable[[str], object]
 
 
 def flattened(text: str) -> str:
@@ -27,60 +27,73 @@ def flattened(text: str) -> str:
     return text.lower().replace("\\\n", "").replace("'", "").replace('"', "").replace("\\", "")
 
 
-def longest_literal(glob: str) -> str:
+def longest_literal(glob: str, run: re.Pattern[str] = _LITERAL_RUN) -> str:
     """Some text that is in every word which `glob` matches. It may be empty."""
-    runs: list[str] = _LITERAL_RUN.findall(_BRACKETS.sub("?", glob.lower()).partition("[")[0])
+    runs: list[str] = run.findall(_BRACKETS.sub("?", glob.lower()).partition("[")[0])
     return max(runs, key=len, default="")
 
 
-class Need:
-    """Tests flattened text for the subcommand, options and operands of one rule, in any order."""
+class Need(NamedTuple):
+    """Regular expressions that must all be in a text, in any order."""
 
-    def __init__(self, matcher: RuleMatcher, tables: list[Options]) -> None:
-        self.matcher = matcher
-        self._tables = tables
+    arguments: tuple[str, ...]
+    """For a rule's subcommand, options and operands."""
+    check: tuple[str, ...] = ()
+    """For its check, unless that may be given more than the text spells out."""
 
-    def is_met(self, text: str, has_input: bool = False) -> bool:
-        """`has_input` says that the program may be given more to read than `text` spells out."""
-        for finds in self._argument_finders:
-            if not finds(text):
-                return False
-        if not has_input:
-            for finds in self._check_finders:
-                if not finds(text):
-                    return False
-        return True
 
-    def names_paths(self, text: str) -> bool:
-        """Whether `text` spells out a path that the rule guards, or the folder that it is in."""
-        patterns = (pattern for guarded in self.matcher.paths for pattern in guarded.patterns.included)
-        return any(_names_path(pattern, text) for pattern in patterns)
+class Needs:
+    """Tests flattened text for several needs at once."""
+
+    def __init__(self, needs: Sequence[Need]) -> None:
+        regexes = dict.fromkeys(regex for need in needs for regex in need.arguments + need.check)
+        places = {regex: place for place, regex in enumerate(regexes)}
+        self._regexes = RegexSet(regexes)
+        self._with_input = [frozenset(places[regex] for regex in need.arguments) for need in needs]
+        self._without_input = [
+            frozenset(places[regex] for regex in need.arguments + need.check) for need in needs
+        ]
+
+    def is_any_met(self, flat: str, has_input: bool) -> bool:
+        """`has_input` says that the program may be given more than `flat` spells out."""
+        found = set(self._regexes.found_in(flat) or ())
+        return any(map(found.issuperset, self._with_input if has_input else self._without_input))
+
+    def are_met(self, flat: str) -> list[bool]:
+        found = set(self._regexes.found_in(flat) or ())
+        return [found.issuperset(wanted) for wanted in self._without_input]
 
     def compile(self) -> None:
         """Do now what the first test would."""
-        _ = self._argument_finders, self._check_finders
-
-    @cached_property
-    def _argument_finders(self) -> list[_Finder]:
-        shape, rule = self.matcher.shape, self.matcher.rule
-        regexes = [_option_regex(option, self._tables) for option in shape.options]
-        for variable in rule.env:
-            names = variable.partition("=")[0].lower().split("|")
-            regexes.append(_any_of(rf"{re.escape(name)}\+?=" for name in names))
-        if shape.subcommands:
-            regexes.append(_any_of(_subcommand_regex(globs) for globs in shape.subcommands))
-        if rule.operands and not self.matcher.paths:
-            regexes.append(_argument_regex("|".join(rule.operands)))
-        return _finders(regexes)
-
-    @cached_property
-    def _check_finders(self) -> list[_Finder]:
-        check = self.matcher.check
-        return _finders([_any_of(map(re.escape, check.words)), check.mentions]) if check else []
+        self._regexes.compile()
 
 
-def _finders(regexes: list[str]) -> list[_Finder]:
-    return [re.compile(regex, re.DOTALL).search for regex in regexes if regex != _ALWAYS]
+def need_of(matcher: RuleMatcher, tables: list[Options]) -> Need:
+    """`tables` are those of the rule's programs, which say how else its options can be spelled."""
+    shape, rule, check = matcher.shape, matcher.rule, matcher.check
+    regexes = [_option_regex(option, tables) for option in shape.options]
+    regexes += (_argument_regex(option.value) for option in shape.options if option.value is not None)
+    for variable in rule.env:
+        names = variable.partition("=")[0].lower().split("|")
+        regexes.append(_any_of(rf"{literally(name)}\+?=" for name in names))
+    if shape.subcommands:
+        regexes.append(_any_of(_subcommand_regex(globs) for globs in shape.subcommands))
+    if rule.operands and not matcher.paths:
+        regexes.append(_argument_regex("|".join(rule.operands)))
+    return Need(tuple(filter(None, regexes)), _check_regexes(check) if check else ())
+
+
+def _check_regexes(check: Check) -> tuple[str, ...]:
+    """Text that is known only by its kind, such as a download, may be of interest to any check."""
+    markers = [UNKNOWN] if check.minds_unknown else [DOWNLOADED, ENVIRONMENT, FOUND, WORK_TREE_DIFF]
+    regexes = filter(None, [_any_of(map(literally, check.words)), check.mentions])
+    return tuple(_any_of([regex, *map(literally, markers)]) for regex in regexes)
+
+
+def names_paths(matcher: RuleMatcher, flat: str) -> bool:
+    """Whether a text spells out a path that a rule guards, or the folder that it is in."""
+    patterns = (pattern for guarded in matcher.paths for pattern in guarded.patterns.included)
+    return any(_names_path(pattern, flat) for pattern in patterns)
 
 
 def _any_of(regexes: Iterable[str]) -> str:
@@ -96,7 +109,7 @@ def _subcommand_regex(globs: list[str]) -> str:
 def _word_regex(globs: str) -> str:
     regexes = []
     for glob in globs.lower().split("|"):
-        literal = re.escape(longest_literal(glob))
+        literal = literally(longest_literal(glob))
         is_whole = glob.isascii() and glob.isalnum()
         regexes.append(_WHOLE_WORD.format(literal) if is_whole else literal)
     return _any_of(regexes)
@@ -104,14 +117,12 @@ def _word_regex(globs: str) -> str:
 
 def _argument_regex(globs: str) -> str:
     """A tilde or a glob can stand for text that the command does not show."""
-    literals = _any_of(re.escape(longest_literal(glob)) for glob in globs.split("|"))
+    literals = _any_of(literally(longest_literal(glob, _LITERAL_PATH)) for glob in globs.split("|"))
     return _any_of([literals, "~"]) if "/" in globs or has_glob(globs) else literals
 
 
 def _option_regex(option: OptionPattern, tables: list[Options]) -> str:
     """Finds any spelling of an option: in a cluster, abbreviated, or under another name."""
-    if option.value is not None and (value := _argument_regex(option.value)):
-        return value
     regexes: list[str] = []
     for table in tables:
         names = set(map(table.name, option.spellings))
@@ -122,10 +133,10 @@ def _option_regex(option: OptionPattern, tables: list[Options]) -> str:
 
 def _spelling_regex(spelling: str, table: Options, names: set[str]) -> str:
     if not spelling.startswith("--"):
-        return rf"-(?<![a-z0-9-]-)[a-z0-9]*{re.escape(spelling[1:].lower())}"
+        return rf"(?:^|[^a-z0-9-])-[a-z0-9]*{literally(spelling[1:].lower())}"
     prefixes = (spelling[:end] for end in range(len("--x"), len(spelling)))
     shortest = next((prefix for prefix in prefixes if table.name(prefix) in names), spelling)
-    return re.escape(shortest.lower().removeprefix("-" if table.single_dash else ""))
+    return literally(shortest.lower().removeprefix("-" if table.single_dash else ""))
 
 
 def _names_path(pattern: PathPattern, text: str) -> bool:

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from interlock.model.effects import Access, FileEffect
 from interlock.model.text import has_glob
 from interlock.policy.matching import ExemptionMatcher, RuleMatcher
-from interlock.policy.needs import Need, flattened
+from interlock.policy.needs import Need, Needs, flattened, names_paths, need_of
 from interlock.policy.path_patterns import PathPatterns
 from interlock.policy.rules import Exemption, Rule
 from interlock.readers.programs.git.options import SUBCOMMANDS
@@ -38,7 +38,8 @@ class RuleSet:
         self.exceptions = [ExemptionMatcher(exception) for exception in exceptions if not exception.tool]
         self.index = _index(self.matchers)
         """By program, and then by the first word of the subcommand."""
-        self.need = cache(self._need)
+        self.needs = cache(self._needs)
+        self._need = cache(self._need_of)
         self._tables = tables
         self._takes_shortcuts = takes_shortcuts
 
@@ -65,20 +66,20 @@ class RuleSet:
         """Those of `files` that may reach a rule's paths. One test stands for all the rules."""
         if not (files and self._takes_shortcuts):
             return files
-        return [effect for effect in files if self._all_paths[effect.access].are_reached_by(effect, home)]
+        return [effect for effect in files if self.all_paths[effect.access].are_reached_by(effect, home)]
 
     def compile(self) -> None:
         """Do now what the first calls would."""
         for matcher in self.matchers:
-            self.need(matcher).compile()
             matcher.compile()
+        self._all_needs.compile()
         for table in (*self._tables.values(), *SUBCOMMANDS.values()):
             table.name("--help")  # A table is indexed when it is first asked.
-        for patterns in self._all_paths.values():
+        for patterns in self.all_paths.values():
             patterns.compile()
 
     @cached_property
-    def _all_paths(self) -> dict[Access, PathPatterns]:
+    def all_paths(self) -> dict[Access, PathPatterns]:
         guarded = [each for matcher in self.matchers for each in matcher.paths]
         return {
             access: PathPatterns.union(each.patterns for each in guarded if access in each.accesses)
@@ -91,15 +92,21 @@ class RuleSet:
         words = set(_PROGRAM_WORD.findall(flat))
         words |= {word.partition(".")[0] for word in words}
         named = []
-        for matcher in self.matchers:
-            need = self.need(matcher)
-            if words.isdisjoint(matcher.programs) or not need.is_met(flat):
+        for matcher, is_met in zip(self.matchers, self._all_needs.are_met(flat), strict=True):
+            if not is_met or words.isdisjoint(matcher.programs):
                 continue
-            if not matcher.paths or need.names_paths(flat):
+            if not matcher.paths or names_paths(matcher, flat):
                 named.append(matcher.rule)
         return named
 
-    def _need(self, matcher: RuleMatcher) -> Need:
+    @cached_property
+    def _all_needs(self) -> Needs:
+        return Needs(list(map(self._need, self.matchers)))
+
+    def _needs(self, *matchers: RuleMatcher) -> Needs | None:
+        return Needs(list(map(self._need, dict.fromkeys(matchers)))) if matchers else None
+
+    def _need_of(self, matcher: RuleMatcher) -> Need:
         tables = [self.table(program) for program in matcher.programs if program != "git"]
         if "git" in matcher.programs:
             verbs = _first_words(matcher)
@@ -107,7 +114,7 @@ class RuleSet:
                 tables += [*SUBCOMMANDS.values(), _NO_TABLE]
             else:
                 tables += (SUBCOMMANDS.get(verb, _NO_TABLE) for verb in verbs)
-        return Need(matcher, tables)
+        return need_of(matcher, tables)
 
 
 def _index(matchers: list[RuleMatcher]) -> dict[str, dict[str, list[RuleMatcher]]]:

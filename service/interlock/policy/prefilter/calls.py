@@ -7,8 +7,10 @@ from interlock.model.paths import home_of, project_of
 from interlock.model.requests import Command, Dialect, Request, ToolCall
 from interlock.policy.prefilter.place import Place
 from interlock.policy.prefilter.profiles import Profiles
+from interlock.policy.prefilter.texts import passes_text
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.tool_matching import names_tool
+from interlock.readers.invocation import Site
 from interlock.readers.tools import use_of
 
 _PLAIN_DIALECTS = (None, Dialect.BASH, Dialect.ZSH)
@@ -29,16 +31,12 @@ class Prefilter:
     def passes(self, request: Request, sees_disk: bool) -> bool:
         action, place = request.action, self._place(request.cwd, request.project, request.home)
         if isinstance(action, Command):
-            return action.dialect in _PLAIN_DIALECTS and place.passes_text(action.text, sees_disk)
+            return action.dialect in _PLAIN_DIALECTS and passes_text(action.text, place, sees_disk)
         return self._passes_tool_call(action, request, place.profiles, sees_disk)
 
     def compile(self) -> None:
         """Do now what the first calls would."""
-        profiles = self._profiles("")
-        for program in self._rules.index:
-            profiles.of(program)
-        profiles.guarded.any_path.compile()
-        profiles.guarded.read_path.compile()
+        self._profiles("").compile()
 
     def _passes_tool_call(
         self, call: ToolCall, request: Request, profiles: Profiles, sees_disk: bool
@@ -62,7 +60,7 @@ class Prefilter:
         root = project_of(project or cwd)
         home = project_of(home) if home else home_of(root)
         profiles = self._profiles("" if home_of(home) == home else home)
-        return Place(profiles, root, home, project_of(cwd or project))
+        return Place(profiles, Site(root, home), project_of(cwd or project))
 
     def _new_profiles(self, unusual_home: str) -> Profiles:
         return Profiles(self._rules, unusual_home, protects_branches=self._protects_branches)

@@ -6,15 +6,16 @@ from functools import partial
 
 from interlock.model.text import UNKNOWN
 from interlock.policy.needs import flattened
+from interlock.policy.prefilter.plain_text import unquoted
 from interlock.policy.prefilter.profile import Profile
 from interlock.policy.prefilter.python_code import opened_files
 from interlock.policy.prefilter.ruled import Guarded, Ruled
+from interlock.readers.programs.fanout import may_fan_out
 from interlock.readers.programs.inline import LANGUAGES
 from interlock.readers.programs.launching import may_launch
 
-_ONLY_CODE = re.compile(r""" -c (?:'(?P<single>[^']*+)'|"(?!\$)(?P<double>(?:[^"\\]++|\\.)*+)")(?![^ ])""")
+_ONLY_CODE = re.compile(r""" -c ('[^']*+'|"(?!\$)(?:[^"\\]++|\\.)*+")(?![^ ])""")
 _CODE_IS_INPUT = re.compile(r" *\Z| -(?![^ ])")
-_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\([$`"\\])""")
 _AWK_PROGRAM = re.compile(r"""(?: -F ?(?:[^\s'"\\]++|'[^']++'))? '[^-']""")
 
 KnownProfile = Callable[[str], Profile | None]
@@ -35,10 +36,17 @@ class Launcher(Ruled):
 
     meets_no_rule = Ruled.is_harmless
 
+    def prints_alone(self, arguments: str) -> bool:
+        return False
+
     def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         """Whether it may start something that matters, or ask the disk."""
         matters = partial(self._matters, arguments, sees_disk)
-        return bool(fed) or may_launch(self._name, flattened(arguments), sees_disk, matters)
+        return (
+            bool(fed)
+            or UNKNOWN in arguments
+            or may_launch(self.name, flattened(arguments), sees_disk, matters)
+        )
 
     def _matters(self, arguments: str, sees_disk: bool, word: str) -> bool:
         profile = self._known(word)
@@ -47,8 +55,17 @@ class Launcher(Ruled):
         if isinstance(profile, Launcher) or profile.writes_known_text:
             return True
         if word == "git" and arguments.startswith(" git "):
-            arguments = arguments.removeprefix(" git")
-        return not profile.is_harmless(arguments, "", sees_disk)
+            return not profile.is_harmless(arguments.removeprefix(" git"), "", sees_disk)
+        # The empty word keeps the launcher's first argument from being taken for a subcommand.
+        return not profile.is_harmless(f" ''{arguments}", "", sees_disk)
+
+
+class Find(Launcher):
+    def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
+        return may_fan_out(self.name, flattened(arguments))
+
+    def prints_alone(self, arguments: str) -> bool:
+        return " -exec " not in arguments
 
 
 class Awk(Launcher):
@@ -58,12 +75,16 @@ class Awk(Launcher):
         # Its program is an argument, so its input is only data. A `>=` compares, and redirects nothing.
         return LANGUAGES["awk"].may_act(flattened(arguments).replace(">=", ""), sees_disk)
 
+    def prints_alone(self, arguments: str) -> bool:
+        return True
+
 
 class Python(Launcher):
     def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         if code := _ONLY_CODE.match(arguments):
-            text = code["single"] or _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", code["double"] or "")
-            return self._may_matter(text, sees_disk) or " -" in flattened(arguments[code.end() :])
+            return self._may_matter(unquoted(code[1]), sees_disk) or " -" in flattened(
+                arguments[code.end() :]
+            )
         if UNKNOWN in fed or (fed and self._may_matter(fed, sees_disk)):
             return True
         if fed and _CODE_IS_INPUT.match(arguments):

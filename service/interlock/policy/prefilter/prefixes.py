@@ -1,28 +1,24 @@
 """Taking off what only sets the scene for a command: `A=1`, `export A=1`, `timeout 5` or `python -m`."""
 
 import re
-from typing import NamedTuple
 
-from interlock.readers.programs.git.config import COMMAND_VARIABLES
+from msgspec import Struct
+
+from interlock.policy.prefilter.values import steers_the_readers
 from interlock.readers.programs.inline import LANGUAGES, language_of
 from interlock.readers.programs.inline.python import program_for
 from interlock.readers.programs.launching import TASK_RUNNERS
 from interlock.readers.programs.wrappers import PACKAGE_PROGRAMS, WRAPPERS, Wrapper
-from interlock.readers.shell.evaluate.shells import USUAL_VARIABLES
 
 _NEXT_WORD = re.compile(r" +([A-Za-z_][A-Za-z0-9_]*+=|[\w./+][\w./+-]*+(?![^ \t]))")
 """One that is no option and has no quotes. Of an assignment, it is only the start: `NAME=`."""
-_VALUE = re.compile(r"""(?:[\w./:,@%+-]*+|'[\w./:,@%+= -]*+'|"[\w./:,@%+= -]*+")(?![^ \t])""")
+_VALUE = re.compile(r"""(?:[\w./:,@%+\0-]*+|'[\w./:,@%+= -]*+'|"[\w./:,@%+= \0-]*+")(?![^ \t])""")
 _ONLY_ASSIGNMENTS = re.compile(rf"(?: ++[A-Za-z_][A-Za-z0-9_]*+={_VALUE.pattern})++ *")
 _SCRIPT_OR_MODULE = re.compile(r" (?:-m (\w[\w.]*+)|([\w./][\w./-]*\.py))(?![^ \t])")
-_STEER_THE_READERS = frozenset(
-    {*USUAL_VARIABLES, *COMMAND_VARIABLES, "HOME", "PWD", "OLDPWD", "CDPATH", "BASH_ENV", "argv"}
-)
-"""Variables whose assignment changes how later commands are read. So do all that start with `GIT_`."""
 _RENAME_THEIR_COMMAND = ("runpy", "nix run", "hatch run")
 
 
-class Rest(NamedTuple):
+class Rest(Struct):
     """The command that follows a prefix."""
 
     program: str
@@ -35,7 +31,7 @@ def may_be_prefix(program: str) -> bool:
     if program == "export" or program.endswith("="):
         return True
     language = language_of(program)
-    return language is LANGUAGES["python"] if language else program in WRAPPERS
+    return language is LANGUAGES["python"] if language else program in _MAY_PASS_ON
 
 
 def after_prefix(program: str, arguments: str, *, may_read_files: bool) -> Rest | None:
@@ -63,7 +59,7 @@ def _next_command(text: str) -> Rest | None:
 
 def _after_assignment(start: str, text: str) -> Rest | None:
     name, value = start.removesuffix("="), _VALUE.match(text)
-    if not value or name in _STEER_THE_READERS or name.startswith("GIT_"):
+    if not value or steers_the_readers(name):
         return None
     after = text[value.end() :]
     rest = _next_command(after) if after.strip() else Rest("true", "")
@@ -74,8 +70,8 @@ def _after_wrapper(program: str, arguments: str) -> Rest | None:
     name, rest = program, _next_command(arguments)
     while rest and f"{name} {rest.program}" in WRAPPERS:
         name, rest = f"{name} {rest.program}", _next_command(rest.arguments)
-    wrapper = WRAPPERS[name]
-    if WRAPPERS[program].alias_of or name in _RENAME_THEIR_COMMAND or not _only_passes_on(wrapper):
+    wrapper = _PASS_ON.get(name)
+    if wrapper is None:
         return None
     for _ in range(wrapper.skips or 0):
         rest = _next_command(rest.arguments) if rest and not rest.program.endswith("=") else None
@@ -86,8 +82,14 @@ def _after_wrapper(program: str, arguments: str) -> Rest | None:
     return rest
 
 
-def _only_passes_on(wrapper: Wrapper) -> bool:
+def _only_passes_on(name: str, wrapper: Wrapper) -> bool:
     """Whether it runs its operands here, as they stand."""
+    if name in _RENAME_THEIR_COMMAND or WRAPPERS[name.split()[0]].alias_of:
+        return False
     if wrapper.skips is None or wrapper.is_remote or wrapper.starts_container:
         return False
     return not (wrapper.marks or wrapper.joins or wrapper.each or wrapper.program)
+
+
+_PASS_ON = {name: wrapper for name, wrapper in WRAPPERS.items() if _only_passes_on(name, wrapper)}
+_MAY_PASS_ON = {name.split()[0] for name in _PASS_ON}

@@ -4,8 +4,9 @@ from functools import lru_cache
 
 from interlock.model.effects import Access
 from interlock.policy.path_patterns import PathPattern
-from interlock.policy.prefilter.launchers import Awk, Launcher, Python
-from interlock.policy.prefilter.paths import PathWatch
+from interlock.policy.prefilter.blocks import ENDINGS
+from interlock.policy.prefilter.launchers import Awk, Find, Launcher, Python
+from interlock.policy.prefilter.paths import path_watch
 from interlock.policy.prefilter.prefixes import may_be_prefix
 from interlock.policy.prefilter.profile import HARMLESS_FORMS, Profile, TakesText
 from interlock.policy.prefilter.ruled import Git, Guarded, Ruled
@@ -14,6 +15,7 @@ from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.readers.invocation import STANDARD_INPUT
 from interlock.readers.other_shells import OTHER_SHELLS
 from interlock.readers.programs import access
+from interlock.readers.programs.access import conventions
 from interlock.readers.programs.git.reading import is_git
 from interlock.readers.programs.inline import LANGUAGES, language_of
 from interlock.readers.programs.launching import is_launcher
@@ -27,7 +29,7 @@ class Profiles:
     """The profile of each program under one set of rules, made when it is first needed."""
 
     def __init__(self, rules: RuleSet, unusual_home: str, *, protects_branches: bool) -> None:
-        """`unusual_home` is the home folder, if that is not where a `PathWatch` expects one."""
+        """`unusual_home` is the home folder, if that is not where `path_watch` expects one."""
         # The home folder, those above it and any glob in it hold guarded paths, as this pattern's do.
         any_patterns = [PathPattern.parse(f"{unusual_home}/.guarded")] if unusual_home else []
         read_patterns = list(any_patterns)
@@ -36,17 +38,26 @@ class Profiles:
                 any_patterns += paths.patterns.included
                 if Access.READ in paths.accesses:
                     read_patterns += paths.patterns.included
-        self.guarded = Guarded(rules, PathWatch(any_patterns), PathWatch(read_patterns), protects_branches)
+        self.guarded = Guarded(rules, path_watch(any_patterns), path_watch(read_patterns), protects_branches)
         self.rm_of_expendable = Ruled("rm", self.guarded, passed_check="precious-tree")
         """For an `rm` whose paths are known to be expendable."""
         self.of = lru_cache(maxsize=_KEPT_PROFILES)(self._profile)
         self._known = lru_cache(maxsize=_KEPT_PROFILES)(self._known_profile)
 
+    def compile(self) -> None:
+        """Do now what the first calls would."""
+        self.guarded.any_path.compile()
+        self.guarded.read_path.compile()
+        for program in self.guarded.rules.index:
+            profile = self.of(program)
+            if isinstance(profile, Ruled):
+                profile.compile()
+
     def _is_known(self, name: str) -> bool:
         """Whether a rule or a reader has anything to say about a program of this name."""
         if name in self.guarded.rules.index or name in access.WRITERS or name in access.READERS:
             return True
-        return _is_always_read(name) or is_launcher(name)
+        return _is_always_read(name) or is_launcher(name) or name in conventions.REWRITERS
 
     def _known_profile(self, name: str) -> Profile | None:
         if not self._is_known(name):
@@ -62,10 +73,11 @@ class Profiles:
         if program in HARMLESS_FORMS and program not in self.guarded.rules.index:
             return HARMLESS_FORMS[program]
         if program in TAKES_TEXT and not self._is_known(program):
-            return TakesText()
+            return TakesText(program)
         name = program.rpartition("/")[2].lower().removesuffix(".exe")
         profile = self._by_name(name, may_be_script="/" in program)
         profile.is_prefix = may_be_prefix(program)
+        profile.stands_alone = not (profile.is_prefix or profile.writes_known_text)
         return profile
 
     def _by_name(self, name: str, *, may_be_script: bool) -> Profile:
@@ -73,12 +85,14 @@ class Profiles:
             return Profile()
         if not is_launcher(name):
             return Ruled(name, self.guarded, may_be_script=may_be_script)
+        if name == "find":
+            return Find(name, self.guarded, self._known, may_be_script=may_be_script)
         language = language_of(name)
         kind = _LAUNCHER_KINDS.get(language, Launcher) if language else Launcher
         return kind(name, self.guarded, self._known, may_be_script=may_be_script)
 
 
 def _is_always_read(name: str) -> bool:
-    if name in SHELL_WORDS or is_git(name) or name.startswith("mkfs."):
+    if name in SHELL_WORDS or name in ENDINGS or is_git(name) or name.startswith("mkfs."):
         return True
     return name in SHELLS or name in OTHER_SHELLS

@@ -1,19 +1,21 @@
 """The profiles of programs that are harmless unless their arguments could reach one of their rules."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
-from interlock.model.text import has_glob
-from interlock.policy.needs import Need, flattened
-from interlock.policy.prefilter.paths import PathWatch
+from interlock.model.regex_set import RegexSet
+from interlock.model.text import UNKNOWN, has_glob
+from interlock.policy.needs import flattened
 from interlock.policy.prefilter.plain_text import with_words_joined
 from interlock.policy.prefilter.profile import ONLY_PIPED, Profile
 from interlock.policy.rule_set import ANY_SUBCOMMAND, RuleSet
 from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.readers.programs import access
-from interlock.readers.programs.git import reading as git
+from interlock.readers.programs.access import conventions
 from interlock.readers.programs.git.options import BUILTINS, MAY_LOSE_WORK, SUBCOMMANDS
-from interlock.readers.programs.git.outputs import may_write_output
+from interlock.readers.programs.git.outputs import OUTPUT_OPTION, WRITING_SUBCOMMANDS
+from interlock.readers.programs.git.reading import LAUNCHING_OPTIONS, LAUNCHING_SUBCOMMANDS
 from interlock.readers.programs.launching import is_launcher
 from interlock.readers.programs.outputs import WRITES_FILES
 
@@ -26,8 +28,12 @@ _QUOTED_FIRST_OPERAND = re.compile(
     r"""(?: -[acilnorsvwEFHPR]++)* (?:'[^']*+'|"(?!\$)(?:[^"\\]++|\\.)*+")(?![^ ])"""
 )
 _OPTION_WITH_EXPRESSION = re.compile(r"\s-(?:[a-z0-9]*[ef]|-(?:e|f|reg))")
+_SUBCOMMAND = re.compile(r" +([a-z][a-z0-9:._-]*+)(?![^ \t])")
+_WRITES_OR_LAUNCHES = re.compile(f"{OUTPUT_OPTION}|{LAUNCHING_OPTIONS}").search
+_ASKS_FOR_REPOSITORY = re.compile(r'-C "?\.\.|show-(?:toplevel|cdup)').search
+"""The reader asks the disk where these lead."""
 _PUSHES = ("push", "send-pack")
-_GIT_VERB = re.compile(r"""(?: -C (?:[\w./~-]+|"[\w./ -]+")| --no-pager)* ([a-z-]+)(?![^ \t])""")
+_GIT_VERB = re.compile(r"""(?: -C (?:[\w./~\0-]+|"[\w./ \0-]+")| --no-pager)* ([a-z-]+)(?![^ \t])""")
 _ONLY_SHOWS = re.compile(
     r"""
     (?: (?: branch | tag ) (?: [ ]-[alrv]++ | [ ]--(?: all | list | show-current ) )*+
@@ -46,8 +52,8 @@ class Guarded(NamedTuple):
     """All that a policy guards."""
 
     rules: RuleSet
-    any_path: PathWatch
-    read_path: PathWatch
+    any_path: RegexSet
+    read_path: RegexSet
     """Only the paths that may not be read."""
     protects_branches: bool
 
@@ -59,22 +65,31 @@ class Ruled(Profile):
         """`passed_check` names a check that is known to find nothing."""
         rules = guarded.rules
         self.writes_known_text = name in WRITES_FILES
-        self._name = name
+        self.name = name
         self._guarded = guarded
         self._may_be_script = may_be_script
         self._may_wrap_git = not (name in rules.index or name in TAKES_TEXT or is_launcher(name))
         self._writes = name in access.WRITERS
         self._touches_files = self._writes or name in access.READERS
-        needs = {
+        by_word = {
             word: [
-                rules.need(matcher)
-                for matcher in matchers
-                if not (matcher.paths or matcher.rule.check == passed_check)
+                each
+                for each in matchers
+                if not (each.paths or (passed_check and each.rule.check == passed_check))
             ]
             for word, matchers in rules.index.get(name, {}).items()
         }
-        self._general_needs = needs.pop(ANY_SUBCOMMAND, [])
-        self._needs_by_subcommand = needs
+        general = by_word.pop(ANY_SUBCOMMAND, [])
+        self._general_needs = rules.needs(*general)
+        self._needs_by_subcommand = {word: rules.needs(*general, *own) for word, own in by_word.items()}
+        self._all_needs = rules.needs(*general, *chain.from_iterable(by_word.values()))
+
+    def compile(self) -> None:
+        """Do now what the first tests would."""
+        for needs in filter(
+            None, (self._general_needs, self._all_needs, *self._needs_by_subcommand.values())
+        ):
+            needs.compile()
 
     def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         if self._may_be_script and (sees_disk or fed not in ("", ONLY_PIPED)):
@@ -82,30 +97,37 @@ class Ruled(Profile):
         flat = flattened(arguments)
         if self._may_wrap_git and "git" in flat and "git" in flat.split():
             return False
+        if sees_disk and conventions.may_write(self.name, flat):
+            return False
         if self._touches_files and self._may_reach_file(arguments, flat, sees_disk):
             return False
-        if self._general_needs and _meets_any(self._general_needs, flat, fed):
-            return False
-        if self._needs_by_subcommand:
-            for word in self._needs_by_subcommand.keys() & flat.split():
-                if _meets_any(self._needs_by_subcommand[word], flat, fed):
-                    return False
+        needs = self._all_needs
+        if self._needs_by_subcommand and (subcommand := _SUBCOMMAND.match(arguments)):
+            needs = self._needs_by_subcommand.get(subcommand[1], self._general_needs)
+        return not (needs and needs.is_any_met(flat, bool(fed)))
+
+    def prints_alone(self, arguments: str) -> bool:
         return True
 
     def _may_reach_file(self, arguments: str, flat: str, sees_disk: bool) -> bool:
-        name, paths = self._name, self._guarded.read_path
+        name, paths = self.name, self._guarded.read_path
         if self._writes and access.may_change(name, flat):
             if name not in _CHANGES_ONLY_NAMED or (sees_disk and name in access.DESTROYERS):
                 return True
             if name in _JOIN_PATHS and has_glob(flat):
                 return True
             paths = self._guarded.any_path
-        if not paths.may_be_named_in(flat):
+        if not paths.found_in(flat):
             return False
         # This second test is slower, and is not misled by a quoted pattern such as `'.a // .b'`.
-        if name in _TAKE_AN_EXPRESSION:
+        if name in _TAKE_AN_EXPRESSION and not _may_write_by_script(name, flat):
             arguments = _without_expression(arguments)
-        return "<<" in arguments or paths.may_be_named_in(flattened(with_words_joined(arguments)))
+        return "<<" in arguments or bool(paths.found_in(flattened(with_words_joined(arguments))))
+
+
+def _may_write_by_script(program: str, flat: str) -> bool:
+    """Such as `sed 'w FILE'`. Its options can only be left out by taking their dashes away."""
+    return access.may_change(program, flat.replace("-", " "))
 
 
 def _without_expression(arguments: str) -> str:
@@ -121,30 +143,25 @@ class Git(Ruled):
     """Git with a built-in subcommand, and no global option that could change what that does."""
 
     def __init__(self, guarded: Guarded) -> None:
-        super().__init__("git", guarded)
-        self._needs_by_verb = {
-            verb: self._general_needs + self._needs_by_subcommand.get(verb, []) for verb in BUILTINS
-        }
+        # That check finds nothing in a built-in subcommand whose words are all known.
+        super().__init__("git", guarded, passed_check="unknown-verb")
 
     def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         found = _GIT_VERB.match(arguments)
-        if not found or (verb := found[1]) not in BUILTINS:
+        if not found or (verb := found[1]) not in BUILTINS or verb in WRITING_SUBCOMMANDS:
             return False
         flat = flattened(arguments[found.start(1) :])
-        if may_write_output(verb, flat):
+        if verb in SUBCOMMANDS and UNKNOWN in flat:
             return False
-        may_lose_work = verb in MAY_LOSE_WORK or (verb == "commit" and "--am" in flat)
-        may_do_more = git.may_launch(verb, flat) or (sees_disk and may_lose_work)
+        may_lose_work = sees_disk and (verb in MAY_LOSE_WORK or (verb == "commit" and "--am" in flat))
+        may_do_more = may_lose_work or verb in LAUNCHING_SUBCOMMANDS
         if may_do_more and not _ONLY_SHOWS.fullmatch(arguments, found.start(1)):
             return False
         if verb in _PUSHES and (sees_disk or self._guarded.protects_branches):
             return False
-        return not _meets_any(self._needs_by_verb[verb], flat, fed if verb in SUBCOMMANDS else "")
-
-
-def _meets_any(needs: list[Need], flat: str, fed: str) -> bool:
-    has_input = bool(fed)
-    for need in needs:  # noqa: SIM110 - `any` takes twice as long, and this runs for most commands
-        if need.is_met(flat, has_input):
-            return True
-    return False
+        if sees_disk and _ASKS_FOR_REPOSITORY(arguments):
+            return False
+        if "--" in flat and _WRITES_OR_LAUNCHES(flat):
+            return False
+        needs = self._needs_by_subcommand.get(verb, self._general_needs)
+        return not (needs and needs.is_any_met(flat, bool(fed)))

@@ -1,0 +1,230 @@
+"""Going through plain commands in order, with their blocks, variables and pipes."""
+
+import re
+from functools import partial
+
+from interlock.model.text import UNKNOWN, is_unknown
+from interlock.policy.prefilter.blocks import ENDINGS, SUBSTITUTION, Blocks
+from interlock.policy.prefilter.doubt import DoubtError
+from interlock.policy.prefilter.expansions import values_of_parameter
+from interlock.policy.prefilter.fanouts import EachItem, run_by_find, run_by_xargs
+from interlock.policy.prefilter.place import Place
+from interlock.policy.prefilter.plain_text import (
+    NAME,
+    Groups,
+    PlainCommand,
+    expansions_in,
+    plain_commands,
+    words_of,
+)
+from interlock.policy.prefilter.printing import Printer, Stage
+from interlock.policy.prefilter.runs import Runs
+from interlock.policy.prefilter.values import Values, Variables, only_unknown, unbounded
+
+_FOR = re.compile(rf" ({NAME}) in(?= )")
+_READ = re.compile(rf"(?:[:,]?+ read)? (?:-r )?({NAME}(?: {NAME})*+) *")
+_ONLY_REDIRECTS = re.compile(r"(?: [12]?>&[12]| (?:[12&]?>>?|<) ?[\w./-]++)*+ *")
+_ONE_WORD = re.compile(r"""(?:[^ \t'"\\]++|'[^']*+'|"(?:[^"\\]++|\\.)*+")*+[ \t]*""")
+_SETTING_NAME = re.compile(rf" ({NAME})=")
+_MOST_EXPANSIONS = 48
+_MOST_TURNS = 1_000
+"""With no more than these, the reader would stay far within its own limits."""
+WALKED_PROGRAMS = frozenset({"for", "read", "IFS=", "xargs", "find"})
+"""Those that a walk knows more about than their profiles do."""
+_UNSEEN = Stage("", unbounded, None)
+
+
+class Walk:
+    """It raises `DoubtError` at the first thing that may not be harmless."""
+
+    def __init__(self, place: Place, sees_disk: bool) -> None:
+        self._place = place
+        self._sees_disk = sees_disk
+        self._runs = Runs(place, sees_disk)
+        self._blocks = Blocks()
+        self._variables = Variables(place.site.home)
+        self._printer = Printer(place.site, self._runs.folders, sees_disk)
+        self._expansions = 0
+        self._turns = 1
+
+    def through(self, commands: list[Groups]) -> Stage:
+        """Returns what prints the output of them all."""
+        blocks, depth = self._blocks, len(self._blocks)
+        stage, is_one_pipeline = _UNSEEN, True
+        for groups in commands:
+            command = PlainCommand(*groups)
+            source = stage if command.joiner == "|" else blocks.source
+            if command.keywords:
+                blocks.enter(command.keywords, command.joiner, source)
+                source = blocks.source if command.keywords.strip("! ") else source
+            if blocks.innermost == "for":
+                raise DoubtError
+            stage = self._follow(command, source)
+            is_one_pipeline = is_one_pipeline and command.joiner in ("", "|")
+            if len(blocks) < depth:
+                raise DoubtError
+        if len(blocks) > depth or not commands:
+            raise DoubtError
+        return stage if is_one_pipeline else _UNSEEN
+
+    def _follow(self, command: PlainCommand, source: Stage | None) -> Stage:
+        program = command.program
+        if command.rest:
+            raise DoubtError
+        if program in ENDINGS:
+            self._end_block(command)
+        elif program == "for":
+            self._start_for(command, source)
+        elif program in ("read", "IFS="):
+            self._read(command, source)
+        elif not (program.endswith("=") and self._only_assigns(command, source)):
+            return self._run(command, source)
+        return _UNSEEN
+
+    def _run(self, command: PlainCommand, source: Stage | None) -> Stage:
+        runs, profile = self._runs, self._place.profiles.of(command.program)
+        arguments = (
+            self._expanded(command, source)[0] if command.expands else partial(list, [command.arguments])
+        )
+        before = runs.written, runs.exported, len(runs.folders)
+        has_redirects = command.writes or command.reads or command.heredoc
+        if has_redirects or not profile.ignores_values:
+            fed = runs.fed(command, is_piped=source is not None)
+            for variant in arguments():
+                self._test(command, variant, fed, source)
+                if has_redirects:
+                    runs.test_redirects(command, variant, fed)
+        if self._blocks:
+            self._refuse_changes_in_loop(*before)
+        if has_redirects or runs.written or not profile.prints_alone(command.arguments):
+            return _UNSEEN
+        return Stage(profile.name, partial(self._with_home, arguments), source)
+
+    def _test(self, command: PlainCommand, arguments: str, fed: str, source: Stage | None) -> None:
+        program, runs = command.program, self._runs
+        if program == "xargs" and source and not (command.reads or command.heredoc):
+            runs.test_own_rules(program, arguments, fed)
+            self._test_each(run_by_xargs(arguments), self._printer.lines(source))
+        elif program == "find" and " -exec " in arguments:
+            runs.test_own_rules(program, arguments, fed)
+            search, each = run_by_find(self._place.with_home(arguments))
+            self._test_each(each, self._printer.lines(Stage(program, partial(list, [search]), None)))
+        elif settings := runs.test(program, arguments, fed):
+            self._set(settings, is_exported="export" in program + arguments)
+
+    def _test_each(self, each: EachItem, items: list[str]) -> None:
+        runs = self._runs
+        for arguments in each.variants(items):
+            if runs.test(each.program, arguments, runs.written):
+                raise DoubtError
+
+    def _set(self, settings: str, *, is_exported: bool) -> None:
+        for name in _SETTING_NAME.findall(settings):
+            self._assign(name, unbounded)
+        if is_exported:
+            self._runs.exported += settings
+
+    def _refuse_changes_in_loop(self, written: str, exported: str, folder_count: int) -> None:
+        """The commands before this one have been tested without them."""
+        runs, blocks = self._runs, self._blocks
+        if runs.written != written and blocks.is_in_loop:
+            raise DoubtError
+        if (runs.exported != exported or len(runs.folders) != folder_count) and blocks.outlasts_a_turn:
+            raise DoubtError
+
+    def _end_block(self, command: PlainCommand) -> None:
+        if command.keywords or command.heredoc or not _ONLY_REDIRECTS.fullmatch(command.arguments):
+            raise DoubtError
+        if command.reads and (self._sees_disk or self._runs.written):
+            raise DoubtError
+        self._blocks.go_on(command.program, command.joiner)
+        if command.writes and self._blocks.is_in_loop:
+            raise DoubtError
+        self._runs.test_redirects(command, command.arguments, "")
+
+    def _start_for(self, command: PlainCommand, source: Stage | None) -> None:
+        found = _FOR.match(command.arguments)
+        self._turns *= command.arguments.count(" ")
+        if (
+            not found
+            or ">" in command.arguments
+            or command.reads
+            or command.heredoc
+            or self._turns > _MOST_TURNS
+        ):
+            raise DoubtError
+        arguments, _ = self._expanded(command, source)
+        self._assign(found[1], partial(self._words, arguments, len(words_of(found[0]))))
+        self._blocks.open("for", source)
+
+    def _read(self, command: PlainCommand, source: Stage | None) -> None:
+        found = _READ.fullmatch(command.arguments)
+        if not found or command.heredoc or (" read " in command.arguments) != (command.program == "IFS="):
+            raise DoubtError
+        names = found[1].split()
+        lines = partial(self._printer.lines, source) if source else only_unknown
+        for name in names:
+            self._assign(name, lines if len(names) == 1 else partial(_fields, lines))
+
+    def _only_assigns(self, command: PlainCommand, source: Stage | None) -> bool:
+        """Follow a command that is one assignment. One that goes on with a program is left as it is."""
+        if not command.expands and not _ONE_WORD.fullmatch(command.arguments):
+            return False
+        arguments, outline = self._expanded(command, source)
+        if not _ONE_WORD.fullmatch(outline):
+            return False
+        if command.heredoc or f" {command.program}" in self._runs.exported:
+            raise DoubtError
+        self._assign(command.program.removesuffix("="), partial(self._assigned, arguments))
+        return True
+
+    def _assign(self, name: str, values: Values) -> None:
+        self._variables.assign(name, values, is_in_loop=self._blocks.is_in_loop)
+
+    def _expanded(self, command: PlainCommand, source: Stage | None) -> tuple[Values, str]:
+        """The texts that a command's arguments may expand to, and the one in which nothing is known."""
+        text = command.arguments
+        if command.message_tag:
+            raise DoubtError
+        literals, expansions, start = [], [], 0
+        for found in expansions_in(text):
+            literals.append(text[start : found.start()])
+            expansions.append(self._values_of(found, source))
+            start = found.end()
+        literals.append(text[start:])
+        return partial(self._variables.variants, literals, expansions), UNKNOWN.join(literals)
+
+    def _values_of(self, expansion: re.Match[str], source: Stage | None) -> Values:
+        self._expansions += 1
+        if self._expansions > _MOST_EXPANSIONS:
+            raise DoubtError
+        text = expansion[0]
+        if text.startswith("$(") and not text.startswith("$(("):
+            return self._substitute(text[len("$(") : -len(")")], source)
+        return values_of_parameter(
+            expansion, partial(self._variables.use, is_in_loop=self._blocks.is_in_loop)
+        )
+
+    def _substitute(self, text: str, source: Stage | None) -> Values:
+        self._blocks.open(SUBSTITUTION, source)
+        values = partial(self._printer.texts, self.through(plain_commands(text)))
+        self._blocks.go_on(")", "")
+        if self._sees_disk:  # The reader may ask the disk what is printed, whether or not that matters.
+            values()
+        return values
+
+    def _with_home(self, arguments: Values) -> list[str]:
+        return list(map(self._place.with_home, arguments()))
+
+    def _words(self, arguments: Values, start: int) -> list[str]:
+        return [word for variant in self._with_home(arguments) for word in words_of(variant)[start:]]
+
+    def _assigned(self, arguments: Values) -> list[str]:
+        return ["".join(words_of(self._place.with_home(f" {variant}"))) for variant in arguments()]
+
+
+def _fields(lines: Values) -> list[str]:
+    """What one of several names gets from `read`."""
+    if not all(map(is_unknown, lines())):
+        raise DoubtError
+    return [UNKNOWN, ""]
