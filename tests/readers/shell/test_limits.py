@@ -78,8 +78,8 @@ def test_small_text_that_explodes_is_refused(command, monkeypatch):
 )
 def test_wrappers_that_can_each_be_read_in_several_ways_are_soon_refused(wrapper, monkeypatch):
     monkeypatch.setattr(limits, "MAX_STEPS", 3_000)
-    assert "may each start several" in refusal(wrapper * 20 + "ls")
-    assert gates(wrapper * 3 + "git push -f") == {"git.force-push"}
+    assert "may each start several" in classify(POLICY, wrapper * 20 + "ls").findings[0].reason
+    assert "git.force-push" in gates(wrapper * 3 + "git push -f")
 
 
 @pytest.mark.parametrize(

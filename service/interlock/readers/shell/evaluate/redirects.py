@@ -35,9 +35,8 @@ def redirected(redirects: list[Redirect], argv: list[Arg], action: Action, conte
         if redirect.operator.startswith("<"):
             inner = _with_input(redirect, target, access, inner)
         elif redirect.descriptor in ("", "1"):
-            sinks.append(
-                _Sink(target, access.local_path(target) if access else "", ">>" in redirect.operator)
-            )
+            path = access.local_path(target) if access else ""
+            sinks.append(_Sink(target, path, ">>" in redirect.operator))
 
     outcome = action(replace(inner, output_is_used=True, downstream="") if sinks else inner)
     printed = _write(sinks, outcome.printed, context) if sinks else outcome.printed
