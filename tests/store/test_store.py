@@ -3,9 +3,11 @@
 import asyncio
 from contextlib import aclosing
 from datetime import date
+from types import NoneType
 
 import msgspec
 import pytest
+from sqlalchemy.exc import IntegrityError
 
 from interlock.app import lifecycle
 from interlock.app.credentials import ANONYMOUS, Principal, Role
@@ -20,7 +22,7 @@ from interlock.model.gates import Tier
 from interlock.model.prompts import AckOption, PromptState
 from interlock.policy.loader import load_policy
 from interlock.present.questions import ack_question
-from interlock.store import chain, decisions, run_ids
+from interlock.store import chain, decisions, run_ids, tables
 from interlock.store.store import Store
 from tests.support.calls import sql
 
@@ -60,6 +62,25 @@ async def test_commits_are_synchronous(store):
     query = "PRAGMA synchronous" if is_sqlite else "SHOW synchronous_commit"
     setting = await store.write(lambda tx: tx.connection.exec_driver_sql(query).scalar())
     assert setting == (2 if is_sqlite else "on")
+
+
+async def test_a_transaction_reads_what_it_has_written(store):
+    def work(tx):
+        tx.insert(tables.run_ids, [("a", "first")])
+        tx.update(tables.run_ids, "a", {"claimant": "second"})
+        return run_ids.claim(tx, "a", "third")
+
+    assert await store.write(work) == "second"
+
+
+async def test_a_write_that_the_database_refuses_fails_only_its_own_call(store):
+    def add(tx, name):
+        tx.insert(tables.run_ids, [(name, "me")])
+
+    results = await asyncio.gather(*(store.write(add, name) for name in "aab"), return_exceptions=True)
+
+    assert [type(result) for result in results] == [NoneType, IntegrityError, NoneType]
+    assert sql(store.url, "SELECT id FROM run_ids ORDER BY id") == [("a",), ("b",)]
 
 
 @pytest.mark.parametrize("error", [InterlockError(Reason.NOT_FOUND, "no"), ZeroDivisionError()])

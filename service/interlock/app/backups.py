@@ -135,7 +135,7 @@ def _writing(database: Database) -> Iterator[Transaction]:
     with database.transaction() as connection:
         tx = Transaction(database, connection)
         yield tx
-        tx.finish()
+        tx.flush()
 
 
 def _end_grants(tx: Transaction) -> int:

@@ -5,21 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from sqlalchemy import text
 
 from interlock.model.decisions import SAME_DECISION, Decision, base_gate
 from interlock.store.chain import HASH_VERSION, entry_hash
 from interlock.store.rows import DECISION_FIELDS, PERIOD_SECONDS
-from interlock.store.tables import decisions
+from interlock.store.tables import decisions, tallies
 from interlock.store.transaction import Transaction
 
 COLUMNS = [decisions.c[name] for name in DECISION_FIELDS]
-_ADD_TO_TALLY = text(
-    "INSERT INTO tallies (period, gate, tier, kind, entries, decisions, first_position, last_position)"
-    " VALUES (:period, :gate, :tier, :kind, :entries, :decisions, :first, :last)"
-    " ON CONFLICT (period, gate, tier, kind) DO UPDATE SET entries = tallies.entries + excluded.entries,"
-    " decisions = tallies.decisions + excluded.decisions, last_position = excluded.last_position"
-)
 
 
 @dataclass(slots=True)
@@ -56,11 +49,11 @@ def _content(entry: Decision) -> dict[str, Any]:
 
 
 def _tally(tx: Transaction, entries: list[Decision]) -> None:
-    tallies: dict[tuple[str, str, str], _Tally] = {}
+    by_key: dict[tuple[str, str, str], _Tally] = {}
     previous = None
     for entry in entries:
         key = (base_gate(entry.gate), entry.tier or "", entry.kind)
-        tally = tallies.get(key) or tallies.setdefault(key, _Tally(entry.position))
+        tally = by_key.get(key) or by_key.setdefault(key, _Tally(entry.position))
         tally.last = entry.position
         tally.entries += 1
         decision = [getattr(entry, name) for name in SAME_DECISION]
@@ -68,8 +61,8 @@ def _tally(tx: Transaction, entries: list[Decision]) -> None:
             tally.decisions += 1
         previous = decision
     period = int(tx.now // PERIOD_SECONDS)
+    # INVARIANT: the table's columns are in the order of these values.
     rows = [
-        {"period": period, "gate": gate, "tier": tier, "kind": kind, **msgspec.to_builtins(tally)}
-        for (gate, tier, kind), tally in tallies.items()
+        (period, *key, each.entries, each.decisions, each.first, each.last) for key, each in by_key.items()
     ]
-    tx.write(_ADD_TO_TALLY, rows)
+    tx.insert(tallies, rows, or_update=("last_position",), or_add=("entries", "decisions"))

@@ -46,9 +46,9 @@ def use(tx: Transaction, grant: Grant) -> Grant:
     """Count a use, which ends a grant that was for one."""
     used = msgspec.structs.replace(grant, uses=grant.uses + 1)
     if grant.scope is not Scope.ONCE:
-        tx.write(_CHANGE, {"at": grant.position, "uses": used.uses})
+        tx.update(grants, grant.position, {"uses": used.uses})
         return used
-    tx.write(_CHANGE, {"at": grant.position, "uses": used.uses, "state": GrantState.USED, "ended_at": tx.now})
+    tx.update(grants, grant.position, {"uses": used.uses, "state": GrantState.USED, "ended_at": tx.now})
     return msgspec.structs.replace(used, state=GrantState.USED)
 
 

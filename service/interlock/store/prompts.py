@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Executable, bindparam, delete, exists, func, insert, select, text, update
+from sqlalchemy import Connection, Executable, bindparam, delete, exists, func, insert, select, text
 
 from interlock.model.prompts import Prompt, PromptState
 from interlock.store import grants as stored_grants
@@ -46,7 +46,6 @@ _PENDING_IDS = select(_column.id).where(_IS_PENDING).order_by(_column.created_at
 _COUNT_PENDING = select(func.count()).where(_IN_SESSION, _IS_PENDING)
 NEXT_DEADLINE = select(func.min(_column.deadline)).where(_IS_PENDING).scalar_subquery()
 _ADD = insert(prompts)
-_CHANGE = update(prompts).where(_column.id == bindparam("prompt"))
 
 
 def get(connection: Connection, prompt_id: str) -> Prompt | None:
@@ -126,7 +125,7 @@ def change(tx: Transaction, prompt: Prompt, **values: Any) -> Prompt:
     """Change a prompt, and tell those who watch it."""
     tx.head.prompt_version += 1
     values["version"] = tx.head.prompt_version
-    tx.write(_CHANGE, {"prompt": prompt.id, **_encoded(values)})
+    tx.update(prompts, prompt.id, _encoded(values))
     prompt = msgspec.structs.replace(prompt, **values)
     tx.changed_prompts.append(prompt)
     return prompt

@@ -1,7 +1,7 @@
 """Receipts: what each request id or tool call id led to, so that repeating it is safe."""
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, exists, select, text
+from sqlalchemy import Connection, bindparam, delete, exists, select
 
 from interlock.store.tables import calls, prompts
 from interlock.store.transaction import Transaction
@@ -11,12 +11,6 @@ REPLAY_SECONDS = 60
 _PRUNED_AT_ONCE = 200
 
 _BY_KEY = select(calls).where(calls.c.key == bindparam("key"))
-_SAVE = text(
-    "INSERT INTO calls (key, fingerprint, subject_id, recorded_at, allowed_at)"
-    " VALUES (:key, :fingerprint, :subject_id, :recorded_at, :allowed_at) ON CONFLICT (key) DO UPDATE"
-    " SET subject_id = excluded.subject_id, recorded_at = excluded.recorded_at,"
-    " allowed_at = excluded.allowed_at"
-)
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -39,7 +33,8 @@ def get(connection: Connection, key: str) -> Receipt | None:
 def save(tx: Transaction, receipt: Receipt) -> None:
     """A call with no key cannot be repeated, and its receipt is not kept."""
     if receipt.key:
-        tx.write(_SAVE, {**msgspec.structs.asdict(receipt), "recorded_at": tx.now})
+        row = (receipt.key, receipt.fingerprint, receipt.subject_id, tx.now, receipt.allowed_at)
+        tx.insert(calls, [row], or_update=("subject_id", "recorded_at", "allowed_at"))
 
 
 def prune(tx: Transaction, before: float) -> bool:

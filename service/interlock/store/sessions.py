@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 import msgspec
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, select
 
 from interlock.model.sessions import Session
 from interlock.store.rows import sessions_in
@@ -12,7 +12,6 @@ from interlock.store.transaction import Transaction
 
 _column = sessions.c
 _BY_IDS = select(sessions).where(_column.id.in_(bindparam("ids", expanding=True)))
-_CHANGE = update(sessions).where(_column.id == bindparam("session"))
 _CHANGED_BY_ACTIVITY = ("departure_bytes", "agent", "project", "branch", "last_active_at")
 
 
@@ -32,4 +31,4 @@ def save(tx: Transaction, changed: Iterable[Session]) -> None:
 
 def change(tx: Transaction, session_id: str, values: Mapping[str, object]) -> None:
     if values:
-        tx.write(_CHANGE, {"session": session_id, **values})
+        tx.update(sessions, session_id, values)

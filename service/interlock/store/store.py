@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -170,7 +171,6 @@ class Store:
                     tx = Transaction(self.database, connection)
                     for step in steps:
                         _run(tx, step)
-                    tx.finish()
                 return tx.changed_prompts
             except _SpoiledError as spoiled:
                 steps = [step for step in steps if step is not spoiled.step]
@@ -215,14 +215,15 @@ def _settle(future: asyncio.Future[Any], result: object) -> None:
 
 
 def _run(tx: Transaction, step: _Step) -> None:
-    writes = tx.writes
+    writes, head = tx.writes, copy(tx.head)
     try:
         step.results = step.work(tx, step.items)
+        tx.flush()  # Now, so that a write which fails is blamed on its own step.
     except Exception as error:
         if _is_outage(error):
             raise
         step.results = [error] * len(step.items)
-        if tx.writes != writes or not isinstance(error, InterlockError):
+        if tx.writes != writes or tx.head != head or not isinstance(error, InterlockError):
             raise _SpoiledError(step) from None
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Executable, Table, select
 
 from interlock.model.prompts import Prompt
 from interlock.store.engines import Database
+from interlock.store.engines.database import Change, OnConflict, Rows
 from interlock.store.rows import clock
 from interlock.store.tables import head
 
@@ -30,17 +31,28 @@ class Head(msgspec.Struct):
 
 
 class Transaction:
-    """Holds the write lock. Read through `connection`; write through the methods."""
+    """Holds the write lock. Read through `connection`; write through the methods.
+
+    Inserts and updates are held back, so that the engine can make several at once.
+    """
 
     def __init__(self, database: Database, connection: Connection) -> None:
         self._database = database
-        self.connection = connection
-        self._before = Head(*connection.execute(_LOCK_HEAD).one()[1:])
-        self.head = msgspec.structs.replace(self._before)
+        self._connection = connection
+        self._held_back: dict[Table, Change] = {}
+        self._head_key, *counters = connection.execute(_LOCK_HEAD).one()
+        self._stored_head = Head(*counters)
+        self.head = Head(*counters)
         self.now = clock()
         self.writes = 0
         self.changed_prompts: list[Prompt] = []
         """Those that have appeared, changed or ended, in the order of their versions."""
+
+    @property
+    def connection(self) -> Connection:
+        """It sees all that has been written so far. Do not keep it across a write."""
+        self._apply_held_back()
+        return self._connection
 
     def write(
         self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
@@ -50,14 +62,32 @@ class Transaction:
         return self.connection.execute(statement, values).rowcount
 
     def insert(
-        self, table: Table, rows: Sequence[tuple[object, ...]], or_update: tuple[str, ...] = ()
+        self, table: Table, rows: Rows, or_update: tuple[str, ...] = (), or_add: tuple[str, ...] = ()
     ) -> None:
-        """Insert whole rows in bulk. Where a row's key is taken, set only the columns `or_update`."""
+        """Insert whole rows. Where a key is taken, only set the columns `or_update` and add to `or_add`."""
         if rows:
-            self.writes += 1
-            self._database.insert(self.connection, table, rows, or_update)
+            self._hold_back(table, self._database.insertion(table, rows, OnConflict(or_update, or_add)))
 
-    def finish(self) -> None:
-        if self.head != self._before:
-            values = msgspec.structs.astuple(self.head)
-            self._database.update(self.connection, head, values, announces=bool(self.changed_prompts))
+    def update(self, table: Table, key: object, values: Mapping[str, object]) -> None:
+        """Set some columns of the row with this key."""
+        self._hold_back(table, self._database.update(table, key, values))
+
+    def flush(self) -> None:
+        """Store the head and all that is held back. Call this before the commit."""
+        if self.head != self._stored_head:
+            self.update(head, self._head_key, msgspec.structs.asdict(self.head))
+            self._stored_head = msgspec.structs.replace(self.head)
+        self._apply_held_back()
+
+    def _hold_back(self, table: Table, change: Change) -> None:
+        # INVARIANT: changes that are made at once do not see each other, so no two are to one table.
+        if table in self._held_back:
+            self._apply_held_back()
+        self._held_back[table] = change
+        self.writes += 1
+
+    def _apply_held_back(self) -> None:
+        if self._held_back:
+            changes, self._held_back = self._held_back, {}
+            announces = head in changes and bool(self.changed_prompts)
+            self._database.apply(self._connection, changes.values(), announces)

@@ -1,15 +1,29 @@
 """What the store needs of a database engine."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event
 
 Row = tuple[object, ...]
 Rows = Sequence[Row]
+
+
+class Change(NamedTuple):
+    """A statement that writes to one table, in the driver's own terms, which spares SQLAlchemy's work."""
+
+    sql: str
+    values: Any
+
+
+class OnConflict(NamedTuple):
+    """What an insert does to a row whose key is taken. With no columns, it fails."""
+
+    replace: tuple[str, ...] = ()
+    add: tuple[str, ...] = ()
 
 
 class DatabaseError(Exception):
@@ -49,16 +63,20 @@ class Database:
             finally:
                 connection.exec_driver_sql("ROLLBACK")
 
-    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: tuple[str, ...]) -> None:
-        """Insert rows the quickest way that the engine has, with none of SQLAlchemy's work on each value."""
+    def insertion(self, table: Table, rows: Rows, on_conflict: OnConflict) -> Change:
+        """Inserts whole rows the quickest way that the engine has."""
+        raise NotImplementedError
+
+    def update(self, table: Table, key: object, values: Mapping[str, object]) -> Change:
+        """Sets some columns of the row with this key."""
+        raise NotImplementedError
+
+    def apply(self, connection: Connection, changes: Collection[Change], announces: bool) -> None:
+        """Make changes, each to another table. If it `announces`, other processes hear of the commit."""
         raise NotImplementedError
 
     def lock_schema(self, connection: Connection) -> None:
         """Keep other processes from migrating until this transaction ends."""
-
-    def update(self, connection: Connection, table: Table, values: Row, announces: bool) -> None:
-        """Set all but the key in a table's one row. If it `announces`, others hear of the commit."""
-        raise NotImplementedError
 
     async def listen(self, heard: Callable[[], None]) -> None:
         """Call `heard` at others' announcements, until cancelled. Polling makes up for any missed."""
@@ -77,15 +95,18 @@ class Database:
 
 
 @cache
-def insert_sql(table: Table, source: str, or_update: tuple[str, ...]) -> str:
+def insert_sql(table: Table, source: str, on_conflict: OnConflict) -> str:
     names = ", ".join(f'"{column.name}"' for column in table.columns)
     key = ", ".join(column.name for column in table.primary_key)
-    updates = ", ".join(f"{name} = excluded.{name}" for name in or_update)
-    upsert = f" ON CONFLICT ({key}) DO UPDATE SET {updates}" if updates else ""
+    updates = [f"{name} = excluded.{name}" for name in on_conflict.replace]
+    updates += [f"{name} = {table.name}.{name} + excluded.{name}" for name in on_conflict.add]
+    upsert = f" ON CONFLICT ({key}) DO UPDATE SET {', '.join(updates)}" if updates else ""
     return f"INSERT INTO {table.name} ({names}) {source}{upsert}"
 
 
 @cache
-def update_sql(table: Table, placeholder: str) -> str:
-    settings = (f'"{column.name}" = {placeholder}' for column in table.columns if not column.primary_key)
-    return f"UPDATE {table.name} SET {', '.join(settings)}"
+def update_sql(table: Table, names: tuple[str, ...], placeholder: str) -> str:
+    """The last placeholder is for the key."""
+    [key] = table.primary_key
+    settings = ", ".join(f'"{name}" = {placeholder}' for name in names)
+    return f"UPDATE {table.name} SET {settings} WHERE {key.name} = {placeholder}"

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -12,7 +12,7 @@ import msgspec
 from sqlalchemy import URL, Connection, Dialect, Table
 
 from interlock.store.drivers import POSTGRES_DEFAULTS, TIMEOUT_SECONDS
-from interlock.store.engines.database import Database, Row, Rows, insert_sql, update_sql
+from interlock.store.engines.database import Change, Database, OnConflict, Rows, insert_sql, update_sql
 
 CHANNEL = "interlock_prompts"
 
@@ -70,18 +70,24 @@ class Postgres(Database):
                 connection.exec_driver_sql(_POOLED_TRANSACTION_SETUP)
             yield connection
 
-    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: tuple[str, ...]) -> None:
+    def insertion(self, table: Table, rows: Rows, on_conflict: OnConflict) -> Change:
         # As one JSON value, since `executemany` would have the server run a statement for each row.
-        sql = insert_sql(table, _from_json(table, connection.dialect), or_update)
-        connection.exec_driver_sql(sql, (msgspec.json.encode(rows).decode(),))
+        sql = insert_sql(table, _from_json(table, self.writer.dialect), on_conflict)
+        return Change(sql, (msgspec.json.encode(rows).decode(),))
+
+    def update(self, table: Table, key: object, values: Mapping[str, object]) -> Change:
+        return Change(update_sql(table, tuple(values), "%s"), (*values.values(), key))
+
+    def apply(self, connection: Connection, changes: Collection[Change], announces: bool) -> None:
+        """They are the parts of one statement, and so share one round trip."""
+        parts = ", ".join(f"change_{at} AS ({change.sql})" for at, change in enumerate(changes))
+        result = f"pg_notify('{CHANNEL}', '{self._signature}')" if announces else "NULL"
+        values = tuple(value for change in changes for value in change.values)
+        connection.exec_driver_sql(f"WITH {parts} SELECT {result}", values).close()
 
     def lock_schema(self, connection: Connection) -> None:
         connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-
-    def update(self, connection: Connection, table: Table, values: Row, announces: bool) -> None:
-        notify = f" RETURNING pg_notify('{CHANNEL}', '{self._signature}')" if announces else ""
-        connection.exec_driver_sql(update_sql(table, "%s") + notify, values).close()
 
     async def listen(self, heard: Callable[[], None]) -> None:
         import psycopg

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, Table, event
 
 from interlock.store.copies import NOT_IN_USE, log_of, mark_of, stored_mark
 from interlock.store.drivers import TIMEOUT_SECONDS, add_sqlite_functions
-from interlock.store.engines.database import Database, Row, Rows, insert_sql, update_sql
+from interlock.store.engines.database import Change, Database, OnConflict, Rows, insert_sql, update_sql
 
 _TURN_POLL_SECONDS = 0.001
 
@@ -55,12 +55,16 @@ class Sqlite(Database):
             yield connection
         self._check_is_there()
 
-    def insert(self, connection: Connection, table: Table, rows: Rows, or_update: tuple[str, ...]) -> None:
+    def insertion(self, table: Table, rows: Rows, on_conflict: OnConflict) -> Change:
         source = f"VALUES ({', '.join('?' * len(table.columns))})"
-        connection.exec_driver_sql(insert_sql(table, source, or_update), list(rows))
+        return Change(insert_sql(table, source, on_conflict), list(rows))
 
-    def update(self, connection: Connection, table: Table, values: Row, announces: bool) -> None:
-        connection.exec_driver_sql(update_sql(table, "?"), values)
+    def update(self, table: Table, key: object, values: Mapping[str, object]) -> Change:
+        return Change(update_sql(table, tuple(values), "?"), (*values.values(), key))
+
+    def apply(self, connection: Connection, changes: Collection[Change], announces: bool) -> None:
+        for change in changes:
+            connection.exec_driver_sql(change.sql, change.values)
 
     def has_vanished(self) -> bool:
         try:
