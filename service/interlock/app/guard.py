@@ -28,6 +28,8 @@ __all__ = ["UNGATED", "Authorization", "AuthorizationRequest", "Guard"]
 
 _SPREAD_SECONDS = 3 * POLL_SECONDS
 """By then every replica has heard of a new prompt."""
+_EVALUATION_SECONDS = 18
+"""For reading a call and looking at its disk. The hook waits 20 seconds for a reply, and the clients 25."""
 
 
 class Guard:
@@ -105,7 +107,15 @@ class Guard:
         return await decide(self._context, agent, asked, evaluated, progress)
 
     async def _evaluate(self, agent: Principal, asked: AuthorizationRequest) -> Evaluated:
-        evaluated = await self._evaluator.evaluate(agent, asked.request, asked.fallback_disk)
+        try:
+            async with asyncio.timeout(_EVALUATION_SECONDS):
+                evaluated = await self._evaluator.evaluate(agent, asked.request, asked.fallback_disk)
+        except TimeoutError:
+            message = (
+                f"reading this call took over {_EVALUATION_SECONDS} seconds, so it is not allowed;"
+                " split it into smaller calls, or ask the user to run it"
+            )
+            raise InterlockError(Reason.LIMIT_REACHED, message) from None
         cleared = {finding.gate for finding in evaluated.evaluation.cleared}
         for declared in self._context.declarations.of(asked.session_id, asked.request.action):
             gate = evaluated.policy.gate(declared.gate)
