@@ -35,6 +35,7 @@ def test_a_gated_act_that_loses_nothing_passes_and_is_logged_once(server, sessio
     (entry,) = calls.decisions(server, session_id)
     assert (entry.kind, entry.gate) == (review_pb2.DECISION_KIND_CLEARANCE, "git.destructive-reset")
     assert (entry.project, entry.agent, entry.requester) == (str(project.root), "claude", "(anonymous)")
+    assert entry.why == "", "nobody asked the agent for a reason"
 
 
 def test_a_delete_is_saved_listed_apart_and_its_undo_is_logged(server, session_id, project):

@@ -7,6 +7,8 @@ from interlock.model.grants import Scope
 from interlock.model.prompts import AckQuestion, ApprovalQuestion, Asker, Prompt
 
 _NO_REASON = "the agent went to run it and gave no reason"
+_NEEDING_NO_REASON = (DecisionKind.CLEARANCE, DecisionKind.EXCEPTION, DecisionKind.WATCH)
+"""Such a call is never stopped, so its agent has no occasion to give one."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,12 +65,15 @@ def entries_for(
     question = subject.question
     if isinstance(question, AckQuestion):
         return [entry(question.prompt)]
+    why = question.why or question.description
+    if not why and kind not in _NEEDING_NO_REASON:
+        why = _NO_REASON
     entries = []
     for gate in question.gates:
         findings = [finding for finding in question.findings if finding.gate == gate.id]
         of_gate = entry(question.command)
         of_gate.gate, of_gate.tier, of_gate.default = gate.id, gate.tier, gate.default
-        of_gate.why = question.why or question.description or _NO_REASON
+        of_gate.why = why
         of_gate.cost_if_wrong = findings[0].reason
         of_gate.cwd, of_gate.tool = question.cwd, question.tool
         of_gate.spans = tuple(finding.span for finding in findings)

@@ -13,7 +13,7 @@ _SUPERSEDED = "More is at stake than the reviewer was shown. Run it again to ask
 _MOST_FINDINGS = 5
 _BY_STATE = {
     PromptState.PENDING: "Waiting for a human's approval.",
-    PromptState.DECLINED: "The user declined this command. Do not retry it; offer a way that can be undone.",
+    PromptState.DECLINED: "The user declined this call. Do not retry it; offer a way that can be undone.",
     PromptState.TIMED_OUT: "Nobody answered in time, so it is not approved. Ask the user how to go on.",
     PromptState.CANCELLED: "The request for approval was withdrawn, so it is not approved.",
     PromptState.UNAVAILABLE: (
