@@ -1,41 +1,34 @@
 """Google's Gemini CLI."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from interlock.agents.agent import Agent, RecordedCall
 from interlock.agents.events import Event, EventKind, Payload, Reply, objects_in, within
-from interlock.agents.settings.documents import Document, JsonDocument
+from interlock.agents.settings.gemini_family import GeminiFamilyLayout
 from interlock.agents.settings.layout import (
     CLIENT_VARIABLES,
     WAITING_STATUS,
     InstalledHook,
     Json,
-    Layout,
-    SettingsFiles,
     settings_folder,
 )
 from interlock.agents.transcript_files import json_lines, json_value
 from interlock.model.requests import Dialect
-
-_SYSTEM_FILES = ("/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json")
 
 
 def _folder() -> Path:
     return settings_folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
-class _Layout(Layout):
+class _Layout(GeminiFamilyLayout):
     advice = "Gemini CLI runs hooks only in folders that you have trusted."
-    ticks_per_second = 1000
+    project_folder = ".gemini"
+    system_files = ("/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json")
+    system_file_variable = "GEMINI_CLI_SYSTEM_SETTINGS_PATH"
 
-    def files(self, project: Path | None) -> SettingsFiles:
-        file = (project / ".gemini" if project else _folder()) / "settings.json"
-        return SettingsFiles(file, file)
-
-    def open(self, path: Path) -> Document:
-        return JsonDocument(path, comments=True)
+    def user_folder(self) -> Path:
+        return _folder()
 
     def handler(self, event: str, kind: EventKind, basics: Json) -> Json:
         # Gemini CLI shows a running hook's name. In CI it gives a hook only the variables that are listed.
@@ -44,10 +37,8 @@ class _Layout(Layout):
         return {"name": name, **super().handler(event, kind, basics), "env": variables}
 
     def off_switches(self, project: Path, hooks_file: Path, hook: InstalledHook) -> Iterator[str]:
-        moved = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
-        system = map(Path, [moved] if moved else _SYSTEM_FILES)
         name = hook.handler.get("name") or hook.handler.get("command")
-        for file in (self.files(None).hooks, self.files(project).hooks, *system):
+        for file in self.files_in_force(project):
             for section in ("hooksConfig", "hooks"):
                 disabled = self.setting(file, section, "disabled")
                 if self.setting(file, section, "enabled") is False:

@@ -6,37 +6,31 @@ from pathlib import Path
 
 from interlock.agents.agent import Agent, RecordedCall
 from interlock.agents.events import Event, EventKind, objects_in, within
-from interlock.agents.settings.documents import Document, JsonDocument
+from interlock.agents.settings.gemini_family import GeminiFamilyLayout
 from interlock.agents.settings.layout import (
     WAITING_STATUS,
     InstalledHook,
     Json,
-    Layout,
-    SettingsFiles,
     settings_folder,
 )
 from interlock.agents.transcript_files import json_lines
 from interlock.model.requests import Dialect
-
-_SYSTEM_FILES = ("/etc/qwen-code/settings.json", "/Library/Application Support/QwenCode/settings.json")
 
 
 def _folder() -> Path:
     return settings_folder("QWEN_HOME", ".qwen")
 
 
-class _Layout(Layout):
+class _Layout(GeminiFamilyLayout):
     call_timeout = 60  # It waits no longer before a call, whatever an entry asks for.
     longest_wait = 55
-    ticks_per_second = 1000
+    project_folder = ".qwen"
+    system_files = ("/etc/qwen-code/settings.json", "/Library/Application Support/QwenCode/settings.json")
+    system_file_variable = "QWEN_CODE_SYSTEM_SETTINGS_PATH"
     off_variables = ("QWEN_CODE_SIMPLE", "QWEN_CODE_SAFE_MODE")
 
-    def files(self, project: Path | None) -> SettingsFiles:
-        file = (project / ".qwen" if project else _folder()) / "settings.json"
-        return SettingsFiles(file, file)
-
-    def open(self, path: Path) -> Document:
-        return JsonDocument(path, comments=True)
+    def user_folder(self) -> Path:
+        return _folder()
 
     def handler(self, event: str, kind: EventKind, basics: Json) -> Json:
         extras = {"onFailure": "block", "statusMessage": WAITING_STATUS} if kind is EventKind.CALL else {}
@@ -49,9 +43,7 @@ class _Layout(Layout):
 
     def off_switches(self, project: Path, hooks_file: Path, hook: InstalledHook) -> Iterator[str]:
         yield from super().off_switches(project, hooks_file, hook)
-        moved = os.environ.get("QWEN_CODE_SYSTEM_SETTINGS_PATH")
-        system = map(Path, [moved] if moved else _SYSTEM_FILES)
-        for file in (self.files(None).hooks, self.files(project).hooks, *system):
+        for file in self.files_in_force(project):
             listed = self.setting(file, "hooks", "disabled")
             disabled = list(map(str, listed)) if isinstance(listed, list) else []
             if self.setting(file, "disableAllHooks"):
