@@ -169,11 +169,11 @@ class _Run:
             self._revivals += 1
             is_back, complaint = self._revive_server()
         if not (is_back or self._is_held):
-            raise NoDecision(
-                complaint
-                or f"cannot reach the server at {self._address} ({error.strerror or error}). Ask the"
-                " user to start it with `interlock serve --detach`, or to run `interlock doctor`"
-            ) from None
+            remedy = "run `interlock doctor`"
+            if self._may_be_on_this_machine():
+                remedy = f"start it with `interlock serve --detach`, or to {remedy}"
+            problem = f"cannot reach the server at {self._address} ({error.strerror or error})"
+            raise NoDecision(complaint or f"{problem}. Ask the user to {remedy}") from None
         time.sleep(_RETRY_SECONDS)
 
     def _revive_server(self) -> tuple[bool, str]:
@@ -190,7 +190,7 @@ class _Run:
 
     def _daemon(self, action: str, *flags: str) -> tuple[bool, str]:
         """Act on the background server at this address. Say whether that was done, and any error."""
-        if not ("--start" in self._options or self._address.startswith(_ON_THIS_MACHINE)):
+        if not self._may_be_on_this_machine():
             return False, ""
         import subprocess
 
@@ -209,6 +209,9 @@ class _Run:
         )
         complaint = process.communicate()[1]
         return process.returncode == 0, complaint.strip().removeprefix("Error: ")
+
+    def _may_be_on_this_machine(self) -> bool:
+        return "--start" in self._options or self._address.startswith(_ON_THIS_MACHINE)
 
     def _state_dir(self) -> str:
         named = self._options.get("--start", "")
@@ -282,7 +285,13 @@ def _secured(connection: _socket.socket, host: str) -> _socket.socket:
         raise NoDecision(f"cannot use the TLS files: {error}") from None
     plain = socket.socket(fileno=connection.detach())
     plain.settimeout(_SILENCE_SECONDS)
-    return context.wrap_socket(plain, server_hostname=host)
+    try:
+        return context.wrap_socket(plain, server_hostname=host)
+    except ssl.SSLCertVerificationError as error:
+        raise NoDecision(
+            f"the server's certificate is not trusted ({error.verify_message}). Ask the user to check"
+            " the address, and to set INTERLOCK_TLS_CA to the file of the certificate's authority"
+        ) from None
 
 
 def _find_packages() -> None:

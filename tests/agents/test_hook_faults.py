@@ -230,7 +230,8 @@ def test_it_checks_the_servers_certificate_and_shows_its_own(start_server, tmp_p
     assert Hook(env, ["claude", "--wait", "0"], shell_event("claude", "s", FORCE_PUSH)).denial("claude")
     assert calls.sql(server.database, "SELECT owner FROM sessions") == [("certificate:agent.test",)]
     assert (
-        "certificate" in Hook(env | {"INTERLOCK_TLS_CA": str(tmp_path / "other")}, ["claude"], LS).failure()
+        "INTERLOCK_TLS_CA"
+        in Hook(env | {"INTERLOCK_TLS_CA": str(tmp_path / "other")}, ["claude"], LS).failure()
     )
     Hook(server.env, ["claude"], LS).failure()
 

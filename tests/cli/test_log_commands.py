@@ -247,6 +247,17 @@ def test_a_mistyped_database_is_not_an_empty_one(tmp_path, words):
     assert not list(tmp_path.iterdir())
 
 
+def test_away_from_the_database_the_commands_turn_to_the_server(shared_server, tmp_path):
+    env = {
+        "INTERLOCK_STATE_DIR": str(tmp_path),
+        "INTERLOCK_ADDRESS": shared_server.address,
+        "INTERLOCK_HTTP": shared_server.http,
+    }
+    assert cli("inbox", **env) == f"http://{shared_server.http}/\n"
+    assert cli("inbox", INTERLOCK_TLS="1", **env) == f"https://{shared_server.http}/\n"
+    assert "INTERLOCK_REVIEWER_TOKEN" in cli("log", status=1, **env)
+
+
 def test_an_argument_that_is_not_text_is_a_usage_error(database):
     assert "not valid UTF-8" in cli("log", "--session", "\udcff", "--database", database, status=2)
 

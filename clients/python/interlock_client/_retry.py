@@ -72,8 +72,8 @@ class Retry:
         return lifetime + self._contact.settings.reconnect_timeout
 
     def _unreachable(self, cause: InterlockError) -> InterlockError:
-        message = (
-            f"cannot reach Interlock at {self._contact.settings.address}: start it with"
-            f" `interlock serve --detach`, or set INTERLOCK_ADDRESS ({cause})"
-        )
+        remedy = "start it with `interlock serve --detach`, or set INTERLOCK_ADDRESS"
+        if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+            remedy = "its certificate is not trusted; set INTERLOCK_TLS_CA to the file of its authority"
+        message = f"cannot reach Interlock at {self._contact.settings.address}: {remedy} ({cause})"
         return InterlockError(StatusCode.UNAVAILABLE, "", message)

@@ -50,11 +50,15 @@ class Settings:
         if bool(self.tls_client_cert) != bool(self.tls_client_key):
             raise bad_input("set both INTERLOCK_TLS_CLIENT_CERT and INTERLOCK_TLS_CLIENT_KEY, or neither")
 
+    @property
+    def uses_tls(self) -> bool:
+        return bool(self.tls or self.tls_ca or self.tls_client_cert)
+
 
 def credentials(settings: Settings) -> grpc.ChannelCredentials | None:
     """The channel's TLS credentials, or None for plaintext."""
     paths = (settings.tls_ca, settings.tls_client_key, settings.tls_client_cert)
-    if not (settings.tls or any(paths)):
+    if not settings.uses_tls:
         return None
     try:
         return grpc.ssl_channel_credentials(*(Path(path).read_bytes() if path else None for path in paths))

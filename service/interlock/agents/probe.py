@@ -72,4 +72,7 @@ def _refusal(command: str, tool: str, shell_command: str) -> str:
 def _for_the_user(refusal: str) -> str:
     """The hook speaks to a model, and tells it to have the user run this very check."""
     reason = refusal.rpartition(f"{NO_DECISION}: ")[2]
-    return reason.replace("Ask the user to start", "Start").partition(", or to run")[0]
+    without_doctor = re.sub(
+        r"(, or|\. Ask the user) to run `interlock doctor`.*", "", reason, flags=re.DOTALL
+    )
+    return without_doctor.replace("Ask the user to", "Please")

@@ -10,7 +10,7 @@ import click
 from click.core import ParameterSource
 
 from interlock.cli.remote import address_option, as_reviewer
-from interlock.cli.storage import existing_database, storage_options
+from interlock.cli.storage import existing_database, missing_file, storage_options
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -51,10 +51,7 @@ def source_options(command: F) -> F:
 
 @contextmanager
 def open_records(address: str, state_dir: Path, database: str | None) -> Iterator[Records]:
-    """A flag decides. Without one, a reviewer token means the server, and its absence the database."""
-    source_of = click.get_current_context().get_parameter_source
-    flags = {n for n in ("address", "state_dir", "database") if source_of(n) is ParameterSource.COMMANDLINE}
-    if "address" in flags or (os.environ.get("INTERLOCK_REVIEWER_TOKEN") and not flags):
+    if _asks_server(state_dir, database):
         from interlock.cli.served_records import ServedRecords
 
         with as_reviewer(address) as reviewer:
@@ -65,6 +62,18 @@ def open_records(address: str, state_dir: Path, database: str | None) -> Iterato
 
         with reading(existing_database(state_dir, database)) as read:
             yield StoredRecords(read)
+
+
+def _asks_server(state_dir: Path, database: str | None) -> bool:
+    """A flag decides. Without one, it does if there is a reviewer token, or an address and no database."""
+    source_of = click.get_current_context().get_parameter_source
+    flags = {n for n in ("address", "state_dir", "database") if source_of(n) is ParameterSource.COMMANDLINE}
+    if flags:
+        return "address" in flags
+    if os.environ.get("INTERLOCK_REVIEWER_TOKEN"):
+        return True
+    names_address = source_of("address") is ParameterSource.ENVIRONMENT
+    return names_address and not database and missing_file(state_dir, None) is not None
 
 
 def json_line(message: "Message") -> str:

@@ -31,6 +31,7 @@ def address_option(command: F) -> F:
 
 @contextmanager
 def as_agent(address: str) -> Iterator["Client"]:
+    _quieten_grpc()
     from interlock_client import Client, Settings
 
     with _reported(), Client(Settings(address=address, reconnect_timeout=_RECONNECT_SECONDS)) as client:
@@ -40,6 +41,7 @@ def as_agent(address: str) -> Iterator["Client"]:
 @contextmanager
 def as_reviewer(address: str, key: str = "") -> Iterator["Reviewer"]:
     """Without a key, this takes the token from INTERLOCK_REVIEWER_TOKEN or, on a terminal, asks for it."""
+    _quieten_grpc()
     from interlock_client import Reviewer, Settings
 
     token = key or os.environ.get("INTERLOCK_REVIEWER_TOKEN", "")
@@ -48,6 +50,11 @@ def as_reviewer(address: str, key: str = "") -> Iterator["Reviewer"]:
     settings = Settings(address=address, reviewer_token=token.strip(), reconnect_timeout=_RECONNECT_SECONDS)
     with _reported(), Reviewer(settings) as client:
         yield client
+
+
+def _quieten_grpc() -> None:
+    """gRPC would log each failed handshake, which the command's own error reports once."""
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 
 @contextmanager

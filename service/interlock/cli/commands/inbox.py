@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from interlock.cli.storage import existing_database, storage_options, with_store
+from interlock.cli.storage import existing_database, missing_file, storage_options, with_store
 from interlock.server.noted_addresses import INBOX, read_note
 from interlock.server.settings import parse_public_url
 
@@ -31,10 +31,13 @@ def command(launch: bool, name: str, public_url: str | None, state_dir: Path, da
     """Print a fresh link that signs a browser in to the inbox.
 
     This command opens the database itself. The link stands for INTERLOCK_REVIEWER_TOKEN, or else for
-    the oldest live reviewer token.
+    the oldest live reviewer token. Away from the server, it prints where to sign in.
     """
     from interlock.app.sign_ins import LINK_MINUTES, Link, SignIns
 
+    if not database and missing_file(state_dir, None) and (elsewhere := public_url or _servers_inbox()):
+        _show(elsewhere, launch, "The server's database is not on this machine, so sign in here.")
+        return
     location = existing_database(state_dir, database)
     url = public_url or read_note(state_dir, INBOX)
     if not url:
@@ -45,6 +48,23 @@ def command(launch: bool, name: str, public_url: str | None, state_dir: Path, da
         return await SignIns.beside_server(store, token).new_link(token, name)
 
     link = with_store(state_dir, location, new_link)
-    if not (launch and click.launch(link.at(url)) == 0):
-        click.echo(f"This link signs in as `{link.reviewer}`, once, within {LINK_MINUTES} minutes.", err=True)
-        click.echo(link.at(url))
+    note = f"This link signs in as `{link.reviewer}`, once, within {LINK_MINUTES} minutes."
+    _show(link.at(url), launch, note)
+
+
+def _servers_inbox() -> str:
+    """The inbox at the address that the hook calls, if the environment names one."""
+    address = os.environ.get("INTERLOCK_HTTP", "").strip()
+    if not address or address.startswith("unix:"):
+        return ""
+    from interlock_client import Settings
+
+    return f"{'https' if Settings().uses_tls else 'http'}://{address}/"
+
+
+def _show(url: str, launch: bool, note: str) -> None:
+    import webbrowser
+
+    if not (launch and webbrowser.open(url)):
+        click.echo(note, err=True)
+        click.echo(url)
