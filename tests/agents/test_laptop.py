@@ -98,6 +98,8 @@ def test_an_automatic_start_keeps_the_policy_and_a_stale_pid_is_never_signalled(
     (laptop.home / "mine.toml").write_text("[packs]\ncommit-hygiene = true\n")
     laptop.run("serve", "--detach", "--policy", "mine.toml")
     assert "already running" in laptop.run("serve", "--detach", "--policy", "mine.toml")
+    checked = laptop.run("check", COMMIT, status=10)
+    assert ("commit.rationale" in checked, "mine.toml" in checked) == (True, True)
     assert "other settings" in laptop.run("serve", "--detach", "--heartbeat=5", status=1)
     laptop.run("stop")
     assert re.search(r"Policy +/.*/mine.toml", laptop.run("serve", "--detach"))

@@ -26,8 +26,21 @@ def policy_option(function: _F) -> _F:
         "policy_file",
         type=FILE,
         envvar="INTERLOCK_POLICY",
-        help="A policy file to use in place of the defaults.",
+        show_default="the background server's, or else the defaults",
+        help="The policy file to use.",
     )(function)
+
+
+def background_policy_file() -> Path | None:
+    """The policy file of the background server, if it has one. The user is told, since they named none."""
+    from interlock.cli.start_records import read_last_start
+    from interlock.model.visible import visible
+
+    last_start = read_last_start(state_dir())
+    file = last_start.settings.policy if last_start else None
+    if file:
+        click.echo(visible(f"Using the background server's policy, {file}."), err=True)
+    return file
 
 
 def read_policy(file: Path | None) -> "Policy":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from interlock.cli.policy_files import FILE, policy_option, read_policy
+from interlock.cli.policy_files import FILE, background_policy_file, policy_option, read_policy
 
 _DIALECTS = ("bash", "zsh", "powershell", "cmd")
 
@@ -55,5 +55,6 @@ def command(
         requester=requester,
         groups=groups,
     )
-    checker = Checker(read_policy(policy_file), looks_at_disk=disk, prints_json=as_json)
+    policy = read_policy(policy_file or background_policy_file())
+    checker = Checker(policy, looks_at_disk=disk, prints_json=as_json)
     sys.exit(checker.check_file(jsonl, request) if jsonl else checker.check(request))

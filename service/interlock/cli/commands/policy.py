@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from interlock.cli.policy_files import FILE, policy_option, read_policy
+from interlock.cli.policy_files import FILE, background_policy_file, policy_option, read_policy
 
 
 @click.group()
@@ -52,7 +52,11 @@ def diff(
 
     if commands and transcripts:
         raise click.UsageError("give either TRANSCRIPTS or --commands")
-    policies = read_policy(policy_file), read_policy(new)
+    old = policy_file or background_policy_file()
+    if old and not policy_file and old.resolve() == new.resolve():
+        click.echo("That is NEW itself, so it is compared with the defaults.", err=True)
+        old = None
+    policies = read_policy(old), read_policy(new)
     defaults = Request(Command(""), str(Path(cwd).absolute()), requester=requester, groups=groups)
     if commands:
         calls = ((f"line {number}", request) for number, request in read_calls(commands, defaults).items())

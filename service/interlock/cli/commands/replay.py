@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from interlock.cli.agent_options import AGENT_NAME
-from interlock.cli.policy_files import policy_option, read_policy
+from interlock.cli.policy_files import background_policy_file, policy_option, read_policy
 
 if TYPE_CHECKING:
     from interlock.agents.transcripts import Transcript
@@ -33,7 +33,8 @@ def command(
     from interlock.cli.replay_report import ReplayReport
     from interlock.model.visible import visible
 
-    report, transcripts = ReplayReport(read_policy(policy_file)), _transcripts(paths, agent_names)
+    report = ReplayReport(read_policy(policy_file or background_policy_file()))
+    transcripts = _transcripts(paths, agent_names)
     if not transcripts:
         click.echo("No transcript was found. To read one from elsewhere, run `interlock replay PATH`.")
         return

@@ -156,7 +156,7 @@ def repeated_settings(arguments: Sequence[str]) -> Settings:
 
 def _detach(context: click.Context) -> None:
     from interlock.cli.daemon import Daemon
-    from interlock.cli.daemon.records import without_tokens
+    from interlock.cli.start_records import without_tokens
 
     # With no flags, as the hook advises, the policy must not be dropped.
     has_flags = _given(context, ParameterSource.COMMANDLINE) - {"detach", "state_dir"}

@@ -105,7 +105,7 @@ def _undo(snapshots: "Snapshots", snapshot_id: str, yes: bool) -> None:
 
 def _policy(state_dir: Path) -> "Policy":
     """The built-in policy, since an agent could name a lax one. It also protects the live policy's files."""
-    from interlock.cli.daemon.records import read_last_start
+    from interlock.cli.start_records import read_last_start
     from interlock.policy.loader import PolicyError
     from interlock.server.policy_file import read_policy
 

@@ -16,9 +16,9 @@ from pathlib import Path
 import click
 from filelock import FileLock, Timeout
 
-from interlock.cli.daemon import records
-from interlock.cli.daemon.records import Failed, LastStart, Ready
+from interlock.cli import start_records
 from interlock.cli.daemon.upgrades import code_stamp
+from interlock.cli.start_records import Failed, LastStart, Ready
 from interlock.server.settings import Settings
 
 TIMEOUT_SECONDS = 60
@@ -37,7 +37,7 @@ class Daemon:
 
     @property
     def last_start(self) -> LastStart | None:
-        return records.read_last_start(self.folder)
+        return start_records.read_last_start(self.folder)
 
     @property
     def is_running(self) -> bool:
@@ -104,7 +104,7 @@ class Daemon:
             process.wait()
             reason = report.reason if report else f"it gave no reason; see {self.log}"
             raise click.ClickException(f"the server did not start: {reason}")
-        records.write_last_start(self.folder, settings, report)
+        start_records.write_last_start(self.folder, settings, report)
         self._stop_mark.unlink(missing_ok=True)
         return report.greeting
 
@@ -146,8 +146,8 @@ def _hand_over(process: subprocess.Popen[bytes], settings: Settings) -> Ready | 
     assert process.stdin
     assert process.stdout
     with suppress(BrokenPipeError), process.stdin:
-        process.stdin.write(records.encode(settings))
+        process.stdin.write(start_records.encode(settings))
     with process.stdout:
         has_spoken, _, _ = select.select([process.stdout], [], [], TIMEOUT_SECONDS)
         line = process.stdout.readline() if has_spoken else b""
-    return records.decode_report(line) if line else None
+    return start_records.decode_report(line) if line else None

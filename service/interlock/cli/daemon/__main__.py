@@ -11,7 +11,8 @@ from pathlib import Path
 import click
 
 from interlock.agents.settings.files import replace_file
-from interlock.cli.daemon import TIMEOUT_SECONDS, Daemon, own_command, records, upgrades
+from interlock.cli import start_records
+from interlock.cli.daemon import TIMEOUT_SECONDS, Daemon, own_command, upgrades
 from interlock.cli.storage import storage_options
 from interlock.server.settings import Address, StartupError
 
@@ -30,23 +31,23 @@ def serve(state_dir: Path, database: str | None) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     from interlock.server.main import Listening, run
 
-    def report(outcome: records.Ready | records.Failed) -> None:
+    def report(outcome: start_records.Ready | start_records.Failed) -> None:
         with report_pipe:
-            report_pipe.write(records.encode(outcome))
+            report_pipe.write(start_records.encode(outcome))
 
     def have_it_replaced() -> None:
         subprocess.run(own_command("renew", "--state-dir", str(state_dir)), start_new_session=True)
 
     def on_listening(listening: Listening) -> None:
-        report(records.Ready(listening.http, listening.grpc, stamp, listening.greeting))
+        report(start_records.Ready(listening.http, listening.grpc, stamp, listening.greeting))
         threading.Thread(target=upgrades.watch, args=(stamp, have_it_replaced), daemon=True).start()
 
     with daemon.life_lock().acquire(TIMEOUT_SECONDS):
         replace_file(daemon.pid_file, b"%d\n" % os.getpid())
         try:
-            run(records.decode_settings(sys.stdin.buffer.read()), on_listening)
+            run(start_records.decode_settings(sys.stdin.buffer.read()), on_listening)
         except StartupError as error:
-            report(records.Failed(str(error)))
+            report(start_records.Failed(str(error)))
 
 
 @main.command()
