@@ -130,10 +130,12 @@ def _acts_of_calls(names: Names, values: Values, code: Code) -> Iterator[CodeAct
 
 
 def _changes_unnamed_files(call: ast.Call, names: Names, uses_xml: bool) -> bool:
-    """As `map(os.remove, paths)` does. An XML tree's `write` takes a path, where a file's takes text."""
+    """As `map(os.remove, paths)` does, and a database's `backup`."""
     if call.args and names.full_name(call.args[0]) in _FILE_FUNCTIONS:
         return True
-    return uses_xml and getattr(call.func, "attr", "") == "write"
+    method = getattr(call.func, "attr", "")
+    # An XML tree's `write` takes a path, where a file's takes text.
+    return method == "backup" or (uses_xml and method == "write")
 
 
 def _argument(call: ast.Call, *keywords: str, place: int | None = None) -> ast.expr | None:

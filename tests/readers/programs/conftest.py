@@ -1,0 +1,3 @@
+from tests.disk.facts.conftest import clone, template
+
+__all__ = ["clone", "template"]
