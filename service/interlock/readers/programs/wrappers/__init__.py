@@ -4,7 +4,9 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from interlock.model.paths import SOME_HOME
 from interlock.model.text import Arg, arg, joined
@@ -21,8 +23,7 @@ _PACKAGE_VERSION = re.compile(r"(?<=\w)(?:@[^/@]*+|==[^/=]*+)\Z")
 _HATCH_ENVIRONMENT = re.compile(r"\A[\w.-]+:")
 
 
-@dataclass(frozen=True, slots=True)
-class _Reading:
+class _Reading(Struct, frozen=True):
     """One way to split a wrapper's arguments. There are several where its table lacks an option."""
 
     name: str
@@ -45,7 +46,7 @@ def unwrap(invocation: Invocation) -> Iterator[Launch]:
     for reading in readings:
         if not reading.parsed.first(*reading.wrapper.inert.split()):
             is_awaited = reading.wrapper.is_awaited and len(readings) == 1
-            yield from (replace(launch, is_awaited=is_awaited) for launch in _launches(reading, invocation))
+            yield from _launches(reading, invocation, is_awaited)
 
 
 def may_wrap(program: str, words: set[str]) -> bool:
@@ -116,29 +117,33 @@ def _after_skipping(name: str, before: Parsed, cwd: str) -> Iterator[_Reading]:
         yield _Reading(name, parsed, after.operands, parsed.last(*wrapper.chdir.split()) or cwd)
 
 
-def _launches(reading: _Reading, invocation: Invocation) -> Iterator[Launch]:
-    wrapper, parsed = reading.wrapper, reading.parsed
+def _launches(reading: _Reading, invocation: Invocation, is_awaited: bool) -> Iterator[Launch]:
     settings, command = _settings_and_command(reading, invocation)
     env = {
         key: value if equals else None for key, equals, value in (word.partition("=") for word in settings)
     }
-    launch = Launch([], env, reading.cwd, is_remote=wrapper.is_remote)
-    if reading.name == "ssh":
-        launch = replace(launch, env={"HOME": SOME_HOME}, cwd=SOME_HOME)
-    elif wrapper.starts_container:
-        launch = containers.in_new_container(launch, parsed, invocation)
+    wrapper = reading.wrapper
+    for argv in _commands(reading, command, invocation):
+        launch = Launch(argv, env, reading.cwd, is_remote=wrapper.is_remote, is_awaited=is_awaited)
+        if reading.name == "ssh":
+            launch = replace(launch, env={"HOME": SOME_HOME}, cwd=SOME_HOME)
+        elif wrapper.starts_container:
+            launch = containers.in_new_container(launch, reading.parsed, invocation)
+        yield launch
 
+
+def _commands(reading: _Reading, command: list[Arg], invocation: Invocation) -> list[list[Arg]]:
+    wrapper, parsed = reading.wrapper, reading.parsed
     scripts = parsed.all(*wrapper.script.split())
     if wrapper.each:
         scripts += parsed.operands
     if scripts:
-        yield from (replace(launch, argv=shell_argv(script)) for script in scripts)
-    elif command and wrapper.joins:
-        yield replace(launch, argv=shell_argv(joined(command)))
-    elif command:
-        yield replace(launch, argv=_with_program(reading, command))
-    elif wrapper.shell == ALWAYS or parsed.first(*wrapper.shell.split()):
-        yield replace(launch, argv=[arg("sh", invocation.argv[0].span)])
+        return [shell_argv(script) for script in scripts]
+    if command:
+        return [shell_argv(joined(command)) if wrapper.joins else _with_program(reading, command)]
+    if wrapper.shell == ALWAYS or parsed.first(*wrapper.shell.split()):
+        return [[arg("sh", invocation.argv[0].span)]]
+    return []
 
 
 def _settings_and_command(reading: _Reading, invocation: Invocation) -> tuple[list[Arg], list[Arg]]:

@@ -81,11 +81,9 @@ def run_program(argv: list[Arg], context: Context) -> Outcome:
 
 
 def _program_of(word: Arg) -> str:
-    if word == ">>":
-        return ">"
     name = word.lower().removesuffix(".exe")
     if "/" not in name:
-        return name
+        return ">" if name == ">>" else name
     name = name.rpartition("/")[2]
     return UNKNOWN if word.startswith("/") and has_glob(name) and " " not in word else name
 

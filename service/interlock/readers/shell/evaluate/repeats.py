@@ -14,7 +14,7 @@ from interlock.readers.shell.scope import Choices, Key, Scope
 MAX_EXACT_REPEATS = 5_000
 """How often parts of scripts may be followed again before any is summarized."""
 MAX_LATE_VISITS = 4
-"""After that, how often a part is still followed with the same arguments."""
+"""After that, how often a part is still followed with the same arguments and in the same folder."""
 
 _UNKNOWN_VALUE: Choices = ((UNKNOWN,),)
 _KEPT_VARIABLES = ("HOME", "IFS", "TMPDIR", "PWD")
@@ -40,8 +40,7 @@ class Repeats:
 
     def is_spent(self, node: Node, scope: Scope) -> bool:
         """Whether a visit has been refused, so that the node's summary stands for all further ones."""
-        visit = (id(node), spelled_out_arguments(scope))
-        return self.is_late and self._late_visits.get(visit, 0) > MAX_LATE_VISITS
+        return self.is_late and self._late_visits.get(_visit(node, scope), 0) > MAX_LATE_VISITS
 
     def allow(self, node: Node, scope: Scope) -> bool:
         """Count a visit. Returns whether it may be followed with the values in `scope`."""
@@ -51,7 +50,7 @@ class Repeats:
         self._count += 1
         if not self.is_late:
             return True
-        visit = (id(node), spelled_out_arguments(scope))
+        visit = _visit(node, scope)
         self._late_visits[visit] = self._late_visits.get(visit, 0) + 1
         return self._late_visits[visit] <= MAX_LATE_VISITS
 
@@ -69,6 +68,10 @@ def _is_no_variable(key: Key) -> bool:
 
 def as_unknown(assigned: dict[Key, Choices]) -> dict[Key, Choices]:
     return {key: _UNKNOWN_VALUE if isinstance(key, str) else choices for key, choices in assigned.items()}
+
+
+def _visit(node: Node, scope: Scope) -> Hashable:
+    return id(node), spelled_out_arguments(scope), scope.choices("PWD")
 
 
 def spelled_out_arguments(scope: Scope) -> tuple[str, ...] | None:

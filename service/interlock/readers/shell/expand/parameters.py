@@ -26,8 +26,10 @@ _MAX_DIGITS = 9
 
 
 def expand(parameter: Parameter, expander: Expander, is_value: bool) -> list[Piece]:
-    index = expander.text(parameter.index) if parameter.index else None
     name = parameter.name
+    if not (parameter.prefix or parameter.index or parameter.operator) and name not in ALL_ELEMENTS:
+        return _pieces((_scalar(name, expander),), parameter.quoted or is_value, expander)
+    index = expander.text(parameter.index) if parameter.index else None
     lists_keys = parameter.prefix == "!" and index in ALL_ELEMENTS
     if parameter.prefix == "!" and not lists_keys:
         name = expander.scope.scalar(name) or UNKNOWN
@@ -50,6 +52,16 @@ def expand(parameter: Parameter, expander: Expander, is_value: bool) -> list[Pie
         elements = rewritten(elements, parameter.operator, operand, name, selector in ALL_ELEMENTS, expander)
 
     return _pieces(_result(parameter, elements, selector), parameter.quoted or is_value, expander)
+
+
+def _scalar(name: str, expander: Expander) -> str:
+    """The text of a plain `$name`."""
+    elements = look_up(name, expander)
+    if not elements:
+        return UNKNOWN if elements is None else ""
+    if len(elements) > 1:
+        expander.note_zsh_may_differ()
+    return elements[0]
 
 
 def look_up(name: str, expander: Expander) -> Value:

@@ -44,6 +44,8 @@ class _RejectedError(Exception):
 
 def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
     """The script that `tokens` outline, with `leaves` for its `c`s; None if it is not valid bash."""
+    if tokens == ["c"] or tokens == ["c", "\n"]:
+        return leaves[0]
     if tokens and tokens[-1] in ("|", "&&", "||"):
         return None
     if (flat := _flat_list(tokens, leaves)) is not None:
@@ -63,8 +65,6 @@ def parse(tokens: list[str], leaves: list[Node], budget: Budget) -> Node | None:
 
 def _flat_list(tokens: list[str], leaves: list[Node]) -> Node | None:
     """Most scripts are commands with one operator between each two, which needs no parser."""
-    if tokens == ["c"]:
-        return leaves[0]
     commands, operators = tokens[::2], tokens[1::2]
     if commands.count("c") != len(commands) or not _JOINERS.issuperset(operators):
         return None

@@ -182,11 +182,14 @@ NOTHING = Sequence([])
 
 def mark_end_of_shell(node: Node) -> None:
     """`node` is all that a shell or a subshell runs."""
-    match node:
-        case Pipeline():
-            node.ends_shell = True
-        case Sequence([*_, last]) | AndOr(_, [*_, (_, last)]) | Redirected(last):
-            mark_end_of_shell(last)
+    if isinstance(node, Pipeline):
+        node.ends_shell = True
+    elif isinstance(node, Sequence) and node.items:
+        mark_end_of_shell(node.items[-1])
+    elif isinstance(node, AndOr):
+        mark_end_of_shell(node.rest[-1][1])
+    elif isinstance(node, Redirected):
+        mark_end_of_shell(node.body)
 
 
 def literal(word: Word) -> str:

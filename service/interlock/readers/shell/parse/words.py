@@ -30,6 +30,8 @@ _ESCAPE_IN_QUOTES = re.compile(r'\\([$`\\"])')
 _ANSI_C = re.compile(r"'((?:[^'\\]|\\.)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w*(?:\\\n\w+)*|[0-9@*#?$!-]", re.ASCII)
+_SIMPLE_PARAMETER = re.compile(r"\$([A-Za-z_]\w*+)(?![\\:\[])", re.ASCII)
+"""The commonest expansion: a name with nothing after it that bash or zsh could take as a part of it."""
 _BRACED_PREFIX = re.compile(r"[#!](?=[\w@*])", re.ASCII)
 _BRACED_NAME = re.compile(r"\w+|[@*#?$!-]", re.ASCII)
 _OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|[:@]")
@@ -144,7 +146,9 @@ def _read_glob_group(cursor: Cursor, parts: list[Part]) -> bool:
 def _read_special(cursor: Cursor, parts: list[Part], quoted: bool, in_double_quotes: bool = False) -> bool:
     """Read the quoting or expansion at the cursor into `parts`, if there is one."""
     character = cursor.peek()
-    if character == "'" and not quoted:
+    if character == "$" and not cursor.is_zsh and (name := cursor.match(_SIMPLE_PARAMETER)):
+        parts.append(Parameter(name[1], quoted))
+    elif character == "'" and not quoted:
         parts.append(_read_single_quoted(cursor))
     elif character == '"':
         cursor.at += 1
