@@ -17,7 +17,7 @@ from pathlib import Path
 
 import click
 
-from interlock.disk.facts import answer
+from interlock.disk.facts import Look
 from interlock.disk.snapshots import Origin, Snapshots
 from interlock.disk.snapshots.undo import restore
 from interlock.model.evaluation import Evaluation, Verdict
@@ -50,8 +50,9 @@ done
 
 def evaluate_on_disk(policy: Policy, request: Request) -> Evaluation:
     facts: dict[Question, Answer] = {}
+    look = Look(request.home)
     while (evaluation := evaluate(policy, request, facts)).questions:
-        facts |= answer(evaluation.questions, request.home)
+        facts |= look.answer(evaluation.questions)
     return evaluation
 
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import ParamSpec, Protocol, TypeVar
 
@@ -19,6 +20,7 @@ __all__ = ["Disk", "SaveError", "SharedDisks", "SnapshotLabel"]
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Answering = Callable[[Sequence[Question], str, float], Awaitable[Mapping[Question, Answer]]]
 
 _THREADS = 8
 _NOT_SHARED = "it lies outside the folders that the server shares with the agent"
@@ -72,7 +74,19 @@ class SharedDisks:
     async def answer(
         self, questions: Sequence[Question], home: str, seconds: float
     ) -> Mapping[Question, Answer]:
-        return await self.run(self._answer, questions, home, seconds)
+        return await self.new_look()(questions, home, seconds)
+
+    def new_look(self) -> Answering:
+        """An `answer` for the rounds of one evaluation, which share a time limit and git's answers."""
+        look: facts.Look | None = None
+
+        def answer_round(questions: Sequence[Question], home: str, seconds: float) -> dict[Question, Answer]:
+            nonlocal look
+            look = look or facts.Look(home if home and self._is_shared(home) else "", seconds)
+            answers = look.answer(question for question in questions if self._is_shared(question.place))
+            return {question: answers.get(question) or CannotTell(_NOT_SHARED) for question in questions}
+
+        return partial(self.run, answer_round)
 
     async def save(self, stake: Stake, label: SnapshotLabel) -> str:
         return await self.run(self._save, stake, label)
@@ -92,11 +106,6 @@ class SharedDisks:
 
     def _is_shared_folder(self, folder: str) -> bool:
         return self._is_shared(folder) and os.path.isdir(folder)
-
-    def _answer(self, questions: Sequence[Question], home: str, seconds: float) -> dict[Question, Answer]:
-        shared = [question for question in questions if self._is_shared(question.place)]
-        answers = facts.answer(shared, home if home and self._is_shared(home) else "", seconds)
-        return {question: answers.get(question) or CannotTell(_NOT_SHARED) for question in questions}
 
     def _save(self, stake: Stake, label: SnapshotLabel) -> str:
         assert self.snapshots

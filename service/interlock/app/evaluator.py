@@ -111,18 +111,21 @@ class Evaluator:
     async def _ask_disk(self, evaluated: Evaluated) -> Evaluated:
         """Past the limits of time and rounds, each question is answered with `CannotTell`."""
         request, disk = evaluated.request, evaluated.disk
+        if not (disk and evaluated.evaluation.questions):
+            return evaluated
+        answer = self._disks.new_look() if disk is self._disks else disk.answer
         deadline = time.monotonic() + _LOOKUP_SECONDS
         facts: dict[Question, Answer] = {}
         for rounds_done in range(MOST_ROUNDS + _CLOSING_ROUNDS):
             questions = evaluated.evaluation.questions
-            if not (questions and disk):
+            if not questions:
                 break
             facts |= dict.fromkeys(questions, _LATE)
             seconds = deadline - time.monotonic()
             if seconds > 0 and rounds_done < MOST_ROUNDS:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(seconds + _GRACE_SECONDS):
-                        facts |= await disk.answer(questions, request.home, seconds)
+                        facts |= await answer(questions, request.home, seconds)
             evaluated = await self._read(evaluated.policy, request, facts, disk, evaluated.was_slow)
         return evaluated
 

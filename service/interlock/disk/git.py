@@ -9,10 +9,16 @@ which use only built-in commands and never ask for a patch or for converted cont
 import os
 import shutil
 import subprocess
+import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
+from typing import TypeVar
+
+First = TypeVar("First")
+Second = TypeVar("Second")
 
 _SETTINGS = {
     "core.fsmonitor": "false",
@@ -34,9 +40,16 @@ _ENVIRONMENT = {
 _MACHINE_VARIABLES = ("PATH", "TMPDIR", "DEVELOPER_DIR", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _USER_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
 _READ_NO_WORK_FILES = frozenset(
-    "cat-file diff-tree for-each-ref merge-base pack-objects rev-list rev-parse symbolic-ref".split()
+    """
+    cat-file diff-index diff-tree for-each-ref ls-files merge-base pack-objects rev-list rev-parse
+    symbolic-ref
+    """.split()
 )
-"""These run no content filter, so the configuration need not be read to learn which filters there are."""
+"""These run no content filter, so the configuration need not be read to learn which filters there are.
+
+INVARIANT: `diff-index` is run only with `--cached`, and `ls-files` never with `--modified`.
+"""
+_TOO_LONG = "looking took too long"
 _NO_FILTER = {"clean": "", "smudge": "", "process": "", "required": "false"}
 
 
@@ -50,6 +63,13 @@ def as_input(items: Iterable[str], end: str = "\n") -> bytes:
     return os.fsencode("".join(item + end for item in items))
 
 
+def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
+    """The results of two pieces of work that mostly wait for git. Either may raise."""
+    with ThreadPoolExecutor(1) as thread:
+        later = thread.submit(second)
+        return first(), later.result()
+
+
 class GitError(Exception):
     """Git is missing, failed, or was not done in time. The message is a phrase for a reviewer."""
 
@@ -60,11 +80,15 @@ class Deadline:
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
 
+    @property
+    def has_passed(self) -> bool:
+        return time.monotonic() >= self._end
+
     def seconds_left(self) -> float:
         """Raises `TimeoutError` if there are none."""
         left = self._end - time.monotonic()
         if left <= 0:
-            raise TimeoutError("looking took too long")
+            raise TimeoutError(_TOO_LONG)
         return left
 
 
@@ -78,13 +102,12 @@ class Job:
 
     def output(self, stdin: bytes = b"", may_fail: bool = False) -> bytes:
         """What it prints. With `may_fail`, status 1, by which git says "no" or "none", is no error."""
-        try:
-            printed, complaint = self.process.communicate(stdin, self._deadline.seconds_left())
-        except (subprocess.TimeoutExpired, TimeoutError):
-            raise GitError("looking took too long") from None
+        printed, complaint = self.process.communicate(stdin)
         status = self.process.returncode
         if status == 0 or (status == 1 and may_fail):
             return printed
+        if self._deadline.has_passed:
+            raise GitError(_TOO_LONG)
         first_line = complaint.decode(errors="replace").strip().partition("\n")[0]
         raise GitError(f"`git {self._name}` failed: {first_line.removeprefix('fatal: ')}")
 
@@ -96,6 +119,7 @@ class Git:
         self.folder = folder
         self.deadline = deadline
         self.home = home
+        self._config: dict[str, list[str]] | None = None
 
     def run(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, may_fail: bool = False
@@ -112,9 +136,14 @@ class Git:
         with self._start(args, settings, env or {}) as job:
             yield job
 
-    @cached_property
+    @property
     def config(self) -> dict[str, list[str]]:
         """Every value of every setting, in order. Sections and names are in lower case, as git gives them."""
+        if self._config is None:  # Before Python 3.12, a `cached_property` would make all threads take turns.
+            self._config = self._read_config()
+        return self._config
+
+    def _read_config(self) -> dict[str, list[str]]:
         with self._start(("config", "--list", "-z"), {}, {}) as job:
             entries = records(job.output(), "\0")
         config: dict[str, list[str]] = {}
@@ -131,20 +160,32 @@ class Git:
     def _start(
         self, args: tuple[str, ...], settings: dict[str, str], env: Mapping[str, str]
     ) -> Iterator[Job]:
-        program = shutil.which("git")
-        if program is None:
-            raise GitError("git is not installed")
         settings = _TRUST_ANY_OWNER | settings
         variables = self._inherited() | _ENVIRONMENT | {"GIT_CONFIG_COUNT": str(len(settings)), **env}
         for number, (key, value) in enumerate(settings.items()):
             variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        argv = [program, "-C", self.folder, *args]
+        argv = [self._program, "-C", self.folder, *args]
         pipe = subprocess.PIPE
+        try:
+            seconds = self.deadline.seconds_left()
+        except TimeoutError:
+            raise GitError(_TOO_LONG) from None
         with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env=variables) as process:
+            # A wait with a timeout would poll, which costs as much as a short run of git.
+            overdue = threading.Timer(seconds, process.kill)
+            overdue.start()
             try:
                 yield Job(process, args[0], self.deadline)
             finally:
+                overdue.cancel()
                 process.kill()
+
+    @cached_property
+    def _program(self) -> str:
+        program = shutil.which("git")
+        if program is None:
+            raise GitError("git is not installed")
+        return program
 
     def _inherited(self) -> dict[str, str]:
         """Variables such as `GIT_DIR` are left out, since they would point git at another repository."""

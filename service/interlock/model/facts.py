@@ -117,6 +117,8 @@ class Branch(_Answer, frozen=True):
     """The local branch, which a checkout may yet have to make. It is empty for any other revision."""
     revision: str = ""
     """For `CheckoutTarget`: what would be checked out. It is empty if the name is no revision."""
+    is_path: bool = False
+    """For `CheckoutTarget`: whether the name is no revision, and a file or folder has it."""
 
 
 # Questions about what an act would lose. `Loss` answers them all.

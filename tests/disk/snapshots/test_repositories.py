@@ -29,6 +29,7 @@ CASES = {
         "git checkout -qf main",
     ),
     "conflict": (CONFLICT, ["one", "src"], HARD, "git read-tree --reset -u HEAD"),
+    "index that names lost trees": ("git reset -q --soft HEAD^", [], {"saves_index": True}, "git reset"),
     "mixed reset": (DIRTY, [], {"refs": ("HEAD",), "saves_index": True}, "git reset HEAD^"),
     "amend": (
         "echo fix > one; git add one",

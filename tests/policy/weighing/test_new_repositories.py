@@ -14,10 +14,14 @@ PASS = [
     f"{CLONE} && {START} && git commit --amend",
     "git clone ../remote.git\ncd remote\ngit reset --hard HEAD~1",
     f"{CLONE} && git checkout -b x && cd ../work && git checkout docs",
+    "cp -r . ../copy && cd ../copy && git checkout .",
+    "git worktree add -b trial ../try && git -C ../try merge main && git branch -D trial",
     "git worktree add --detach ../try && git -C ../try reset --hard main && git worktree remove -f ../try",
 ]
 HELD = [
     "git init && git reset --hard",
+    "cp -r . ../plain && cd ../plain && git clean -fd",
+    "cp -r ../side ../copy && cd ../copy && git reset --hard",
     "git init lib && git -C lib clean -fd",
     "cd ../plain && git init && git clean -fd",
     "git init ../new && mv plan ../new && git -C ../new clean -fd",
@@ -33,6 +37,6 @@ HELD = [
 
 
 def test_a_gate_is_cleared_only_where_no_earlier_work_can_be(clone):
-    clone.prepare("topic", "edited", "untracked", "mkdir ../empty; put ../plain/notes.md KEEP-plain")
+    clone.prepare("topic", "side", "edited", "untracked", "mkdir ../empty; put ../plain/notes.md KEEP-plain")
     assert [command for command in PASS if clone.outcome(command) == "held"] == []
     assert [command for command in HELD if clone.outcome(command) != "held"] == []

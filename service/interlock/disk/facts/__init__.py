@@ -3,6 +3,6 @@
 All of it is read-only and blocking. `interlock.disk.git` says how git is kept from running anything else.
 """
 
-from interlock.disk.facts.answers import answer
+from interlock.disk.facts.answers import Look, answer
 
-__all__ = ["answer"]
+__all__ = ["Look", "answer"]

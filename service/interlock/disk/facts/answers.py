@@ -39,22 +39,32 @@ _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
 _FAILURES = (GitError, OSError, ValueError, RecursionError)
 
 
-def answer(
-    questions: Iterable[Question], home: str = "", timeout_seconds: float = TIMEOUT_SECONDS
-) -> dict[Question, Answer]:
-    """An answer to every question. It blocks, never raises, and may be called from many threads at once.
+class Look:
+    """One look at the disk, for all the rounds of one evaluation. What git has told it is not asked again.
 
     `home` is the agent's home folder, which holds its git configuration; if empty, it is this user's.
     What is not known after `timeout_seconds` is answered with `CannotTell`.
     """
-    disk = Disk(home, Deadline(timeout_seconds))
-    # What git says of all the unsaved work serves the narrower questions too, so that is asked first.
-    asked = sorted(questions, key=lambda question: not isinstance(question, facts.UnsavedWork))
-    answers = _answer_together(disk, [each for each in asked if isinstance(each, PathLoss)])
-    for question in asked:
-        if question not in answers:
-            answers[question] = _answer(disk, question)
-    return answers
+
+    def __init__(self, home: str = "", timeout_seconds: float = TIMEOUT_SECONDS) -> None:
+        self._disk = Disk(home, Deadline(timeout_seconds))
+
+    def answer(self, questions: Iterable[Question]) -> dict[Question, Answer]:
+        """An answer to every question. It blocks, and never raises."""
+        # What git says of all the unsaved work serves the narrower questions too, so that is asked first.
+        asked = sorted(questions, key=lambda question: not isinstance(question, facts.UnsavedWork))
+        answers = _answer_together(self._disk, [each for each in asked if isinstance(each, PathLoss)])
+        for question in asked:
+            if question not in answers:
+                answers[question] = _answer(self._disk, question)
+        return answers
+
+
+def answer(
+    questions: Iterable[Question], home: str = "", timeout_seconds: float = TIMEOUT_SECONDS
+) -> dict[Question, Answer]:
+    """A look of one round."""
+    return Look(home, timeout_seconds).answer(questions)
 
 
 def _answer_together(disk: Disk, questions: list[PathLoss]) -> dict[Question, Answer]:
@@ -73,4 +83,4 @@ def _answer(disk: Disk, question: Question) -> Answer:
     try:
         return _LOOK_UPS[type(question)](disk, question)
     except _FAILURES as error:
-        return CannotTell(str(error))
+        return CannotTell(str(error), is_past_limit=disk.deadline.has_passed)

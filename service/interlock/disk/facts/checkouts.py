@@ -8,8 +8,9 @@ import msgspec
 from interlock.disk.facts import globs
 from interlock.disk.facts.commits import ref_loss
 from interlock.disk.facts.deletions import deletion
+from interlock.disk.facts.held_content import not_held
 from interlock.disk.facts.repository import WHOLE_TREE, Disk, Repository, is_work_tree_root
-from interlock.disk.facts.status import Change, blob_ids, read_status, read_unwatched
+from interlock.disk.facts.status import Change, read_status, read_unwatched
 from interlock.disk.facts.survey import Survey, ancestry, is_folder, unsaved_in, unwatched
 from interlock.disk.git import GitError, records
 from interlock.model.facts import (
@@ -26,8 +27,6 @@ from interlock.model.facts import (
     total,
 )
 from interlock.model.stakes import RepositoryStake, Stake
-
-_MERGES_IN_PROGRESS = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
 def expanded(disk: Disk, repository: Repository, pathspecs: Iterable[Pathspec]) -> list[str]:
@@ -58,16 +57,24 @@ def checkout_loss(disk: Disk, question: CheckoutLoss) -> Loss:
         changes = _those_in(repository, source, changes)
     files = [file for change in changes for file in _discarded_content(change, question.discards)]
     if question.discards is Discards.INDEX:
-        return _file_loss(repository, _not_held(repository, files, source), changes)
+        return _file_loss(repository, not_held(repository, files, source, status.changes), changes)
 
     # A tracked file that is gone may have a folder in its place, or a file in place of its folder.
     arriving = [change.path for change in changes if not os.path.isfile(change.path)]
     files += _in_the_way(disk, repository, arriving + _arriving_files(repository, source, pathspecs))
-    losses = [_file_loss(repository, _not_held(repository, files, source), changes)]
+    losses = [_file_loss(repository, not_held(repository, files, source, status.changes), changes)]
+    if source and question.discards is Discards.FILES:
+        losses.append(_staged_only_afterwards(repository, status.changes))
     for path, recorded in status.submodules.items() if _enters_submodules(repository, question) else ():
         commit = _recorded_commit(repository, source, path) if source else recorded
         losses += _submodule_reset(disk, path, commit, Discards.EVERYTHING)
     return total(losses)
+
+
+def _staged_only_afterwards(repository: Repository, changes: list[Change]) -> Loss:
+    """Staged content that leaves its file is saved, since the next `git add` replaces it without a look."""
+    paths = tuple(change.path for change in changes if change.staged_blob and not change.is_changed)
+    return Loss(stake=Stake(paths), root=repository.root)
 
 
 def _enters_submodules(repository: Repository, question: CheckoutLoss) -> bool:
@@ -76,13 +83,9 @@ def _enters_submodules(repository: Repository, question: CheckoutLoss) -> bool:
     return question.enters_submodules
 
 
-def _name_in(repository: Repository, revision: str, path: str) -> str:
-    return f"{revision}:{path[len(repository.root) + 1 :]}"
-
-
 def _recorded_commit(repository: Repository, source: str, path: str) -> str:
     """The commit that `source` records for a submodule, or nothing if it has no such submodule."""
-    name = _name_in(repository, source, path)
+    name = repository.name_in(source, path)
     return "".join(
         records(
             repository.git.run("rev-parse", "--quiet", "--verify", "--end-of-options", name, may_fail=True)
@@ -107,7 +110,7 @@ def _discarded_content(change: Change, discards: Discards) -> list[UnsavedFile]:
 
 def _those_in(repository: Repository, source: str, changes: list[Change]) -> list[Change]:
     """The changes to paths that `source` has. One whose name git cannot be asked about is kept."""
-    names = {change: _name_in(repository, source, change.path) for change in changes}
+    names = {change: repository.name_in(source, change.path) for change in changes}
     present = repository.ids([source, *names.values()])
     if source not in present or ":" in source:  # Then no name can be made of the source and a path.
         return changes
@@ -139,21 +142,6 @@ def _in_the_way(disk: Disk, repository: Repository, arriving: list[str]) -> list
             obstacles.add(first_non_folder)
     found = Survey(disk).lost_with(sorted(obstacles))
     return [file for files in found.values() for file in files]
-
-
-def _not_held(repository: Repository, files: list[UnsavedFile], source: str) -> list[UnsavedFile]:
-    """The files whose content is not just as it is in `source`, HEAD, the last stash or a merge under way."""
-    if not files:
-        return []
-    holders = {source or "HEAD", "HEAD", "refs/stash", "refs/stash^3"}
-    if merging := [name for name in _MERGES_IN_PROGRESS if os.path.exists(f"{repository.git_folder}/{name}")]:
-        # AUTO_MERGE is the merge's own result, conflict markers and all, which git can make again.
-        holders.update([*merging, "AUTO_MERGE"])
-    blobs = blob_ids(repository, (file.path for file in files if not file.blob))
-    held = repository.ids(_name_in(repository, holder, file.path) for holder in holders for file in files)
-    held_blobs = set(held.values())
-    hashed = (msgspec.structs.replace(file, blob=file.blob or blobs.get(file.path, "")) for file in files)
-    return [file for file in dict.fromkeys(hashed) if file.blob not in held_blobs]
 
 
 def _file_loss(repository: Repository, files: list[UnsavedFile], changes: list[Change]) -> Loss:

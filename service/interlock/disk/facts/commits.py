@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from interlock.disk.facts.repository import Disk, Repository
 from interlock.disk.facts.status import blob_ids
-from interlock.disk.git import GitError, as_input, records
+from interlock.disk.git import GitError, as_input, records, side_by_side
 from interlock.model.facts import (
     Commit,
     Loss,
@@ -148,12 +148,14 @@ def rewrite_loss(disk: Disk, question: RewriteLoss) -> Loss:
             raise GitError(f"`{revision}` names no commit here")
     tip = found[question.tip]
     bases = [found[question.base]] if question.base in found else []
-    rewritten = _walk(repository, [tip], bases, *(["--max-count=1"] if question.is_amend else []))
+    pushed = [found[revision] for revision in question.pushed]
+    rewritten, unpublished = side_by_side(
+        lambda: _walk(repository, [tip], bases, *(["--max-count=1"] if question.is_amend else [])),
+        lambda: {each.id for each in _walk(repository, [tip], bases + pushed, "--not", "--remotes")},
+    )
     if question.skips_if_based and _stand_in_line(rewritten, tip, bases):
         return Loss()
 
-    pushed = [found[revision] for revision in question.pushed]
-    unpublished = {each.id for each in _walk(repository, [tip], bases + pushed, "--not", "--remotes")}
     published = [commit for commit in rewritten if commit.id not in unpublished]
     if rewritten and not published:
         _check_upstream_is_tracked(repository, question.ref)

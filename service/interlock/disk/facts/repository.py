@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from functools import cached_property
 
-from interlock.disk.git import Deadline, Git, GitError, as_input, records
+from interlock.disk.git import Deadline, Git, GitError, as_input, records, side_by_side
 
 WHOLE_TREE = ":/"
 """The pathspec that means every file."""
@@ -19,7 +19,10 @@ class Repository:
 
     def __init__(self, git: Git) -> None:
         self.git = git
-        printed = git.run("rev-parse", *_WHERE_IT_IS, *_WHAT_HEAD_IS, may_fail=True)
+        printed, _ = side_by_side(
+            lambda: git.run("rev-parse", *_WHERE_IT_IS, *_WHAT_HEAD_IS, may_fail=True),
+            lambda: git.config,  # Nearly every look needs it next.
+        )
         in_work_tree, self.git_folder, common_folder, *rest = records(printed)
         self.common_folder = os.path.normpath(os.path.join(git.folder, common_folder))
         self.has_work_tree = in_work_tree == "true"
@@ -27,8 +30,10 @@ class Repository:
         """The top of the work tree or, where there is none, the git folder."""
         if self.has_work_tree:
             self.root = os.path.normpath(os.path.join(git.folder, rest.pop(0)))
-        self.full_listings: dict[tuple[str, ...], tuple[bytes, bytes]] = {}
-        """The index and the status with every kind of file, by the pathspecs for which they were read."""
+        self.full_listings: dict[tuple[str, ...], bytes] = {}
+        """The status with every kind of file, by the pathspecs for which it was read."""
+        self.unwatched_entries: dict[tuple[str, ...], list[tuple[bytes, bytes, bytes]]] = {}
+        """The mode, id and name of each index entry that the status passes over, by those pathspecs too."""
         self._head_names = [line for line in rest if line == "HEAD" or line.startswith("refs/")]
 
     @cached_property
@@ -58,6 +63,10 @@ class Repository:
         """The commit that each revision names, if it names one."""
         found = self.ids(f"{revision}^{{commit}}" for revision in revisions if revision)
         return {name.removesuffix("^{commit}"): commit for name, commit in found.items()}
+
+    def name_in(self, revision: str, path: str) -> str:
+        """Git's name for what an absolute path holds in a revision."""
+        return f"{revision}:{path[len(self.root) + 1 :]}"
 
     def absolute(self, path_from_root: str) -> str:
         return os.path.join(self.root, path_from_root.rstrip("/"))

@@ -2,9 +2,10 @@
 
 import os
 import re
+from contextlib import suppress
 
 from interlock.disk.facts.repository import Disk, Repository, enclosing_root
-from interlock.disk.git import records
+from interlock.disk.git import GitError, records
 from interlock.model.facts import Branch, CheckoutTarget, CurrentBranch, GitListing, GitSetup, Setup, Text
 from interlock.readers.programs.git.listings import safe_to_run
 
@@ -23,6 +24,9 @@ def setup(disk: Disk, question: GitSetup) -> Setup:
     while not os.path.isdir(nearest):
         nearest = os.path.dirname(nearest)
     git = disk.git(nearest)
+    if nearest == question.place and enclosing_root(git.folder):
+        with suppress(GitError):
+            disk.repository(nearest)  # Opening it reads the configuration at the same time.
     config = {key.lower(): values for key, values in git.config.items() if _WANTED_KEY.fullmatch(key)}
     if nearest != question.place:
         return Setup(config)
@@ -63,7 +67,7 @@ def checkout_target(disk: Disk, question: CheckoutTarget) -> Branch:
         return Branch("", name)
     if remote_branch := _branch_on_a_remote(repository, name):
         return Branch(name, remote_branch)
-    return Branch("")
+    return Branch("", is_path=os.path.lexists(os.path.join(repository.git.folder, name)))
 
 
 def _branch_on_a_remote(repository: Repository, name: str) -> str:

@@ -13,6 +13,7 @@ from interlock.disk.git import as_input, records
 _GITLINK_MODE = "160000"
 _LARGEST_HASHED_BYTES = 16 << 20
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty")
+_EVERY_KIND = ("--untracked-files=all", "--ignored=matching")
 _LIST_INDEX = ("ls-files", "-z", "-v", "--stage", "--full-name", "--sparse")
 # The entries of `_LIST_INDEX` that `git status` does not look into: submodules, and files that are marked
 # assume-unchanged (a tag in lower case) or skip-worktree (the tag S).
@@ -50,31 +51,27 @@ class Status:
 def read_status(repository: Repository, pathspecs: Sequence[str], lists_others: bool) -> Status:
     """Without `lists_others`, untracked and ignored files need not be looked for, which is quicker."""
     key = tuple(pathspecs)
-    listings = repository.full_listings.get(key) or _list(repository, pathspecs, lists_others)
-    if lists_others:
-        repository.full_listings[key] = listings
-    index_listing, status_listing = listings
-    status = Status()
-    _add_unwatched(repository, status, index_listing)
-    for record in records(status_listing, "\0"):
+    if key in repository.full_listings:
+        status, listing = read_unwatched(repository, pathspecs), repository.full_listings[key]
+    else:
+        others = _EVERY_KIND if lists_others else ("--untracked-files=no",)
+        with repository.git.start(*_STATUS, *others, "--", *pathspecs) as job:
+            status, listing = read_unwatched(repository, pathspecs), job.output()
+        if lists_others:
+            repository.full_listings[key] = listing
+    for record in records(listing, "\0"):
         _add_record(repository, status, record)
     return status
 
 
-def _list(repository: Repository, pathspecs: Sequence[str], lists_others: bool) -> tuple[bytes, bytes]:
-    """The index and the status, which two processes work out at the same time."""
-    others = ("--untracked-files=all", "--ignored=matching") if lists_others else ("--untracked-files=no",)
-    with (
-        repository.git.start(*_STATUS, *others, "--", *pathspecs) as status_job,
-        repository.git.start(*_LIST_INDEX, "--", *pathspecs) as index_job,
-    ):
-        return index_job.output(), status_job.output()
-
-
 def read_unwatched(repository: Repository, pathspecs: Sequence[str]) -> Status:
     """Only the submodules, and the changes that `git status` does not show."""
+    key = tuple(pathspecs)
+    if key not in repository.unwatched_entries:
+        listing = repository.git.run(*_LIST_INDEX, "--", *pathspecs)
+        repository.unwatched_entries[key] = _UNWATCHED_ENTRY.findall(b"\0" + listing)
     status = Status()
-    _add_unwatched(repository, status, repository.git.run(*_LIST_INDEX, "--", *pathspecs))
+    _add_unwatched(repository, status, repository.unwatched_entries[key])
     return status
 
 
@@ -102,10 +99,10 @@ def _add_record(repository: Repository, status: Status, record: str) -> None:
         )
 
 
-def _add_unwatched(repository: Repository, status: Status, listing: bytes) -> None:
+def _add_unwatched(repository: Repository, status: Status, entries: list[tuple[bytes, bytes, bytes]]) -> None:
     is_folder = cache(os.path.isdir)  # A sparse checkout marks whole folders, which are then absent.
     recorded: dict[str, str] = {}
-    for mode, object_id, name in _UNWATCHED_ENTRY.findall(b"\0" + listing):
+    for mode, object_id, name in entries:
         path = repository.absolute(os.fsdecode(name))
         if mode.decode() == _GITLINK_MODE:
             status.submodules[path] = object_id.decode()

@@ -5,11 +5,10 @@ Nothing is written into the repository: the objects are copied out as packs.
 
 import os
 import re
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from interlock.disk.git import Deadline, Git, GitError, as_input, records
+from interlock.disk.git import Deadline, Git, GitError, as_input, records, side_by_side
 from interlock.disk.snapshots.draft import Draft
 from interlock.disk.snapshots.files import read_file
 from interlock.disk.snapshots.manifest import STASH, Content, Entry, SavedRepository, Stash
@@ -17,6 +16,7 @@ from interlock.disk.snapshots.records import SnapshotError
 from interlock.model.stakes import RepositoryStake
 
 _SAVE_SECONDS = 60
+_GITLINK_MODE = "160000"
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # No search for deltas, which is most of the time, and no fetching of what a partial clone lacks.
 _PACK = ("pack-objects", "--stdout", "--revs", "--quiet", "--window=0", "--missing=allow-any")
@@ -78,7 +78,7 @@ def save_repository(stake: RepositoryStake, draft: Draft) -> SavedRepository:
         git_folder = os.path.join(work_tree, ".git")
         if os.path.islink(git_folder) or not os.path.isdir(git_folder):
             git_folder = git_folder_of(git)
-        now = Refs(git)
+        now, staged = side_by_side(lambda: Refs(git), lambda: _staged_blobs(git) if stake.saves_index else [])
         head = now.head if "HEAD" in stake.refs else ""
         names = {head if name == "HEAD" else name for name in stake.refs}
         refs = {name: now.objects.get(name, "") for name in sorted(names - {STASH}) if is_branch(name)}
@@ -89,11 +89,12 @@ def save_repository(stake: RepositoryStake, draft: Draft) -> SavedRepository:
         if head:
             tips.add(now.head_commit)
         kept = {object_id for name, object_id in now.objects.items() if name not in names}
-        packs = []
+        revisions = list(staged or ())
         if lost := tips - kept - {""}:
             kept.update(_resolved(git, stake.keeps))
-            packs.append(_pack(git, draft, [*lost, *(f"^{object_id}" for object_id in kept)]))
-        if stake.saves_index:
+            revisions += [*lost, *(f"^{object_id}" for object_id in kept)]
+        packs = [_pack(git, draft, revisions)] if revisions else []
+        if staged is None:
             committed = [f"^{now.head_commit}^{{tree}}"] if now.head_commit else []
             packs.append(_pack(git, draft, committed, "--indexed-objects"))
     return SavedRepository(
@@ -107,6 +108,22 @@ def save_repository(stake: RepositoryStake, draft: Draft) -> SavedRepository:
         packs=tuple(packs),
         moves_files=stake.moves_files,
     )
+
+
+def _staged_blobs(git: Git) -> list[str] | None:
+    """The content that the index has and HEAD lacks. None if the whole index must be gone through for it.
+
+    That is so in a conflict and before the first commit, and takes as long as `git status` does.
+    """
+    try:
+        printed = git.run("diff-index", "--cached", "-z", "--no-renames", "--diff-filter=d", "HEAD", "--")
+    except GitError:
+        return None
+    # Each change is two fields: ":MODE MODE BLOB BLOB STATUS", and the path.
+    changes = [field.split() for field in records(printed, "\0")[::2]]
+    if any(status == "U" for *_, status in changes):
+        return None
+    return [blob for _, mode, _, blob, _ in changes if mode != _GITLINK_MODE]
 
 
 def _resolved(git: Git, revisions: tuple[str, ...]) -> list[str]:
@@ -123,16 +140,11 @@ def _pack(git: Git, draft: Draft, revisions: list[str], *options: str) -> Conten
         process = job.process
         assert process.stdin is not None
         assert process.stdout is not None
-        overdue = threading.Timer(git.deadline.seconds_left(), process.kill)
-        overdue.start()
-        try:
-            with suppress(BrokenPipeError), process.stdin:  # If git has failed, it says why below.
-                process.stdin.write(as_input(revisions))
-            process.stdin = None
-            content = draft.add(process.stdout)
-            job.output()
-        finally:
-            overdue.cancel()
+        with suppress(BrokenPipeError), process.stdin:  # If git has failed, it says why below.
+            process.stdin.write(as_input(revisions))
+        process.stdin = None
+        content = draft.add(process.stdout)
+        job.output()
     return content
 
 

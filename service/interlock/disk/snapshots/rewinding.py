@@ -120,6 +120,10 @@ class Rewind:
             index_changes = self._committed_since() if self.saved.index else self._index_changes
             if index_changes:
                 git.run("update-index", "-z", "--index-info", stdin=index_info(index_changes))
+            if self.saved.index:
+                # An index also names trees, which may have been pruned. This makes them again, if it can.
+                with suppress(GitError):
+                    git.run("write-tree")
             updates = [
                 f"update {name} {tip}" if tip else f"delete {name}" for name, tip in self._refs.items()
             ]

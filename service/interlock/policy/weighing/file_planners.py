@@ -94,6 +94,8 @@ def clean(plan: Plan) -> None:
         plan.doubts.append(UNKNOWN_TARGET)
         excludes = []
     pathspecs = plan.pathspecs(run.operands[1:])
+    if run.operands[1:] and not pathspecs:  # A path may name a folder, which needs no `-d`.
+        options.append("-d")
     question = CleanLoss(run.cwd, tuple(options), tuple(excludes), pathspecs)
     plan.lose_files(question, pathspecs, spares_index=True)
 
@@ -112,6 +114,7 @@ def move(plan: Plan) -> None:
     run = plan.run
     words = plan.pathspecs(run.operands[1:])
     if not has(run, "--force") or len(words) < 2:
+        plan.needs_precaution = has(run, "--force")
         return
     *sources, target = words
     if any(word.pattern for word in words):

@@ -185,10 +185,13 @@ class GitStep:
 
     def fetch(self) -> None:
         self.progress.has_fetched = True
+        is_forced = has(self.run, "--force") or any(word.startswith("+") for word in self.run.operands)
         for ref in operands.fetched_refs(self.run):
             if "*" in ref or UNKNOWN in ref:
                 self.progress.ref_doubt = self.name
-            self.progress.tips[ref] = UNKNOWN_TIP
+            # Unless it is forced, a fetch only moves a ref forward.
+            tip = None if is_forced else self.progress.tip(ref)
+            self.progress.tips[ref] = replace(tip, is_exact=False) if tip else UNKNOWN_TIP
 
     def remote(self) -> None:
         if self.run.operands[1:2] in (["update"], ["prune"], ["remove"], ["rm"], ["rename"]):
@@ -270,6 +273,7 @@ _FOLLOWERS: dict[str, Callable[[GitStep], None]] = {
     "stash": GitStep.stash,
     "switch": GitStep.checkout,
     "tag": GitStep.change_refs,
+    "update-index": GitStep.doubt_files,
     "update-ref": GitStep.change_refs,
     "worktree": GitStep.worktree,
 }

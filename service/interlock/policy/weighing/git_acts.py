@@ -13,12 +13,13 @@ from interlock.model.facts import (
     IsFolder,
     Kind,
     Loss,
+    LossQuestion,
     Paths,
     Question,
     Setup,
     Submodules,
 )
-from interlock.model.paths import basename
+from interlock.model.paths import basename, is_within
 from interlock.model.text import arg
 from interlock.policy.weighing.assessment import CLEARABLE_GATES, HISTORY_REWRITE, Assessment
 from interlock.policy.weighing.new_repositories import NewRepository
@@ -46,6 +47,8 @@ class GitAct:
         assessment = Assessment(self.sight)
         if not self.is_gated and _is_harmless(self.run, self.planner):
             return assessment
+        if self._is_amend_in_rebase():
+            return Assessment(self.sight, cleared_gates=frozenset({HISTORY_REWRITE}))
         unanswered = self.sight.unanswered
         run = self.timeline.substitutions.filled(self.run)
         new = self.timeline.new_repositories.around(self.position, run)
@@ -62,6 +65,11 @@ class GitAct:
         for plan in astray:
             _carry_out(plan, elsewhere, self.is_gated)
         return assessment
+
+    def _is_amend_in_rebase(self) -> bool:
+        """Under `git rebase --exec`, it rewrites only commits for which the rebase itself is weighed."""
+        rebases = self.timeline.launchers_of(self.run, "rebase")
+        return self.run.operands[:1] == ["commit"] and any(each.cwd == self.run.cwd for each in rebases)
 
     def _plans(self, run: Run, folders: list[str]) -> list[Plan]:
         plans: list[Plan] = []
@@ -125,33 +133,38 @@ def _is_harmless(run: Run, planner: Planner) -> bool:
 
 
 def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
-    progress, sight = plan.progress, assessment.sight
+    sight = assessment.sight
     assessment.doubts += plan.doubts
-    assessment.is_disguised_discard |= plan.is_disguised and UNKNOWN_TARGET not in plan.doubts
+    knows_its_paths = not (plan.is_widened or UNKNOWN_TARGET in plan.doubts)
+    assessment.is_disguised_discard |= plan.is_disguised and knows_its_paths
     if sight.cwd_is_assumed and (plan.questions or is_gated):
         assessment.doubts.append(ASSUMED_FOLDER)
+    folder = plan.progress.root or (sight.project if is_within(plan.run.cwd, sight.project) else plan.run.cwd)
     for question in plan.questions:
-        if (loss := assessment.look_up(question)) is None:
-            continue
-        if question in plan.harmless:
-            loss = Loss(stake=loss.stake)
-        unsaved = tuple(
-            file
-            for file in loss.files
-            if not (progress.is_saved(file, plan.spares_index) or progress.is_backed_up(file))
-        )
-        assessment.add(question, msgspec.structs.replace(loss, files=unsaved))
-        for path, program in plan.written:
-            if may_overlap(path, loss.root or sight.project) or may_overlap(path, sight.project):
-                assessment.doubts.append(after(program))
+        if (loss := assessment.look_up(question)) is not None:
+            _add_answer(plan, question, loss, assessment)
 
-    folder = progress.root or sight.project
     if _may_lose_more(plan, assessment, is_gated):
         assessment.has_precaution = True
         if work := assessment.take_precaution(folder):
             assessment.doubts += _doubts_about(work, plan)
     elif _undo_would_move_files(plan, assessment):
         assessment.take_precaution(folder, includes_ignored=False)
+
+
+def _add_answer(plan: Plan, question: LossQuestion, loss: Loss, assessment: Assessment) -> None:
+    """The disk's answer holds for today, so what the earlier steps save or write is set against it."""
+    progress, project = plan.progress, assessment.sight.project
+    if question in plan.harmless:
+        loss = Loss(stake=loss.stake)
+    unsaved = (file for file in loss.files if not progress.is_saved(file, plan.spares_index))
+    lost = tuple(file for file in unsaved if not progress.is_backed_up(file))
+    assessment.add(question, msgspec.structs.replace(loss, files=lost))
+    if lost and plan.is_widened:
+        assessment.doubts.append(UNKNOWN_TARGET)
+    for path, program in plan.written:
+        if may_overlap(path, loss.root or project) or may_overlap(path, project):
+            assessment.doubts.append(after(program))
 
 
 def _doubts_about(work: Loss, plan: Plan) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from interlock.model.effects import Access, Run
-from interlock.model.facts import GitSetup, Loss, Setup, UnsavedWork
+from interlock.model.facts import GitSetup, IsFolder, Loss, Paths, Setup, UnsavedWork
 from interlock.model.paths import basename, is_within, lineage, resolve
 from interlock.policy.examination import Act
 from interlock.policy.weighing.assessment import CLEARABLE_GATES, HISTORY_REWRITE
@@ -23,18 +23,24 @@ _TOUCH_NO_FILES = ("branch", "commit", "tag")
 class NewRepository:
     folder: str
     maker: Run
-    """The `git init`, `git clone` or `git worktree add`."""
+    """The `git init`, `git clone`, `git worktree add` or `cp`."""
     was_absent: bool
     """Whether nothing is in the folder until the command puts it there."""
 
+    @property
+    def verb(self) -> str:
+        return _verb_of(self.maker)
+
     def keeps_to_itself(self, run: Run) -> bool:
         """Whether a run in it leaves other work trees alone. Those of one repository share refs."""
-        if self.maker.operands[0] != "worktree" or run.operands[0] in ("add", "clean", "restore", "worktree"):
+        if self.verb != "worktree" or run.operands[0] in ("add", "clean", "restore", "worktree"):
             return True
         if run.operands[0] == "checkout":
             return has(run, "--") and not has(run, "-b", "-B")
         has_own_head = has(self.maker, "--detach", "-b")
-        return run.operands[0] == "reset" and (has_own_head or run.operands[1:] in ([], ["HEAD"]))
+        if has_own_head and run.operands[0] in ("apply", "cherry-pick", "merge", "reset", "revert"):
+            return True
+        return run.operands in (["reset"], ["reset", "HEAD"])
 
 
 class NewRepositories:
@@ -51,7 +57,8 @@ class NewRepositories:
 
     @cached_property
     def _makers(self) -> list[tuple[int, Run, str]]:
-        makers = [(at, run, folder) for at, run in self._git_runs if (folder := folder_made_by(run))]
+        runs = ((at, act.run) for at, act in enumerate(self._acts) if act.run)
+        makers = [(at, run, folder) for at, run in runs if (folder := _folder_made_by(run))]
         return makers[:_MOST_FOLLOWED]
 
     def around(self, position: int, run: Run) -> NewRepository | None:
@@ -71,12 +78,22 @@ class NewRepositories:
         """None if the repository may have been there before."""
         if self._sight.git_doubt(maker) or not self._sight.can_look_at(folder):
             return None
-        is_init = maker.operands[0] == "init"
-        if is_sure and not is_init:  # These refuse a folder that has anything in it.
+        if maker.program == "cp" and not self._copies_repository(maker):
+            return None
+        if is_sure and _verb_of(maker) in (
+            "clone",
+            "worktree",
+        ):  # These refuse a folder that has anything in it.
             return NewRepository(folder, maker, was_absent=True)
         if position not in self._found:
             self._found[position] = self._made_where_none_was(position, maker, folder)
         return self._found[position]
+
+    def _copies_repository(self, copy: Run) -> bool:
+        """The copy of a linked work tree, whose `.git` is a file, would still act on the original."""
+        git_folder = resolve(resolve(copy.cwd, copy.argv[-2]), ".git")
+        found = self._sight.ask(IsFolder(git_folder)) if self._sight.can_look_at(git_folder) else None
+        return isinstance(found, Paths) and bool(found.paths)
 
     def _made_where_none_was(self, position: int, maker: Run, folder: str) -> NewRepository | None:
         deleted = (
@@ -87,7 +104,7 @@ class NewRepositories:
         setup = self._sight.ask(GitSetup(folder))
         if not isinstance(setup, Setup) or (setup.folder and setup.root == setup.folder):
             return None
-        if setup.folder and maker.operands[0] != "init":
+        if setup.folder and _verb_of(maker) != "init":
             return None
         return NewRepository(folder, maker, was_absent=not setup.folder)
 
@@ -120,7 +137,7 @@ class NewRepositories:
         return next((at for at, run in self._git_runs if _may_share_commits(run)), len(self._acts))
 
     def _rewrites_only_new_commits(self, new: NewRepository, position: int, run: Run) -> bool:
-        if new.maker.operands[0] == "init":
+        if new.verb == "init":
             return position < self._first_sharing
         if run.operands[0] != "commit":
             return False
@@ -133,9 +150,16 @@ class NewRepositories:
         return is_own_commit and last.cwd == run.cwd and last.step.number in run.step.after
 
 
-def folder_made_by(run: Run) -> str:
-    """The folder in which a run of git makes a repository or a work tree, if it does."""
-    if has(run, "--help", "--separate-git-dir"):
+def _verb_of(maker: Run) -> str:
+    return maker.operands[0] if maker.program == "git" else maker.program
+
+
+def _folder_made_by(run: Run) -> str:
+    """The folder in which a run may make a repository or a work tree."""
+    match run.argv:
+        case ["cp", "-a" | "-r" | "-R" | "-rf" | "-rp" | "-Rp", _, folder]:
+            return resolve(run.cwd, folder)
+    if run.program != "git" or has(run, "--help", "--separate-git-dir"):
         return ""
     match run.operands:
         case ["init"]:

@@ -102,8 +102,8 @@ def _switch_to(run: Run, word: Arg, progress: Progress, ask: Ask) -> Switch | No
         return Switch(ref, progress.resolve(target.revision), sets_ref=target.revision != ref)
     if target.revision:
         return Switch("HEAD", progress.resolve(word), sets_ref=True)
-    may_be_new_branch = progress.has_fetched or progress.ref_doubt or run.operands[0] == "switch"
-    return Switch(UNKNOWN, UNKNOWN_TIP) if may_be_new_branch else None
+    may_be_new_branch = (progress.has_fetched or progress.ref_doubt) and not target.is_path
+    return Switch(UNKNOWN, UNKNOWN_TIP) if may_be_new_branch or run.operands[0] == "switch" else None
 
 
 @dataclass(frozen=True, slots=True)

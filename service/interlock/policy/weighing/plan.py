@@ -52,6 +52,8 @@ class Plan:
     """Whether what is staged is safe from it."""
     written: list[tuple[str, str]] = field(default_factory=list)
     """What earlier steps wrote that it may discard, each with the program that wrote it."""
+    is_widened: bool = False
+    """Whether the whole work tree stands in for words that are surely paths, though not known ones."""
     is_disguised: bool = False
     """Whether it checks out paths, where its text alone could as well name a branch."""
     needs_precaution: bool = False
@@ -60,8 +62,12 @@ class Plan:
     def pathspecs(self, words: Iterable[Arg]) -> tuple[Pathspec, ...]:
         """With an unknown word there are none, so that the whole work tree is looked at."""
         words = list(words)
-        if any(UNKNOWN in word for word in words) or "--pathspec-from-file" in self.run.options:
+        unknown = [word for word in words if UNKNOWN in word]
+        if not all(word.startswith("./") for word in unknown) or "--pathspec-from-file" in self.run.options:
             self.doubts.append(UNKNOWN_TARGET)
+            return ()
+        if unknown:
+            self.is_widened = True
             return ()
         return tuple(Pathspec(str(word), live_pattern(word)) for word in words)
 
@@ -183,7 +189,7 @@ class Plan:
         rewritten_steps = set(tip.new_commits) - set(base.new_commits)
         if any(rewritten_steps.intersection(each.new_commits) for each in progress.pushed):
             self.doubts.append("it rewrites a commit that the command itself pushes")
-        is_rebase = self.run.operands[0] == "rebase"
+        is_rebase, is_commit = self.run.operands[0] == "rebase", self.run.operands[0] == "commit"
         self.questions.append(
             RewriteLoss(
                 self.run.cwd,
@@ -191,11 +197,11 @@ class Plan:
                 tip.revision or ref,
                 base.revision,
                 _revisions(progress.pushed),
-                is_amend=not (is_rebase or tip.new_commits),
+                is_amend=is_commit and not tip.new_commits,
                 skips_if_based=is_plain_rebase
                 and base.is_exact
                 and not (base.new_commits or tip.new_commits),
-                moves_files=is_rebase,
+                moves_files=not is_commit,
                 moves_stacked_branches=("--update-refs" in self.run.options or None) if is_rebase else False,
             )
         )

@@ -95,15 +95,16 @@ def stash(plan: Plan) -> None:
     if action not in ("drop", "clear"):
         return
     entry = operands.stash_entry(words) if action == "drop" else ""
+    is_applied = bool(entry) and entry == progress.applied_stash  # Together, the steps are a `git stash pop`.
     if UNKNOWN in entry:
         plan.doubts.append(UNKNOWN_TARGET)
-    elif progress.has_changed_stash:
+    elif progress.has_changed_stash and not is_applied:
         plan.doubts.append(after("git stash"))
     elif progress.ref_doubt:
         plan.doubts.append(after(progress.ref_doubt))
     question = StashLoss(run.cwd, "" if plan.doubts else entry)
     plan.questions.append(question)
-    if entry and entry == progress.applied_stash:  # Together, the two steps are a `git stash pop`.
+    if is_applied:
         plan.harmless.append(question)
 
 
@@ -143,6 +144,16 @@ def rebase(plan: Plan) -> None:
     base = progress.resolve(upstream) if upstream else Tip("")
     plan.rewrite(ref, base, is_plain_rebase=_PLAIN_REBASE_OPTIONS.issuperset(run.options))
     plan.check_out(Discards.NOTHING, progress.resolve(value_of(run, "--onto") or upstream or "HEAD"))
+
+
+def filter_branch(plan: Plan) -> None:
+    """Given one range that ends at HEAD, it rewrites only that."""
+    run, progress = plan.run, plan.progress
+    base, dots, tip = " ".join(run.operands[1:]).partition("..")
+    if not (base and dots and tip in ("", "HEAD")) or len(run.operands) > 2 or UNKNOWN in base:
+        rewrite_everything(plan)
+        return
+    plan.rewrite(progress.head, progress.resolve(base))
 
 
 def rewrite_everything(plan: Plan) -> None:

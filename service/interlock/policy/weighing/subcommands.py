@@ -37,11 +37,10 @@ _PLANNERS: dict[str, Planner] = {
 }
 _GATED_PLANNERS: dict[str, Planner] = {
     "apply": file_planners.reverse_own_diff,
+    "filter-branch": ref_planners.filter_branch,
     "fetch": ref_planners.fetch,
     **dict.fromkeys(("gc", "prune", "reflog", "repack"), ref_planners.forget),
-    **dict.fromkeys(
-        ("filter-branch", "filter-repo", "absorb", "history", "lfs"), ref_planners.rewrite_everything
-    ),
+    **dict.fromkeys(("filter-repo", "absorb", "history", "lfs"), ref_planners.rewrite_everything),
 }
 """For subcommands of which only a rule can tell whether they lose anything."""
 

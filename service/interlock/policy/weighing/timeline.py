@@ -22,7 +22,6 @@ _MOST_OUTCOMES = 16
 """Each step that may or may not have succeeded doubles them."""
 _MOST_STEPS = 100
 _MOST_REDIRECTS = 8
-_VISIT_OTHER_FOLDERS = ("submodule", "for-each-repo")
 _MAKE_REPOSITORIES = ("init", "clone")
 
 
@@ -40,14 +39,18 @@ class Timeline:
         return [at for at, act in enumerate(self._acts) if _may_change_repository(act, parents)]
 
     @cached_property
-    def _visitors(self) -> dict[int, Run]:
-        """The runs of git that start commands in other folders, by the numbers of their steps."""
-        runs = (act.run for act in self._acts if act.run and act.run.program == "git" and act.run.operands)
-        return {run.step.number: run for run in runs if run.operands[0] in _VISIT_OTHER_FOLDERS}
+    def _git_runs(self) -> dict[int, Run]:
+        """The runs of git, by the numbers of their steps."""
+        return {run.step.number: run for run in map(_git_run, self._acts) if run and run.operands}
+
+    def launchers_of(self, run: Run, *verbs: str) -> list[Run]:
+        """The runs of these subcommands that have started `run`, directly or not."""
+        parents = (self._git_runs.get(number) for number in run.step.parents)
+        return [parent for parent in parents if parent and parent.operands[0] in verbs]
 
     def visitors_of(self, run: Run) -> list[Run]:
         """The runs of git that start `run` in other folders than the one that the command shows."""
-        return [self._visitors[number] for number in run.step.parents if number in self._visitors]
+        return self.launchers_of(run, "submodule", "for-each-repo")
 
     def _earlier(self, position: int, run: Run) -> list[int]:
         """The steps before `run`. Of very many, only the latest are given, and still too many to follow."""
