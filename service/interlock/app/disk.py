@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import ParamSpec, Protocol, TypeVar
 
@@ -86,7 +85,7 @@ class SharedDisks:
             answers = look.answer(question for question in questions if self._is_shared(question.place))
             return {question: answers.get(question) or CannotTell(_NOT_SHARED) for question in questions}
 
-        return partial(self.run, answer_round)
+        return lambda *arguments: self.run(answer_round, *arguments)
 
     async def save(self, stake: Stake, label: SnapshotLabel) -> str:
         return await self.run(self._save, stake, label)

@@ -50,7 +50,7 @@ class Text(_Answer, frozen=True):
     """The answer to `FileText` and `GitListing`."""
 
     text: str | None
-    """None if no regular file is there, or if it is a compiled program."""
+    """None if no regular file is there, or if it is a compiled program or a JavaScript bundle."""
 
 
 class FilesMatching(_Question, frozen=True):
@@ -92,6 +92,10 @@ class Setup(_Answer, frozen=True):
     branch: str = ""
     """The branch that is checked out. It is empty if HEAD is detached."""
     branches: tuple[str, ...] = ()
+    paused_rebase: str = ""
+    """The full name of the branch whose rebase has stopped, or `HEAD` if that had none, or else empty."""
+    has_autostash: bool = False
+    """Whether that rebase has put changes aside, which come back when it ends."""
 
 
 class GitListing(_Question, frozen=True):

@@ -184,6 +184,13 @@ def test_a_scripts_text_is_read(tmp_path, content, expected):
     assert [*answer([FileText(f"{tmp_path}/script")]).values()] == [expected]
 
 
+def test_a_minified_bundle_is_not_read_though_a_long_script_is(tmp_path):
+    (tmp_path / "bundle.js").write_text("f();" * 20_000)
+    (tmp_path / "long.js").write_text("f();\n" * 20_000)
+    found = answer(FileText(f"{tmp_path}/{name}") for name in ("bundle.js", "long.js"))
+    assert [each.text is None for each in found.values()] == [True, False]
+
+
 def test_only_a_regular_file_has_a_text(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     questions = [FileText(str(path)) for path in (tmp_path / "pipe", tmp_path, tmp_path / "missing")]

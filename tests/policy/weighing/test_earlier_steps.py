@@ -3,6 +3,7 @@
 import pytest
 
 DIRTY = ("edited", "staged", "untracked")
+PAUSED_REBASE = "commit lib/main.py ours; git rebase -q main || true"
 
 HELD = {
     DIRTY: [
@@ -16,6 +17,8 @@ HELD = {
         "git add -A && git reset && git checkout .",
         "git add -A || git checkout .",
         "make && git checkout .",
+        "git stash push --staged && git reset --hard",
+        "git mv lib/core.py docs && git checkout HEAD -- docs && git restore docs",
         "mv lib/new.py README.md && git checkout README.md",
         "git diff --stat > ../changes && git checkout .",
         "git diff > /dev/null && git checkout .",
@@ -27,6 +30,8 @@ HELD = {
     ("ignored",): ["rm .gitignore && git clean -fd", ": > .gitignore && git clean -fd data"],
     ("put key KEEP-key; echo key >> .gitignore",): ["git stash && git clean -fd"],
     ("stash",): ["git stash apply && git stash drop && git checkout ."],
+    (PAUSED_REBASE,): ["git rebase --abort && git reset --hard main"],
+    ("git config rebase.autoStash true", "edited", PAUSED_REBASE): ["git rebase --abort && git checkout ."],
     ("nested",): ["mv tools/.git ../away && git clean -fd"],
     ("staged",): ["git reset && git checkout .", "git restore --staged . && git restore ."],
     ("submodule", "sub-edited"): [
@@ -47,6 +52,7 @@ HELD = {
         "git push origin HEAD && git commit --amend",
         "git commit -m x && git push origin HEAD && git commit --amend",
         "git push origin feature; git rebase main",
+        "git switch main && git rebase origin/main && git commit --amend",
         "git filter-branch --msg-filter cat -- --all",
         "git filter-branch --msg-filter cat HEAD~2..main",
         "gh pr create --fill && git commit --amend",
@@ -76,6 +82,7 @@ PASSES = {
         "git add . && git commit -m wip && git reset --hard",
         "git commit -am wip && git checkout .",
         "git stash && git stash apply && git stash drop",
+        "git reset && git checkout -- docs",
         "git stash && make test && git checkout . && git stash pop",
         "git diff > changes.patch && git checkout .",
         "git diff HEAD -- lib > ../changes.patch; git reset --hard",
@@ -87,6 +94,8 @@ PASSES = {
     ("submodule", "edited"): [
         "git submodule foreach git reset --hard && git submodule foreach git clean -fd"
     ],
+    ("staged",): ["git stash push --staged && git reset --hard"],
+    (PAUSED_REBASE,): ["git rebase --abort && git rebase -X theirs main"],
     ("pushed",): [
         "git commit -m x && git commit --amend",
         "git commit --fixup HEAD && git commit -m y && git rebase -i HEAD~2",
@@ -109,6 +118,11 @@ PASSES = {
         "git commit --amend && git push origin HEAD",
         "git fetch origin && git rebase origin/main",
         "git fetch origin main:main && git rebase main",
+        "git pull --rebase origin main && git commit --amend",
+        "git merge main && git commit --amend",
+        "git rebase main && git commit --amend",
+        "git switch main && git pull && git commit -m x && git commit --amend",
+        "git merge --abort; git rebase --abort; git reset --hard; git clean -fd",
         "git checkout main && git reset --hard origin/main",
         "git checkout main && git pull && git checkout - && git rebase main",
         "npm test && git commit --amend",

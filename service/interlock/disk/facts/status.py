@@ -109,8 +109,8 @@ def _add_unwatched(repository: Repository, status: Status, entries: list[tuple[b
         elif is_folder(os.path.dirname(path)) and os.path.isfile(path):
             recorded[path] = object_id.decode()
     present = blob_ids(repository, recorded)
-    for path, object_id in recorded.items():
-        if present.get(path) != object_id:
+    for path, blob in recorded.items():
+        if present.get(path) != blob:
             status.changes.append(Change(path, "", is_staged=False, is_changed=True, is_unwatched=True))
 
 

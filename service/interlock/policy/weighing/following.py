@@ -103,8 +103,8 @@ class GitStep:
         # What a stash puts in the files becomes unsaved work only once that stash is gone.
         if progress.has_applied_stash and action in ("pop", "drop", "clear"):
             self.doubt_files()
-        elif action in ("push", "save") and not has(run, *_ASKS_WHICH, "--staged"):
-            kinds = set(TRACKED)
+        elif action in ("push", "save") and not has(run, *_ASKS_WHICH):
+            kinds = {Kind.STAGED} if has(run, "--staged") else set(TRACKED)
             if has(run, "--include-untracked", "--all"):
                 kinds.add(Kind.UNTRACKED)
             if has(run, "--all"):
@@ -153,6 +153,7 @@ class GitStep:
     def move_or_remove(self) -> None:
         if self.run.operands[0] == "mv" or has(self.run, "--cached"):
             self.progress.reshuffled |= TRACKED
+        self.progress.has_moved_files |= self.run.operands[0] == "mv"
 
     def change_refs(self) -> None:
         progress = self.progress
@@ -237,6 +238,9 @@ class GitStep:
 
     def rebase(self) -> None:
         run, progress = self.run, self.progress
+        if has(run, "--abort") and not progress.has_changed_refs:
+            self._abort_rebase()
+            return
         if has(run, *_RESUMING, "--exec", "--update-refs") or UNKNOWN in "".join(run.operands[2:]):
             self.doubt_all()
             return
@@ -244,7 +248,15 @@ class GitStep:
         onto = replace(progress.resolve(base), is_exact=False)
         if run.operands[2:]:
             progress.switch_to(BRANCHES + run.operands[2])
+        progress.rebased[run.step.number] = progress.head_tip
         progress.tips[progress.head] = onto.with_commit(run.step.number)
+
+    def _abort_rebase(self) -> None:
+        """It goes back to the branch, which has not moved. With no rebase under way it does nothing."""
+        if self.setup.paused_rebase == "HEAD" or self.setup.has_autostash:
+            self.doubt_all()
+        elif self.setup.paused_rebase:
+            self.progress.switch_to(self.setup.paused_rebase)
 
     def worktree(self) -> None:
         if name := value_of(self.run, "-B"):

@@ -169,7 +169,9 @@ def _add_answer(plan: Plan, question: LossQuestion, loss: Loss, assessment: Asse
 
 def _doubts_about(work: Loss, plan: Plan) -> Iterator[str]:
     """How earlier steps may put some of the unsaved work in the way, though it is not today."""
-    left = {file.kind for file in work.files if not plan.progress.is_saved(file)}
+    left = {
+        file.kind for file in work.files if not plan.progress.is_saved(file) and plan.may_discard(file.path)
+    }
     if plan.wary_of and left & {*plan.wary_of, Kind.UNCOUNTED}:
         yield "an earlier step stages, unstages or moves files"
     has_unsaved_rules = any(

@@ -59,6 +59,15 @@ class Plan:
     needs_precaution: bool = False
     """Whether it may lose files that no question covers."""
 
+    _reaches: list[tuple[Pathspec, ...]] = field(default_factory=list)
+
+    def may_discard(self, path: str) -> bool:
+        """Whether a file that is at `path` today may be among those that it acts on."""
+        progress = self.progress
+        if progress.has_moved_files or progress.backups or self.run.cwd != progress.root:
+            return True
+        return any(self._may_reach(pathspecs, path) for pathspecs in self._reaches)
+
     def pathspecs(self, words: Iterable[Arg]) -> tuple[Pathspec, ...]:
         """With an unknown word there are none, so that the whole work tree is looked at."""
         words = list(words)
@@ -77,6 +86,7 @@ class Plan:
         progress = self.progress
         self.questions.append(question)
         self.discards_files = True
+        self._reaches.append(pathspecs)
         self.spares_index = spares_index
         self.wary_of |= progress.reshuffled
         self.written += (each for each in progress.written if self._may_reach(pathspecs, each[0]))
@@ -178,10 +188,10 @@ class Plan:
             )
         )
 
-    def rewrite(self, ref: str, base: Tip, is_plain_rebase: bool = False) -> None:
-        """Replace the commits of `ref` that `base` lacks."""
+    def rewrite(self, ref: str, base: Tip, is_plain_rebase: bool = False, tip: Tip | None = None) -> None:
+        """Replace the commits of `ref` that `base` lacks. A `tip` stands in for the ref's own."""
         progress = self.progress
-        tip = progress.tip(ref) or UNKNOWN_TIP
+        tip = tip or progress.tip(ref) or UNKNOWN_TIP
         if progress.ref_doubt:
             self.doubts.append(after(progress.ref_doubt))
         if not tip.is_exact:

@@ -108,6 +108,7 @@ class Progress:
     """Whether any step changed the repository."""
     has_run_programs: bool = False
     """Whether a step may have changed files that it does not name, as a build does."""
+    has_moved_files: bool = False
     has_reset_files: bool = False
     """Whether any step may have taken uncommitted changes out of the work tree."""
     saved: list[Files] = field(default_factory=list)
@@ -121,6 +122,8 @@ class Progress:
     """Each path where new work was written, with the program that wrote it."""
     copied_commits: frozenset[int] = frozenset()
     """The steps whose new commits hold no new work, as that of a cherry-pick."""
+    rebased: dict[int, Tip] = field(default_factory=dict)
+    """For each step that has rebased, the tip that it started from."""
     squashing: tuple[Tip, ...] = ()
     """What `git merge --squash` has staged."""
     squashed: tuple[Tip, ...] = ()
@@ -141,7 +144,7 @@ class Progress:
         duplicate.tips, duplicate.pushed = dict(self.tips), list(self.pushed)
         duplicate.saved, duplicate.added = list(self.saved), list(self.added)
         duplicate.reshuffled, duplicate.written = set(self.reshuffled), list(self.written)
-        duplicate.backups = list(self.backups)
+        duplicate.backups, duplicate.rebased = list(self.backups), dict(self.rebased)
         return duplicate
 
     @property

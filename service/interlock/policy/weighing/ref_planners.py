@@ -121,7 +121,17 @@ def forget(plan: Plan) -> None:
 
 
 def amend(plan: Plan) -> None:
-    plan.rewrite(plan.progress.head, plan.progress.head_tip.back(1))
+    """After a merge, a pull or a rebase the tip is not known, but it is unpublished if the former one is."""
+    progress = plan.progress
+    tip = progress.head_tip
+    if tip.is_exact or not tip.revision:
+        plan.rewrite(progress.head, tip.back(1))
+        return
+    former = progress.rebased.get(tip.new_commits[-1]) if tip.new_commits else tip
+    if former is None or former.new_commits:  # The command itself has made the commit.
+        plan.rewrite(progress.head, Tip(tip.revision), tip=replace(tip, is_exact=True))
+    else:
+        plan.rewrite(progress.head, Tip(""), tip=Tip(former.revision) if former.revision else former)
 
 
 def rebase(plan: Plan) -> None:

@@ -57,8 +57,3 @@ def _patch_files(args: list[Arg]) -> list[Arg]:
     if not args or parsed.first("--stdout", "--output"):
         return parsed.all("--output")
     return [inside(parsed.last("--output-directory"), arg(_NUMBERED_PATCHES, args[-1].span))]
-
-
-def may_write_output(verb: str, arguments: str) -> bool:
-    """False promises that there is no such file. `arguments` is the text after `git`, without its quotes."""
-    return verb in WRITING_SUBCOMMANDS or OUTPUT_OPTION in arguments

@@ -241,11 +241,3 @@ def _commands(command_line: CommandLine, args: list[Arg]) -> Iterator[list[Arg]]
             yield args[args.index(action) + 1 :]
         case ["for-each-repo", _, *_]:
             yield [arg("git", span), *command_line.options.parse(args[1:], stops=True).operands]
-
-
-def may_launch(verb: str, arguments: str) -> bool:
-    """False promises that plain git runs no command here, and writes no setting that a later git would read.
-
-    `arguments` is the text after `git`, in lower case and with its quotes deleted.
-    """
-    return verb in LAUNCHING_SUBCOMMANDS or any(f" {option[:4]}" in arguments for option in _COMMAND_OPTIONS)
