@@ -86,6 +86,10 @@ def summary(command):
         ("patch -p1 -i fix.diff", "overwrite ?"),
         ("""awk '$1 > "a" {print ($1 > 2) >> "b"; print > "c/" $1}'""", "edit b, overwrite c/?"),
         ("sqlite3 :memory: '.once -x a' '.backup b'", "overwrite a, overwrite b"),
+        (
+            "perl -0pi -e s/a/b/ a; perl -l012 -0777pi.o -e s/a/b/ b",
+            "overwrite a, overwrite b, overwrite b.o",
+        ),
         ("perl -pi -e s/a/b/ a; perl -Mstrict x.pl b", "overwrite a"),
         ("awk -i inplace 1 n=1 a", "overwrite a"),
         ("sort -k 2 -o a b", "overwrite a, read b"),

@@ -38,6 +38,7 @@ def node(code):
         (python("import os; list(map(os.remove, names))"), "overwrite ?"),
         (python("import zipfile; archive.extract('a', 'd'); open('b')"), "overwrite d/?+, read b"),
         (node("names.forEach(fs.unlinkSync)"), "delete ?"),
+        (python("from os import *; remove('a')"), "delete a"),
         (node("fs.openSync('a', 'w'); fs.openSync('b')"), "overwrite a, read b"),
         (python("from pathlib import Path; Path('a').replace('b/')"), "move a+, overwrite b/a"),
         (python("z.extractall('d'); shutil.unpack_archive('a.zip')"), "overwrite d/?+, overwrite ?+"),

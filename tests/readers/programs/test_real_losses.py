@@ -84,6 +84,16 @@ def test_a_tool_that_deletes_a_path_may_take_a_whole_folder(clone):
     assert evaluate_on_disk(POLICY, delete).stake.paths == (str(clone.work / "plan"),)
 
 
+def test_a_file_that_a_tool_moves_onto_another_is_saved_with_it(clone):
+    def saved(destination):
+        move = ToolCall("mcp__files__move_file", {"source": "notes", "destination": destination})
+        return set(evaluate_on_disk(POLICY, Request(move, str(clone.work))).stake.paths)
+
+    clone.prepare(NOTES, "untracked")
+    assert saved("lib/new.py") == {str(clone.work / "notes"), str(clone.work / "lib/new.py")}
+    assert not saved("free")
+
+
 def _gates(evaluation):
     return {finding.gate for finding in evaluation.findings}
 

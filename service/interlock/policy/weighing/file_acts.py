@@ -10,7 +10,7 @@ import msgspec
 
 from interlock.model.detours import Detour
 from interlock.model.effects import Access, FileEffect, Run
-from interlock.model.facts import PathLoss
+from interlock.model.facts import Loss, PathLoss
 from interlock.model.paths import basename, is_temp, is_within, lineage, resolve
 from interlock.model.stakes import Stake
 from interlock.model.text import FOUND, UNKNOWN, Span, escape_globs, pattern_of, with_pattern
@@ -41,13 +41,22 @@ def assess_files(act: Act, assessment: Assessment) -> None:
         _save_namesakes(destroyed_by(act), assessment)
     if act.run and act.run.program not in TAKES_TEXT and not act.run.step.is_remote:
         _save_likely_writes(act.run, assessment)
-    _save_what_may_collide(act, assessment)
+    _save_sources(act, assessment)
+
+
+def _save_sources(act: Act, assessment: Assessment) -> None:
+    """An undo puts an overwritten file back, so the one that was moved onto it must go back too."""
+    moved = [each for each in act.files if each.access is Access.MOVE and not each.step.is_remote]
+    named = tuple(str(each.path) for each in moved if _is_one_known_path(each.path))
+    many = [each for each in moved if not _is_one_known_path(each.path)]
     if any(loss.files for _, loss in assessment.losses):
-        # An undo puts the overwritten file back, so the one that was moved onto it must go back too.
-        moved = [each for each in act.files if each.access is Access.MOVE]
-        named = tuple(str(each.path) for each in moved if _is_one_known_path(each.path))
         assessment.stakes.append(Stake(named))
-        _assess_all([each for each in moved if not _is_one_known_path(each.path)], act.run, assessment)
+        _assess_all(many, act.run, assessment)
+    elif named and act.run is None:  # A tool's move is two acts, and the next one is what overwrites.
+        assessment.add(PathLoss(named[0]), Loss(rest=Stake(named)))
+    if act.run is None or destroyed_by(act):
+        for effect in many:  # Files that a loop or a search moves may each land on the one before.
+            assessment.take_precaution(_folder_for_precaution(effect, assessment.sight))
 
 
 def _save_namesakes(effects: list[FileEffect], assessment: Assessment) -> None:
@@ -58,14 +67,6 @@ def _save_namesakes(effects: list[FileEffect], assessment: Assessment) -> None:
         if sight.can_look_at(sight.project) and _is_one_known_path(effect.path):
             namesakes = PathLoss(sight.project, "", escape_globs(name), True, spares_temp=sight.spares_temp)
             _save_if_possible(namesakes, assessment)
-
-
-def _save_what_may_collide(act: Act, assessment: Assessment) -> None:
-    """Files that a loop or a search moves one by one may each land on the one before."""
-    for effect in act.files if destroyed_by(act) else ():
-        is_one_of_many = effect.access is Access.MOVE and not _is_one_known_path(effect.path)
-        if is_one_of_many and not effect.step.is_remote:
-            assessment.take_precaution(_folder_for_precaution(effect, assessment.sight))
 
 
 def _save_likely_writes(run: Run, assessment: Assessment) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from interlock.model.effects import Run
 from interlock.model.paths import resolve
-from interlock.model.text import UNKNOWN
+from interlock.model.text import UNKNOWN, Quoted
 from interlock.readers.programs.access import READERS
 
 _RENAMERS = "rename prename file-rename perl-rename mmv"
@@ -65,6 +65,9 @@ class LikelyWrite(NamedTuple):
 def likely_writes(run: Run) -> Iterator[LikelyWrite]:
     if run.program == "sqlite3":
         yield from _database_given_unseen_sql(run)
+    if run.program == "shx":  # It expands the globs that quotes have kept from the shell.
+        globs = (word for word in run.argv if isinstance(word, Quoted))
+        yield from (LikelyWrite(resolve(run.cwd, glob), reaches_ignored=True) for glob in globs)
     if not _follows_conventions(run.program):
         return
     words: list[str] = list(run.argv[1:])
@@ -80,7 +83,7 @@ def may_write(program: str, flat: str) -> bool:
     """A quick test. False promises that there is no likely write, given the arguments in lower case."""
     if not _follows_conventions(program):
         return False
-    return program in REWRITERS or _MAY_WRITE.search(flat.replace("\t", " ")) is not None
+    return program in REWRITERS or program == "shx" or _MAY_WRITE.search(flat.replace("\t", " ")) is not None
 
 
 def _follows_conventions(program: str) -> bool:

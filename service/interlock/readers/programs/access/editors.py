@@ -39,7 +39,8 @@ _SED_PART = re.compile(
 _SED_WRITES = r"(?:^|[^a-dfhj-lnoq-z])w\s"
 """Finds a `w` command or flag in lower-case text. The only letters that may stand before it are flags."""
 _BSD_SUFFIX = re.compile(r"\.\w+|~")
-_PERL = Options("e|E|expression= i|in-place? M|m|module= I= F? 0? x? C?")
+_PERL = Options("e|E|expression= i|in-place? M|m|module= I= F? x? C?")
+"""`-0` and `-l` take only digits, so `-0777pi` reads well as a row of flags."""
 _PATCH = Options(
     "i|input= o|output= p|strip= d|directory= r|reject-file= F|fuzz= B|prefix= z|suffix= C|check|dry-run"
     " R|reverse b|backup",

@@ -46,6 +46,12 @@ _FILE_FUNCTIONS = {
     **dict.fromkeys(("shutil.copy", "shutil.copy2", "shutil.copyfile"), FileVerb.COPY),
     "shutil.copytree": FileVerb.COPY_TREE,
 }
+_STAR_IMPORTS = {
+    **_RUNNERS,
+    "os": {*_RUNNERS["os"], *(name[len("os.") :] for name in _FILE_FUNCTIONS if name.startswith("os."))},
+    "shutil": {name[len("shutil.") :] for name in _FILE_FUNCTIONS if name.startswith("shutil.")},
+    "pathlib": {"Path"},
+}
 _PATH_METHODS = {
     "unlink": FileVerb.DELETE,
     "write_text": FileVerb.OVERWRITE,
@@ -100,7 +106,9 @@ def acts(code: Code) -> Iterator[CodeAct]:
         tree = ast.parse(text, _FILENAME)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return  # Python would run none of it.
-    names = Names(reached(tree, code.arguments) if code.is_on_disk else ast.walk(tree), code.budget, _RUNNERS)
+    names = Names(
+        reached(tree, code.arguments) if code.is_on_disk else ast.walk(tree), code.budget, _STAR_IMPORTS
+    )
     values = Values(names, code)
     for module, line in names.imported.items():
         if _INTERLOCK_MODULE.fullmatch(module):
