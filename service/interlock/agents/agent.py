@@ -67,6 +67,8 @@ class Agent:
     """Arguments with which a shell tool chooses another folder than the session's."""
     reports_shell_folder = True
     """Whether an event surely says in which folder a command will run."""
+    reports_tool_folder = True
+    """The same for the folder against which its other tools read a relative path."""
     project_variable = ""
     """The environment variable that names the project's root. Without it, the session's folder is used."""
     session_fields: tuple[str, ...] = ("session_id",)
@@ -127,7 +129,8 @@ class Agent:
     def request(self, tool: str, arguments: Payload, cwd: str, project: str, home: str) -> Request:
         """A shell tool's call becomes a command. Any other is passed on for the tool reader."""
         if not self.is_shell(tool, arguments):
-            return Request(ToolCall(tool, arguments), cwd, project, home, self.name)
+            call, is_assumed = ToolCall(tool, arguments), not self.reports_tool_folder
+            return Request(call, cwd, project, home, self.name, cwd_is_assumed=is_assumed)
         folder = text_in(arguments, *self.folder_arguments)
         if folder == "~" or folder.startswith("~/"):
             folder = home + folder[1:]

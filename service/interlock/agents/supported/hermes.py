@@ -85,6 +85,7 @@ class Hermes(Agent):
     shell_tools: Mapping[str, Dialect | None] = {"terminal": Dialect.BASH}
     folder_arguments = ("workdir",)
     reports_shell_folder = False  # Its shell stays wherever the last command left it.
+    reports_tool_folder = False  # Its file tools follow the shell.
     sends_blank_sessions = True
 
     def deny(self, reason: str) -> Reply:
