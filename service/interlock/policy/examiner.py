@@ -213,7 +213,7 @@ class _Examiner:
         argv = invocation.argv
         if SETUP in argv[0]:
             return ()
-        act, _ = self._match(replace(invocation, program=UNKNOWN_PROGRAM))
+        act, _ = self._match(invocation.as_program(UNKNOWN_PROGRAM))
         self.examination.acts.append(act)
         if act.findings:
             return ()
@@ -223,7 +223,7 @@ class _Examiner:
             self.unreadable(cover(*argv), "it runs text that it does not show", "echo THE_COMMAND_IN_FULL")
             return ()
         for guess in unknown_programs.likely_programs(argv):
-            if findings := self._match(replace(invocation, program=guess))[0].findings:
+            if findings := self._match(invocation.as_program(guess))[0].findings:
                 worst = next((each for each in findings if each.tier is Tier.DENY), findings[0])
                 reason = f"its program is not known, and if it is {guess}, {worst.reason}"
                 self.unreadable(cover(*argv), reason, worst.alternative)
