@@ -116,6 +116,7 @@ def summary(command):
         ("apply_patch <<E\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nE", "delete a"),
         ("chmod 755 a; chmod 0 b; chown -R me c", "edit a, edit b+, edit c+"),
         ("find src -name '*.o' -delete", "delete src/**/*.o+"),
+        ("find a -name b -delete -o -name c -exec rm {} + -o -print", "delete a/**/b+, delete a/**/c+"),
         ("find src -regex '.*o' -delete", "delete src/**/?+"),
     ],
 )

@@ -27,7 +27,7 @@ def node(code):
         (python("from pathlib import Path; (Path.home() / 'a').write_text('')"), "overwrite /h/a"),
         (python("import os; os.chdir('d'); os.rename('a', 'b/')"), "move d/a+, overwrite d/b/a"),
         (python("import os; os.remove(os.path.join('d', '/e', 'f'))"), "delete /e/f"),
-        (python("import glob, os\nfor f in glob.glob('d/*.o'): os.remove(f)"), "delete d/?"),
+        (python("import glob, os\nfor f in glob.glob('d/*.o'): os.remove(f)"), "delete d/?.o"),
         (python("import os; os.rename('a', new)"), "move a+, overwrite ?"),
         (python("text.replace('a', 'b'); items.remove('a'); tab.open(url)"), ""),
         (python("path.open('w'); old.rename(new)"), "overwrite ?, move ?+"),
@@ -78,11 +78,32 @@ def test_a_client_library_is_judged_as_its_command_would_be(command, expected):
     assert set(gates(command)) == expected
 
 
+@pytest.mark.parametrize(
+    ("listing", "expected"),
+    [
+        ("Path('.').rglob('__pycache__')", set()),
+        ("glob.glob('**/*.egg-info', recursive=True)", set()),
+        ("Path('.').glob('*')", {"fs.recursive-delete"}),
+        ("Path.home().rglob('build')", {"fs.recursive-delete"}),
+    ],
+)
+def test_code_may_delete_the_folders_of_one_name_in_the_project(listing, expected):
+    code = f"import glob, shutil\nfrom pathlib import Path\nfor each in {listing}: shutil.rmtree(each)"
+    assert set(gates(python(code))) == expected
+
+
+def test_a_script_on_disk_that_replaces_rows_is_cause_to_save(tmp_path):
+    script = "import sqlite3\nsqlite3.connect('a.db').execute('DELETE FROM t')"
+    acts = examined(tmp_path, {"seed.py": script}, "python seed.py").acts
+    assert [(each.access, each.path) for act in acts for each in act.files] == [("overwrite", UNKNOWN)]
+    assert not any(act.findings for act in acts)
+
+
 def test_a_script_on_disk_that_deletes_unknown_files_says_so_and_raises_no_gate(tmp_path):
     script = "import glob, os\nfor name in glob.glob('src/*.py'): os.remove(name)\nos.remove(input())"
     acts = examined(tmp_path, {"tidy.py": script}, "python tidy.py").acts
     deleted = [effect.path for act in acts for effect in act.files]
-    assert deleted == [f"{tmp_path}/src/{UNKNOWN}", UNKNOWN]
+    assert deleted == [f"{tmp_path}/src/{UNKNOWN}.py", UNKNOWN]
     assert not any(act.findings for act in acts)
 
 

@@ -135,7 +135,10 @@ def roots_and_expression(argv: list[Arg]) -> tuple[list[Arg], list[Arg]]:
 
 def found_paths(argv: list[Arg]) -> list[Arg]:
     """What `find` may find, as each of its roots followed by the name that it looks for."""
-    roots, expression = roots_and_expression(argv)
+    return _found(*roots_and_expression(argv))
+
+
+def _found(roots: list[Arg], expression: list[Arg]) -> list[Arg]:
     tests = list(takewhile(lambda word: word not in (*_FIND_ACTIONS, "-delete"), expression))
     names = list(dict.fromkeys(_sought(tests)))
     if len(roots) * len(names) > _MOST_FOUND:
@@ -182,15 +185,32 @@ def _in_any_case(glob: str) -> str:
 
 def _find(invocation: Invocation) -> Iterator[Launch]:
     argv = invocation.argv
-    words = iter(argv)
-    found = found_paths(argv)
-    for word in words:
-        if word in _FIND_NAMES:
-            next(words, None)
-        elif word == "-delete":
-            yield Launch([arg("rm", argv[0].span), *(arg(path, word.span) for path in found)])
-        elif word in _FIND_ACTIONS and (command := list(takewhile(lambda end: end not in (";", "+"), words))):
-            yield from (Launch(_filled(command, "{}", path)) for path in found)
+    roots, expression = roots_and_expression(argv)
+    for branch in _branches(expression):
+        words = iter(branch)
+        found = _found(roots, branch)
+        for word in words:
+            if word in _FIND_NAMES:
+                next(words, None)
+            elif word == "-delete":
+                yield Launch([arg("rm", argv[0].span), *(arg(path, word.span) for path in found)])
+            elif word in _FIND_ACTIONS and (command := list(takewhile(_is_in_command, words))):
+                yield from (Launch(_filled(command, "{}", path)) for path in found)
+
+
+def _is_in_command(word: str) -> bool:
+    return word not in (";", "+")
+
+
+def _branches(expression: list[Arg]) -> list[list[Arg]]:
+    """An `-o` straight after an action starts a search for other files, with actions of its own."""
+    branches: list[list[Arg]] = [[]]
+    for before, word in zip(["", *expression], expression, strict=False):
+        if word in ("-o", "-or") and before in (";", "+", "-delete"):
+            branches.append([])
+        else:
+            branches[-1].append(word)
+    return branches
 
 
 def _fd(invocation: Invocation) -> Iterator[Launch]:

@@ -28,7 +28,7 @@ _CHMOD = Options("R|recursive reference=", abbreviates=True)
 _MODE = re.compile(r"[0-7]{1,5}|[ugoa]*[-+=][^/]*")
 _SHUTS_OWNER_OUT = re.compile(r"0*[0-6]?[0-7]{1,2}|(?:.*,)?[ua]*[-=].*")
 _SSH_KEYGEN = Options("f= t= N= C= b= P= m= R= F= a= p")
-_LOSES_ROWS = re.compile(r"\b(?:delete|update|replace|drop)\b|\.(?:restore|read)\b", re.IGNORECASE)
+LOSES_ROWS = re.compile(r"\b(?:delete|update|replace|drop)\b|\.(?:restore|read)\b", re.IGNORECASE)
 _SQLITE_OUTPUT = re.compile(
     r"""^\.(?:output|once|backup|save)(?: +(?:main|-[\w-]+))* +['"]?([^'"|\n]+)""",
     re.IGNORECASE | re.MULTILINE,
@@ -116,7 +116,7 @@ def _pid_file(parsed: Parsed, _: Invocation) -> Iterator[Touch]:
 def _sqlite(parsed: Parsed, invocation: Invocation) -> Iterator[Touch]:
     """A statement that replaces rows loses them, as `sed -i` loses lines."""
     script = "\n".join([*parsed.all("--command"), *parsed.operands[1:], invocation.stdin or ""])
-    change = Access.OVERWRITE if _LOSES_ROWS.search(script) else Access.EDIT
+    change = Access.OVERWRITE if LOSES_ROWS.search(script) else Access.EDIT
     for word in parsed.operands[:1]:
         if word != ":memory:":
             path = arg(word.removeprefix("file:").partition("?")[0], word.span)

@@ -114,7 +114,9 @@ def acts(code: Code) -> Iterator[CodeAct]:
         if _INTERLOCK_MODULE.fullmatch(module):
             yield Runs((INTERLOCK_INTERNALS,), line)
     yield from _acts_of_calls(names, values, code)
-    if not code.is_on_disk:  # A project's own scripts and tests manage their data as they see fit.
+    if code.is_on_disk:  # A project's own scripts and tests manage their data as they see fit.
+        yield from python_clients.sqlite_losses(names, values)
+    else:
         yield from python_clients.client_commands(names, values)
 
 

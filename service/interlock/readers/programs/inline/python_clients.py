@@ -3,7 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from interlock.readers.programs.inline.acts import Runs
+from interlock.model.text import UNKNOWN
+from interlock.readers.programs.access.irregular import LOSES_ROWS
+from interlock.readers.programs.inline.acts import FileVerb, Runs, Touches
 from interlock.readers.programs.inline.python_names import Names
 from interlock.readers.programs.inline.python_values import Values
 
@@ -25,6 +27,19 @@ def client_commands(names: Names, values: Values) -> Iterator[Runs]:
         elif clients and isinstance(call.func, ast.Attribute) and call.func.attr in _EXECUTES_SQL:
             for sql in values.texts(call.args[0]):
                 yield from (Runs((*client, sql), call.lineno) for client in clients)
+
+
+def sqlite_losses(names: Names, values: Values) -> Iterator[Touches]:
+    """Statements that replace rows, as a cause to save the project's work that raises no gate."""
+    if "sqlite3" not in names.imported:
+        return
+    for run in client_commands(names, values):
+        if (
+            run.command[0] == "sqlite3"
+            and run.command[1] != ":memory:"
+            and LOSES_ROWS.search(run.command[-1])
+        ):
+            yield Touches(FileVerb.OVERWRITE, (UNKNOWN,), run.line)
 
 
 def _sql_clients(names: Names, values: Values) -> list[tuple[str, str]]:

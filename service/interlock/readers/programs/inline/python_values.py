@@ -41,7 +41,7 @@ _JOINS_A_PATH = frozenset(
 _KEEPS_ITS_TEXT = frozenset({"resolve", "absolute", "as_posix", "strip"})
 _OTHER_PLACEHOLDER = {"%s": re.compile(r"%(?:\(\w+\))?[sdr]"), "{}": re.compile(r"\{\w[^{}]*\}")}
 """For each way to fill a template, the placeholders that are not filled by position."""
-_FROM_A_WILDCARD = re.compile(r"[*?[].*", re.DOTALL)
+_WILDCARDS = re.compile(r"(?:\*\*/|[*?]|\[[^]]*+\]?)++")
 _FIXED_RESULTS = {
     "os.getcwd": ".",
     "pathlib.Path.cwd": ".",
@@ -170,7 +170,7 @@ class Values:
             case "shlex.join", [words]:
                 yield from (shlex.join(words_of(value)) for value in self.of(words))
             case (("glob.glob" | "glob.iglob"), [pattern, *_]):
-                yield from (_FROM_A_WILDCARD.sub(UNKNOWN, text) for text in self.texts(pattern))
+                yield from map(_any_match, self.texts(pattern))
             case "os.path.dirname", [path]:
                 yield from self._above(path, 1)
             case "os.path.expanduser", [path]:
@@ -186,6 +186,9 @@ class Values:
                 yield from self.texts(owner)
             case "expanduser", [], _:
                 yield from (with_home(text, self._code.home) for text in self.texts(owner))
+            case "glob" | "rglob", [ast.Constant(str(pattern))], _:
+                below = _any_match(f"**/{pattern}" if method == "rglob" else pattern)
+                yield from (f"{text}/{below.removeprefix('./')}" for text in self.texts(owner))
             case _ if method in LISTS_FILES:
                 yield from (f"{text}/{UNKNOWN}" for text in self.texts(owner))
             case "joinpath", _, _:
@@ -214,6 +217,12 @@ class Values:
             first, *pieces = "".join(text).split(placeholder)
             filled = first + "".join(next(remaining, UNKNOWN) + piece for piece in pieces)
             yield _OTHER_PLACEHOLDER[placeholder].sub(UNKNOWN, filled)
+
+
+def _any_match(glob: str) -> str:
+    """A path that a glob matches, with unknown text for its wildcards."""
+    path = _WILDCARDS.sub(UNKNOWN, glob)
+    return f"./{path}" if path.startswith(UNKNOWN) and not glob.startswith(UNKNOWN) else path
 
 
 def _entries(mapping: ast.expr) -> Iterator[tuple[str, ast.expr]]:
