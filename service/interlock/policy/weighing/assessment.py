@@ -10,7 +10,8 @@ from interlock.policy.weighing.sight import Sight
 
 HISTORY_REWRITE = "git.history-rewrite"
 DISCARD_WORK = "git.discard-work"
-CLEARABLE_GATES = frozenset({"git.destructive-reset", DISCARD_WORK, "git.drop-ref", HISTORY_REWRITE})
+DESTRUCTIVE_RESET = "git.destructive-reset"
+CLEARABLE_GATES = frozenset({DESTRUCTIVE_RESET, DISCARD_WORK, "git.drop-ref", HISTORY_REWRITE})
 """The gates that guard only local work, and so let an act pass that would lose none."""
 
 

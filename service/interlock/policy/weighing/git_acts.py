@@ -147,7 +147,7 @@ def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
     if _may_lose_more(plan, assessment, is_gated):
         assessment.has_precaution = True
         if work := assessment.take_precaution(folder):
-            assessment.doubts += _doubts_about(work, plan)
+            assessment.doubts += _doubts_about(work, plan, folder)
     elif _undo_would_move_files(plan, assessment):
         assessment.take_precaution(folder, includes_ignored=False)
 
@@ -158,7 +158,7 @@ def _add_answer(plan: Plan, question: LossQuestion, loss: Loss, assessment: Asse
     if question in plan.harmless:
         loss = Loss(stake=loss.stake)
     unsaved = (file for file in loss.files if not progress.is_saved(file, plan.spares_index))
-    lost = tuple(file for file in unsaved if not progress.is_backed_up(file))
+    lost = tuple(file for file in unsaved if not progress.is_copied(file))
     assessment.add(question, msgspec.structs.replace(loss, files=lost))
     if lost and plan.is_widened:
         assessment.doubts.append(UNKNOWN_TARGET)
@@ -167,13 +167,17 @@ def _add_answer(plan: Plan, question: LossQuestion, loss: Loss, assessment: Asse
             assessment.doubts.append(after(program))
 
 
-def _doubts_about(work: Loss, plan: Plan) -> Iterator[str]:
+def _doubts_about(work: Loss, plan: Plan, folder: str) -> Iterator[str]:
     """How earlier steps may put some of the unsaved work in the way, though it is not today."""
     left = {
         file.kind for file in work.files if not plan.progress.is_saved(file) and plan.may_discard(file.path)
     }
     if plan.wary_of and left & {*plan.wary_of, Kind.UNCOUNTED}:
         yield "an earlier step stages, unstages or moves files"
+    copies = [each for each in plan.copies if any(may_overlap(path, folder) for path in each.places)]
+    unsaved = (file for file in work.files if not plan.progress.is_saved(file))
+    if any(is_within(file.path, path) for file in unsaved for each in copies for path in each.files.below):
+        yield "an earlier step puts unsaved work in its way"
     has_unsaved_rules = any(
         basename(file.path) == ".gitignore" and file.kind is not Kind.IGNORED for file in work.files
     )
@@ -192,7 +196,10 @@ def _may_lose_more(plan: Plan, assessment: Assessment, is_gated: bool) -> bool:
         return True
     if is_gated and assessment.doubts and plan.progress.has_changed_stash:
         return True
-    is_unforeseeable = plan.progress.has_run_git or plan.progress.has_run_programs or bool(assessment.doubts)
+    progress = plan.progress
+    is_unforeseeable = (
+        progress.has_run_git or progress.has_run_programs or bool(plan.copies or assessment.doubts)
+    )
     return plan.discards_files and is_unforeseeable and (is_gated or plan.is_disguised)
 
 

@@ -20,7 +20,7 @@ from interlock.model.facts import (
 from interlock.model.text import UNKNOWN, Arg
 from interlock.policy.weighing.operands import Ask
 from interlock.policy.weighing.paths import live_pattern, may_overlap
-from interlock.policy.weighing.progress import TAGS, TRACKED, UNKNOWN_TIP, Backup, Progress, Tip
+from interlock.policy.weighing.progress import TAGS, TRACKED, UNKNOWN_TIP, Copy, Progress, Tip
 from interlock.readers.programs.git.pushes import BRANCHES
 
 UNKNOWN_TARGET = "what it acts on is not known"
@@ -52,19 +52,21 @@ class Plan:
     """Whether what is staged is safe from it."""
     written: list[tuple[str, str]] = field(default_factory=list)
     """What earlier steps wrote that it may discard, each with the program that wrote it."""
+    copies: list[Copy] = field(default_factory=list)
+    """Those that earlier steps may have put in its way."""
     is_widened: bool = False
     """Whether the whole work tree stands in for words that are surely paths, though not known ones."""
     is_disguised: bool = False
     """Whether it checks out paths, where its text alone could as well name a branch."""
     needs_precaution: bool = False
     """Whether it may lose files that no question covers."""
-
     _reaches: list[tuple[Pathspec, ...]] = field(default_factory=list)
+    """The pathspecs of each discard."""
 
     def may_discard(self, path: str) -> bool:
         """Whether a file that is at `path` today may be among those that it acts on."""
         progress = self.progress
-        if progress.has_moved_files or progress.backups or self.run.cwd != progress.root:
+        if progress.has_moved_files or self.run.cwd != progress.root:
             return True
         return any(self._may_reach(pathspecs, path) for pathspecs in self._reaches)
 
@@ -90,10 +92,11 @@ class Plan:
         self.spares_index = spares_index
         self.wary_of |= progress.reshuffled
         self.written += (each for each in progress.written if self._may_reach(pathspecs, each[0]))
-        if isinstance(question, CleanLoss) and any(
-            self._may_reach(pathspecs, each.path) for each in self._backups()
-        ):
-            self.wary_of |= TRACKED  # It may delete the copy for whose sake an earlier discard has passed.
+        # A copy is taken to be a new file, which only a clean deletes. A move may land on any.
+        copies = (each for each in progress.copies if each.is_move or isinstance(question, CleanLoss))
+        self.copies += (
+            each for each in copies if any(self._may_reach(pathspecs, path) for path in each.places)
+        )
         if progress.file_doubt:
             self.doubts.append(after(progress.file_doubt))
         if spares_index:
@@ -102,13 +105,6 @@ class Plan:
             self.doubts.append(after(progress.index_doubt))
         # Once they are staged, untracked files are discarded with the rest.
         self.wary_of |= {kind for files in progress.added for kind in files.kinds} - TRACKED
-
-    def _backups(self) -> list[Backup]:
-        return [
-            each
-            for each in self.progress.backups
-            if may_overlap(each.path, self.progress.root or self.run.cwd)
-        ]
 
     def _may_reach(self, pathspecs: tuple[Pathspec, ...], written: str) -> bool:
         if not pathspecs or any(each.text.startswith(":") for each in pathspecs):

@@ -11,7 +11,8 @@ from interlock.model.facts import Kind
 from interlock.model.paths import is_within, resolve
 from interlock.model.text import MARKERS, UNKNOWN
 from interlock.policy.examination import Act
-from interlock.policy.weighing.progress import TRACKED, Backup, Files, Progress
+from interlock.policy.weighing.paths import known_part, may_overlap
+from interlock.policy.weighing.progress import TRACKED, Copy, Files, Progress
 
 _WRITE_ONLY_WHAT_THEY_NAME = frozenset(
     """
@@ -66,11 +67,12 @@ def follow_program(act: Act, writer: Run | None, progress: Progress, project: st
     """
     run = act.run
     name = run.program if run else "an earlier step"
-    paths = _changed_paths(act) if _makes_work(act, writer) else _exposed_folders(act)
-    progress.written += ((path, name) for path in paths)
+    copy = _move(act, progress, project) or (_copy(act, writer, project) if writer else None)
+    if copy:
+        progress.copies.append(copy)
+    is_work = _makes_work(act, writer) and not copy
+    progress.written += ((path, name) for path in (_changed_paths(act) if is_work else _exposed_folders(act)))
     progress.has_run_programs |= run is not None and run.program not in _WRITE_ONLY_WHAT_THEY_NAME
-    if writer and (backup := _backup(act, writer, project)):
-        progress.backups.append(backup)
     if run is None:
         if act.findings:
             progress.file_doubt = progress.ref_doubt = "text that cannot be read"
@@ -89,9 +91,12 @@ def _makes_work(act: Act, writer: Run | None) -> bool:
     return writer is None or writer.program in _WRITE_THEIR_WORDS or is_fed_text(writer)
 
 
+def _written_paths(act: Act) -> tuple[str, ...]:
+    return tuple(effect.path for effect in act.files if effect.access in (Access.OVERWRITE, Access.EDIT))
+
+
 def _changed_paths(act: Act) -> list[str]:
-    written = [effect.path for effect in act.files if effect.access in (Access.OVERWRITE, Access.EDIT)]
-    return [*written, *_exposed_folders(act)]
+    return [*_written_paths(act), *_exposed_folders(act)]
 
 
 def _exposed_folders(act: Act) -> list[str]:
@@ -100,15 +105,30 @@ def _exposed_folders(act: Act) -> list[str]:
     return [path[: found.start()] for path in changed if (found := _STEERS_GIT.search(path))]
 
 
-def _backup(act: Act, writer: Run, project: str) -> Backup | None:
+def _move(act: Act, progress: Progress, project: str) -> Copy | None:
+    """None unless it moves files of the project that are still as the disk shows them."""
+    sources = tuple(effect.path for effect in act.files if effect.access is Access.MOVE)
+    places = _written_paths(act)
+    if not sources or any(known_part(path) != path or not is_within(path, project) for path in sources):
+        return None
+    changed = [
+        *(path for path, _ in progress.written),
+        *(path for each in progress.copies for path in each.places),
+    ]
+    if progress.has_moved_files or any(may_overlap(source, path) for source in sources for path in changed):
+        return None
+    return Copy(Files(frozenset(Kind), sources), places, is_move=True)
+
+
+def _copy(act: Act, writer: Run, project: str) -> Copy | None:
     """The copy that `cp FILE ELSEWHERE` or `git diff > FILE` makes of uncommitted changes."""
-    places = [effect.path for effect in act.files if effect.access in (Access.OVERWRITE, Access.EDIT)]
+    places = _written_paths(act)
     if not places or writer.step.is_remote:
         return None
     if writer.program == "cp":
         named = [resolve(writer.cwd, word) for word in writer.argv[1:] if not word.startswith("-")]
         sources = tuple(path for path in named[:-1] if not any(is_within(place, path) for place in places))
-        return Backup(Files(TRACKED, sources), places[0])
+        return Copy(Files(TRACKED, sources), places)
     is_diff = writer.program == "git" and writer.operands[:1] == ["diff"]
     if not is_diff or not _PLAIN_DIFF_OPTIONS.issuperset(writer.options) or UNKNOWN in writer.cwd:
         return None
@@ -118,4 +138,4 @@ def _backup(act: Act, writer: Run, project: str) -> Backup | None:
         kinds, words = kinds | {Kind.STAGED}, words[1:]
     whole_tree = project if is_within(writer.cwd, project) else writer.cwd
     paths = tuple(resolve(writer.cwd, word) for word in words)
-    return Backup(Files(kinds, paths or (whole_tree,)), places[0])
+    return Copy(Files(kinds, paths or (whole_tree,)), places)

@@ -83,11 +83,12 @@ class Files:
 
 
 @dataclass(frozen=True, slots=True)
-class Backup:
-    """A copy of some unsaved files that the command makes outside git."""
+class Copy:
+    """Some unsaved files whose content a step has put in another place, by copying or moving them."""
 
     files: Files
-    path: str
+    places: tuple[str, ...]
+    is_move: bool = False
 
 
 @dataclass(slots=True)
@@ -113,7 +114,7 @@ class Progress:
     """Whether any step may have taken uncommitted changes out of the work tree."""
     saved: list[Files] = field(default_factory=list)
     """What was committed or stashed."""
-    backups: list[Backup] = field(default_factory=list)
+    copies: list[Copy] = field(default_factory=list)
     added: list[Files] = field(default_factory=list)
     """What was staged, and is not yet saved."""
     reshuffled: set[Kind] = field(default_factory=set)
@@ -144,7 +145,7 @@ class Progress:
         duplicate.tips, duplicate.pushed = dict(self.tips), list(self.pushed)
         duplicate.saved, duplicate.added = list(self.saved), list(self.added)
         duplicate.reshuffled, duplicate.written = set(self.reshuffled), list(self.written)
-        duplicate.backups, duplicate.rebased = list(self.backups), dict(self.rebased)
+        duplicate.copies, duplicate.rebased = list(self.copies), dict(self.rebased)
         return duplicate
 
     @property
@@ -209,5 +210,5 @@ class Progress:
         savings = self.saved + self.added if in_index_too else self.saved
         return any(files.include(file) for files in savings)
 
-    def is_backed_up(self, file: UnsavedFile) -> bool:
-        return any(backup.files.include(file) for backup in self.backups)
+    def is_copied(self, file: UnsavedFile) -> bool:
+        return any(each.files.include(file) for each in self.copies)

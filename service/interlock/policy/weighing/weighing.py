@@ -1,7 +1,7 @@
 """Going through a call's acts, and gathering what each puts at stake into the evaluation."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from interlock.model.effects import Access, Effect, Run
@@ -15,7 +15,7 @@ from interlock.model.text import cover
 from interlock.policy.examination import Act, Examination
 from interlock.policy.policy import Policy
 from interlock.policy.weighing import file_acts, push_acts
-from interlock.policy.weighing.assessment import CLEARABLE_GATES, DISCARD_WORK, Assessment
+from interlock.policy.weighing.assessment import CLEARABLE_GATES, DESTRUCTIVE_RESET, DISCARD_WORK, Assessment
 from interlock.policy.weighing.detours import Detours
 from interlock.policy.weighing.evidence import evidence, exposure
 from interlock.policy.weighing.git_acts import GitAct
@@ -72,7 +72,7 @@ class _Weighing:
             self._findings += act.findings
 
     def _add_local(self, position: int, act: Act) -> None:
-        is_gated = any(each.gate in CLEARABLE_GATES for each in (*act.findings, *act.excepted))
+        is_gated = _raises(act, CLEARABLE_GATES)
         assessment = self._assess(position, act, is_gated)
         findings = list(act.findings)
         loses_files = any(loss.files for _, loss in assessment.losses)
@@ -154,17 +154,18 @@ class _Weighing:
         """What one step moves, or takes out of the stash, and a later one may destroy where it lands."""
         assessment = Assessment(self._sight)
         later = file_acts.LaterLosses()
+        precedes_discard = False
         for act in reversed(self._examination.acts):
             run = act.run
-            if later.reach_what_is_moved(act):
+            if later.reach_what_is_moved(act) or precedes_discard:
                 file_acts.assess_moved_files(act, assessment)
-                later.add([effect for effect in act.files if effect.access is Access.MOVE])
             if later.has_any and run and _pops_stash(run) and not self._sight.git_doubt(run):
                 assessment.save(StashLoss(run.cwd))
             if later.has_any and run and run.program == "git" and run.operands[:1] == ["mv"]:
                 assessment.take_precaution(self._sight.project)
-            later.add(file_acts.destroyed_by(act))
-            later.has_any |= any(each.gate in CLEARABLE_GATES for each in (*act.findings, *act.excepted))
+            later.add([effect for effect in act.files if effect.access not in (Access.READ, Access.EDIT)])
+            precedes_discard |= _raises(act, (DISCARD_WORK, DESTRUCTIVE_RESET))
+            later.has_any |= _raises(act, CLEARABLE_GATES)
         return assessment.stake()
 
     def _branch(self) -> str:
@@ -197,6 +198,11 @@ class _Weighing:
             exposure=frozenset({*self._exposure, *_script_keys(examination)} if findings else ()),
             branch=branch,
         )
+
+
+def _raises(act: Act, gates: Container[str]) -> bool:
+    """An excepted finding counts, since what its act would lose is still saved."""
+    return any(each.gate in gates for each in (*act.findings, *act.excepted))
 
 
 def _pops_stash(run: Run) -> bool:
