@@ -1,6 +1,5 @@
 """Paths as text. The file system is never consulted."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -74,4 +73,4 @@ def lineage(path: str) -> Iterator[str]:
     """`path`, and then each folder above it but the root."""
     while path.strip("/"):
         yield path
-        path = posixpath.dirname(path)
+        path = path.rpartition("/")[0].rstrip("/")

@@ -1,9 +1,10 @@
 """What the interpreter reports, and what it can be asked to follow."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.facts import Answer, Question
@@ -50,8 +51,7 @@ def _no_answer(_: Question) -> None:
     return None
 
 
-@dataclass(slots=True)
-class Invocation:
+class Invocation(Struct):
     """One run of a program. A redirect is reported as a run of `>` or `<` on its file.
 
     It is a view of the interpreter's state, and so holds only during the call that it is passed to.

@@ -47,9 +47,10 @@ def detours_in(scope: Scope, after: frozenset[int]) -> tuple[Detour, ...]:
     places = places_in(scope, after)
     if not places:
         return ()
-    intended = [value[0] for value in scope.choices("PWD") if value] or [UNKNOWN]
-    found = (Detour(place.missing, place.cwd, cwd) for place in places for cwd in intended)
-    return tuple(dict.fromkeys(each for each in found if each.cwd != each.intended_cwd))
+    # Where there are several folders, the step is made again for each once the command asks for it.
+    intended = (scope.choices("PWD")[0] or (UNKNOWN,))[0]
+    found = (Detour(place.missing, place.cwd, intended) for place in places if place.cwd != intended)
+    return tuple(dict.fromkeys(found))
 
 
 def places_in(scope: Scope, after: frozenset[int]) -> list[Place]:

@@ -128,7 +128,7 @@ def _shift(argv: list[Arg], context: Context) -> Outcome:
     arguments = context.scope.get("@")
     if arguments is None:
         return context.undecided()
-    context.reading.budget.produce(len(arguments))
+    context.reading.budget.produce(ITEM_SIZE * len(arguments))
     if _COUNT.fullmatch(count):
         context.scope.set("@", *arguments[int(count) :])
     elif arguments and arguments[0].startswith("-"):  # Most likely it drops the options that `getopts` read.
