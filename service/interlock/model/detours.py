@@ -22,6 +22,12 @@ class Detour(Struct, frozen=True, gc=False):
         """What an absolute path comes to on this detour, taking it to have been typed as a relative one."""
         if UNKNOWN in self.intended_cwd or not path.startswith("/"):
             return path
-        text = resolve(self.cwd, posixpath.relpath(path, self.intended_cwd))
-        relative_pattern = posixpath.relpath(pattern_of(path), escape_globs(self.intended_cwd))
+        text = resolve(self.cwd, _relative(path, self.intended_cwd))
+        relative_pattern = _relative(pattern_of(path), escape_globs(self.intended_cwd))
         return with_pattern(text, resolve(escape_globs(self.cwd), relative_pattern), path.span)
+
+
+def _relative(path: str, folder: str) -> str:
+    if path.startswith(f"{folder}/"):  # Most do, and `relpath` is slow.
+        return path[len(folder) + 1 :]
+    return posixpath.relpath(path, folder)

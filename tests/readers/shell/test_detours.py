@@ -6,6 +6,7 @@ import random
 import pytest
 
 from interlock.model.text import UNKNOWN, arg
+from interlock.readers.shell.detours import MAX_DETOURS
 from tests.readers.shell.recording import ROUNDS, Sandbox, predict
 from tests.readers.shell.scripts import BASH
 
@@ -47,6 +48,11 @@ def test_without_the_disk_no_detour_is_kept():
 )
 def test_past_the_cap_a_detour_leads_to_an_unknown_folder(script):
     assert UNKNOWN in {cwd for _, cwd in detours_of_z(script)}
+
+
+def test_branches_do_not_add_up_to_more_detours_than_the_cap():
+    script = "".join(f"x && cd /s{n}\n" for n in range(100)) + "z"
+    assert max(len(run.step.detours) for run in predict(script, sees_disk=True).runs) <= MAX_DETOURS
 
 
 def test_a_path_is_moved_as_the_relative_one_that_it_was():

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from interlock.model.detours import Detour
 from interlock.model.paths import is_within, resolve
 from interlock.model.text import UNKNOWN
-from interlock.readers.shell.scope import Key, Kind, Scope, Value
+from interlock.readers.shell.scope import INHERITED, Choices, Key, Kind, Scope, Value
 
 KEY: Key = (Kind.DETOURS, "")
 MAX_DETOURS = 64
@@ -59,13 +59,21 @@ def places_in(scope: Scope, after: frozenset[int]) -> list[Place]:
 
 
 def keep(places: list[Place], scope: Scope) -> None:
-    """Of places that differ only in their step, the first is kept, so that a loop comes to an end."""
+    scope.values[KEY] = _as_choices(places)
+
+
+def thinned(choices: Choices) -> Choices:
+    """The places of several branches together, within the limit."""
+    return _as_choices([_as_place(value) for value in choices if value])
+
+
+def _as_choices(places: list[Place]) -> Choices:
     distinct = _distinct(places)
     if len(distinct) > MAX_DETOURS:
         distinct = _distinct(_lost(place) for place in distinct)
     if len(distinct) > MAX_DETOURS:
         distinct = [_ANYWHERE]
-    scope.values[KEY] = tuple(map(_as_value, distinct)) or (None,)
+    return tuple(map(_as_value, distinct)) or INHERITED
 
 
 def may_be_missing(folder: str, cwd: str) -> bool:
@@ -114,6 +122,7 @@ def _lost(place: Place) -> Place:
 
 
 def _distinct(places: Iterable[Place]) -> list[Place]:
+    """Of places that differ only in their step, the first is kept, so that a loop comes to an end."""
     first: dict[Place, Place] = {}
     for place in places:
         first.setdefault(replace(place, failed_step=_NO_STEP), place)

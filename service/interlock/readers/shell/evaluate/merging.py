@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from interlock.model.text import UNKNOWN
 from interlock.readers.limits import ITEM_SIZE, Budget
+from interlock.readers.shell import detours
 from interlock.readers.shell.scope import Choices, Key, Kind, Scope, Value
 
 MAX_VALUES = 32
@@ -35,6 +36,8 @@ def union(key: Key, options: list[Choices], budget: Budget) -> Choices:
     """All the values of `options`. They are thinned only where they multiply, not where they add up."""
     values = tuple(dict.fromkeys([value for choices in options for value in choices]))
     budget.produce(ITEM_SIZE * len(options) + len(values))
+    if key == detours.KEY:
+        return detours.thinned(values)
     if len(values) > MAX_FOLDERS and is_folder(key):
         return _thinned_folders(values)
     if len(values) <= MAX_VALUES:
