@@ -36,6 +36,8 @@ class Step(msgspec.Struct, frozen=True, gc=False):
     """The numbers of the steps that launched this one, directly or not."""
     detours: tuple[Detour, ...] = ()
     """Where else it may run, if an earlier `cd` has failed. They are worked out only if the disk is seen."""
+    reading: int = 0
+    """Which way of reading the text it belongs to. Text that zsh may read otherwise is followed twice."""
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ import pytest
 from interlock.model.requests import Command, Dialect, Request
 from interlock.policy.evaluate import evaluate
 from tests.policy.labelled import CWD, POLICY
+from tests.readers.shell.recording import predict
 
 
 def is_stopped(command, dialect):
@@ -66,3 +67,8 @@ def test_what_only_bash_would_do_is_stopped_unless_the_shell_is_zsh(command):
 def test_harmless_zsh_passes(command):
     assert not is_stopped(command, Dialect.ZSH)
     assert not is_stopped(command, None)
+
+
+def test_the_steps_of_the_two_readings_are_told_apart():
+    runs = predict("v='a b'; x; y $v", dialect=None).runs
+    assert [(run.program, run.step.reading) for run in runs] == [("x", 0), ("y", 0), ("x", 1), ("y", 1)]

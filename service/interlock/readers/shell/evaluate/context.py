@@ -78,6 +78,8 @@ class Reading(Struct):
     budget: Budget
     run: Callable[[syntax.Node, Context], Outcome]
     """Follows a script. Functions, shells and substitutions get back to the interpreter through it."""
+    number: int = 0
+    """It tells the readings of one command apart."""
     files: Files = field(default_factory=dict)
     definitions: dict[str, Definition] = field(default_factory=dict)
     """Every function that has been met, by the number under which a scope holds it."""
@@ -145,7 +147,10 @@ class Context(Struct, frozen=True):
         reading = self.reading
         reading.step_count += 1
         detours = detours_in(self.scope, self.after) if reading.has_detours else ()
-        return Step(reading.step_count, self.after, self.script, self.site.is_remote, self.parents, detours)
+        is_remote = self.site.is_remote
+        return Step(
+            reading.step_count, self.after, self.script, is_remote, self.parents, detours, reading.number
+        )
 
     def invocation(self, program: str, argv: list[Arg]) -> Invocation:
         """The next step."""

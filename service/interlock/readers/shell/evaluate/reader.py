@@ -53,12 +53,13 @@ def follower(request: Request, inspector: Inspector, quick: bool = False) -> Fol
 class _Reader:
     """It follows one command once for each way of reading it, with one budget and one count of steps."""
 
-    __slots__ = ("_budget", "_inspector", "_request", "_step_count")
+    __slots__ = ("_budget", "_inspector", "_reading_count", "_request", "_step_count")
 
     def __init__(self, request: Request, inspector: Inspector, budget: Budget) -> None:
         self._request = request
         self._inspector = inspector
         self._budget = budget
+        self._reading_count = 0
         self._step_count = 0
 
     def read(self, text: str) -> list[Arg]:
@@ -76,7 +77,9 @@ class _Reader:
         scope.values = {**variables}
         if dialect is Dialect.ZSH:
             scope.set("SHELL", "zsh")
-        reading = Reading(text, self._inspector, self._budget, interpreter.run, step_count=self._step_count)
+        reading = Reading(text, self._inspector, self._budget, interpreter.run, self._reading_count)
+        reading.step_count = self._step_count
+        self._reading_count += 1
         return Context(reading, scope, site, dialect, traps=[])
 
     def _read_as_either(self, text: str, as_bash: Script) -> list[Arg]:
