@@ -51,10 +51,11 @@ def tool_on_path(clone, monkeypatch):
         ("tool --out-file=notes", NOTES),
         ("env A=1 tool --output data/raw/a.csv", "ignored"),
         ("tool --fix notes", NOTES),
+        ("tool --write " + "a.py " * 200 + "notes", NOTES),
         ("tool fmt lib/core.py", "edited"),
         ("timeout 9 black lib/core.py", "edited"),
     ],
-    ids=str,
+    ids=lambda case: case[0][:60],
 )
 def test_a_replaced_file_comes_back(clone, tool_on_path, case):
     command, *states = case

@@ -45,7 +45,10 @@ _OUTPUT_OPTION = rf"""
 """
 """The value of the first kind is always a path. That of the others may be a format, as in `-o json`."""
 _OUTPUT_WORD = re.compile(rf"(?:{_OUTPUT_OPTION}) (?: =(?P<value>.*) )?", re.VERBOSE | re.IGNORECASE)
-_PATH = re.compile(rf"[^=,:]*(?:/|\.[A-Za-z]|{UNKNOWN})[^=,:]*|\.\.?")
+_PATH = re.compile(rf"(?=[^=,:]*+\Z) .*? (?: / | \.[A-Za-z] | {UNKNOWN} ) .* | \.\.?", re.VERBOSE | re.DOTALL)
+"""It has a slash or an extension, and is neither a setting nor a list."""
+_MOST_OPERANDS = 200
+"""For more, the whole working folder is saved, which takes one look at the disk."""
 _MAY_WRITE = re.compile(
     rf"""
     [ ](?: {"|".join(sorted(_REWRITING_WORDS | _REWRITING_SUBCOMMANDS)).lower()} ) (?!\S)
@@ -125,6 +128,8 @@ def _rewritten(words: list[str]) -> list[str]:
     A word with no slash or dot, such as `src`, may as well be a subcommand or an option's value.
     """
     operands = [word for word in words if not word.startswith("-")]
+    if len(operands) > _MOST_OPERANDS:
+        return ["."]
     paths = [word for word in operands if _PATH.fullmatch(word)]
     follows_option = len(words) > 1 and words[-2].startswith("--config")
     ends_with_path = bool(paths) and paths[-1] == operands[-1] and not follows_option
