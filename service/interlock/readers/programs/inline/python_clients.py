@@ -12,8 +12,13 @@ from interlock.readers.programs.inline.python_values import Values
 _SERVER_DRIVERS = ("psycopg", "asyncpg", "pymysql", "MySQLdb", "mysql.connector")
 _EXECUTES_SQL = ("execute", "executescript", "executemany")
 _SENDS_A_DELETE = ("requests.delete", "httpx.delete")
+_IMPORTS_BY_OTHER_NAME = ("from {}", "{} as", "'{}')", '"{}")')
+"""The last two are the end of a call of `__import__`."""
 
-WORDS = ("sqlite3", *_SERVER_DRIVERS, "requests", "httpx")
+WORDS = (
+    *(".execute", "sqlite3.connect", *_SENDS_A_DELETE),
+    *(form.format(module) for module in ("sqlite3", "requests", "httpx") for form in _IMPORTS_BY_OTHER_NAME),
+)
 
 
 def client_commands(names: Names, values: Values) -> Iterator[Runs]:
