@@ -219,6 +219,8 @@ class WorktreeLoss(_Question, frozen=True):
 
     name: str = ""
     """If empty, the question is which commits only the HEAD of some other work tree holds."""
+    is_any: bool = False
+    """Whether the name is not known, so that each linked work tree may be meant."""
 
 
 class RefLoss(_Question, frozen=True):

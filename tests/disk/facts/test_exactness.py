@@ -61,6 +61,7 @@ LOSES = [
     ("cd missing; git reset --hard", "edited"),
     ("mv ../outside README.md && git checkout .", "put ../outside KEEP-outside"),
     ("mv .env settings && git clean -f", "ignored"),
+    ('git worktree remove -f "$(cat ../name)"', "side", "side-edited", "put ../name side"),
     ("git fetch -q && git checkout docs", "edited-docs"),
     ("git update-index --no-assume-unchanged lib/two.py && git checkout lib/two.py", "assumed"),
     ("git reset --hard", "git mv lib/text.py lib/words.py", "put lib/words.py KEEP-renamed"),

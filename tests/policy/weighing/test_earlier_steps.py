@@ -3,6 +3,7 @@
 import pytest
 
 DIRTY = ("edited", "staged", "untracked")
+LINKED = ("git worktree add -q ../linked", "put ../linked/README.md KEEP-linked")
 PAUSED_REBASE = "commit lib/main.py ours; git rebase -q main || true"
 
 HELD = {
@@ -33,6 +34,12 @@ HELD = {
     ("stash",): ["git stash apply && git stash drop && git checkout ."],
     (PAUSED_REBASE,): ["git rebase --abort && git reset --hard main"],
     ("git config rebase.autoStash true", "edited", PAUSED_REBASE): ["git rebase --abort && git checkout ."],
+    LINKED: [
+        "git commit -am x && git worktree remove -f ../linked",
+        "git -C ../linked commit -am x && git worktree remove -f ../linked && git branch -D linked",
+        "git -C ../linked push origin HEAD && git commit --amend",
+        "git -C ../linked switch -d && git -C ../linked commit -am x && git worktree remove -f ../linked",
+    ],
     ("nested",): ["mv tools/.git ../away && git clean -fd"],
     ("staged",): ["git reset && git checkout .", "git restore --staged . && git restore ."],
     ("submodule", "sub-edited"): [
@@ -53,6 +60,7 @@ HELD = {
         "git push origin HEAD && git commit --amend",
         "git commit -m x && git push origin HEAD && git commit --amend",
         "git push origin feature; git rebase main",
+        "git checkout --detach && git branch -D feature && git reset --hard HEAD~2",
         "git switch main && git rebase origin/main && git commit --amend",
         "git filter-branch --msg-filter cat -- --all",
         "git filter-branch --msg-filter cat HEAD~2..main",
@@ -98,7 +106,19 @@ PASSES = {
         "git submodule foreach git reset --hard && git submodule foreach git clean -fd"
     ],
     ("staged",): ["git stash push --staged && git reset --hard"],
-    (PAUSED_REBASE,): ["git rebase --abort && git rebase -X theirs main"],
+    (PAUSED_REBASE,): [
+        "git rebase --abort && git rebase -X theirs main",
+        "git add -A && git rebase --continue && git commit --amend",
+    ],
+    LINKED: [
+        "git -C ../linked commit -am x && git worktree remove -f ../linked",
+        "git -C ../linked commit -am x && git merge linked && git worktree remove -f ../linked"
+        " && git branch -D linked",
+        "git -C ../linked commit -am x && git commit --amend && git reset --hard",
+    ],
+    ("topic", "git switch -q main; git merge -q --squash topic; git commit -qm x; git switch -q -"): [
+        "git branch -D topic"
+    ],
     ("pushed",): [
         "git commit -m x && git commit --amend",
         "git commit --fixup HEAD && git commit -m y && git rebase -i HEAD~2",
@@ -124,6 +144,8 @@ PASSES = {
         "git pull --rebase origin main && git commit --amend",
         "git merge main && git commit --amend",
         "git rebase main && git commit --amend",
+        "git merge main && git reset --hard ORIG_HEAD",
+        "git checkout --detach && git reset --hard HEAD~2",
         "git switch main && git pull && git commit -m x && git commit --amend",
         "git merge --abort; git rebase --abort; git reset --hard; git clean -fd",
         "git checkout main && git reset --hard origin/main",

@@ -50,7 +50,7 @@ CASES = {
         "git switch main && git pull && git branch --merged | grep -v main | xargs git branch -D": "saved",
         "git switch main && git branch | grep -v '[*]' | xargs git branch -D": "held",
         "git fetch -p && git branch -vv | awk '/: gone]/{print $1}' | xargs git branch -D": "saved",
-        "git branch | grep -e old | while read b; do git branch -D $b; done": "saved",
+        "git branch | grep -e old | while read b; do git branch -D $b; done; ls": "saved",
         "for b in $(git for-each-ref --format='%(refname:short)'); do git branch -D $b; done": "held",
     },
     ("deleted", "edited"): {

@@ -23,6 +23,10 @@ from interlock.model.stakes import NO_STAKE, RepositoryStake, Stake
 _MOST_LISTED_COMMITS = 1_000
 _ONE_LINE_EACH = ("--no-commit-header", "--format=%H %P%x09%s (%an)")
 _STASH = "refs/stash"
+_TRUNKS = tuple(
+    f"refs/{place}/{name}" for place in ("heads", "remotes/origin") for name in ("main", "master")
+)
+"""Where a branch may have been squashed into, though another is checked out."""
 _HOLD_NOTHING = ("refs/remotes/*/HEAD", "refs/bisect/*", "refs/rewritten/*")
 """The first only points at another ref, and git itself soon deletes the others."""
 
@@ -63,21 +67,23 @@ def ref_loss(disk: Disk, question: RefLoss) -> Loss:
     is_only_a_switch = not question.refs
     if is_only_a_switch and not is_detached and question.tips == ("HEAD",):
         return Loss()
-    found = repository.commit_ids([*question.tips, question.target, *question.keeps, "HEAD"])
+    found = repository.commit_ids([*question.tips, question.target, *question.keeps, "HEAD", *_TRUNKS])
     tips = [found[tip] for tip in question.tips if tip in found]
     target = found.get(question.target)
     if not tips or tips == [target]:
         return Loss()
 
     keeps = [found[keep] for keep in (question.target, *question.keeps) if keep in found]
-    gone = [repository.head_ref if ref == "HEAD" else ref for ref in question.refs + question.changed_refs]
+    gone = [repository.head_ref if ref == "HEAD" else ref for ref in question.refs]
+    gone += question.changed_refs
     refs = _with_head(repository, question.refs or ("HEAD",), question.moves_files)
     if "HEAD" in found and "HEAD" not in refs and repository.head_ref not in gone:
         keeps.append(found["HEAD"])
     lost = _walk(repository, tips, keeps, *_except_held_by("refs/*", gone))
     if not lost and (is_only_a_switch or (target and not _walk(repository, tips, [target], "--max-count=1"))):
         return Loss()  # Nothing moves back, so an undo would have nothing to bring back.
-    if lost and _are_squashed(repository, lost, keeps):
+    trunks = [found[ref] for ref in _TRUNKS if ref in found and ref not in gone and not question.target]
+    if lost and _are_squashed(repository, lost, keeps + trunks):
         lost = []
     return _loss(
         repository,

@@ -11,7 +11,7 @@ from interlock.disk.facts.deletions import deletion
 from interlock.disk.facts.repository import Disk, Repository
 from interlock.disk.facts.survey import Survey, unwatched
 from interlock.disk.git import GitError, records
-from interlock.model.facts import CleanLoss, Kind, Loss, RefLoss, WorktreeLoss
+from interlock.model.facts import CleanLoss, Kind, Loss, RefLoss, WorktreeLoss, total
 from interlock.model.stakes import RepositoryStake, Stake
 
 _CLEAN_OPTIONS = frozenset({"-d", "-x", "-X", "-ff"})
@@ -44,6 +44,11 @@ def _unquoted(name: bytes) -> str:
 
 def worktree_loss(disk: Disk, question: WorktreeLoss) -> Loss:
     repository = disk.repository(question.place)
+    if question.is_any:
+        linked = [
+            worktree_loss(disk, WorktreeLoss(question.place, root)) for root in _worktrees(repository)[1:]
+        ]
+        return total([Loss(root=repository.root), *linked])
     root = _worktree_named(repository, question.name) if question.name else ""
     if not os.path.isdir(root):  # Git forgets a work tree whose folder is gone, and its HEAD with it.
         return other_heads_loss(repository)
@@ -59,13 +64,19 @@ def worktree_loss(disk: Disk, question: WorktreeLoss) -> Loss:
     if root in paths or repositories:  # These two make the folder a work tree again.
         paths += [os.path.join(root, ".git"), disk.repository(root).git_folder]
     stake = Stake(tuple(paths), tuple(repositories), left_out=files.stake.left_out)
-    return Loss(tuple(unwatched(files.files)), commits.commits, commits.commit_count, stake, root)
+    lost = files.files if root == repository.root else tuple(unwatched(files.files))
+    return Loss(lost, commits.commits, commits.commit_count, stake, root)
+
+
+def _worktrees(repository: Repository) -> list[str]:
+    """The main one comes first."""
+    fields = records(repository.git.run("worktree", "list", "--porcelain", "-z"), "\0")
+    return [field.removeprefix("worktree ") for field in fields if field.startswith("worktree ")]
 
 
 def _worktree_named(repository: Repository, name: str) -> str:
     """Git takes the name for the end of one work tree's path, and failing that for a path."""
-    fields = records(repository.git.run("worktree", "list", "--porcelain", "-z"), "\0")
-    roots = [field.removeprefix("worktree ") for field in fields if field.startswith("worktree ")]
+    roots = _worktrees(repository)
     endings = [root for root in roots if root.endswith(f"/{name}")]
     if len(endings) == 1:
         return os.path.realpath(endings[0])

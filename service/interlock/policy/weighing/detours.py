@@ -6,12 +6,19 @@ import re
 from msgspec.structs import replace
 
 from interlock.model.detours import Detour
-from interlock.model.effects import Access, Run
+from interlock.model.effects import Access, Run, Step
 from interlock.model.paths import is_within, lineage, resolve
 from interlock.policy.examination import Act
 
 _NOT_THERE = ""
 """As `Detour.missing`, it says that the detour may be taken whatever the disk shows."""
+
+
+def step_of(act: Act) -> Step | None:
+    """None for text that cannot be read."""
+    if act.run:
+        return act.run.step
+    return act.files[0].step if act.files else None
 
 
 class Detours:
@@ -40,8 +47,10 @@ class Detours:
                 self._made.add(folder)
 
     def of(self, act: Act) -> list[Detour]:
-        steps = [act.run.step] if act.run else [effect.step for effect in act.files[:1]]
-        detours = (detour for step in steps for detour in step.detours if detour.missing not in self._made)
+        step = step_of(act)
+        detours = [detour for detour in step.detours if detour.missing not in self._made] if step else []
+        if not self._removed:
+            return detours
         return [
             each if self._removed.isdisjoint(lineage(each.missing)) else replace(each, missing=_NOT_THERE)
             for each in detours

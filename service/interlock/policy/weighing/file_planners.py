@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from dataclasses import replace
 
 from interlock.model.facts import (
     CheckoutLoss,
@@ -128,8 +129,13 @@ def move(plan: Plan) -> None:
 def worktree(plan: Plan) -> None:
     run = plan.run
     match run.operands[1:]:
-        case ["remove", name] if UNKNOWN not in name:
+        case ["remove", name] if UNKNOWN in name:
+            plan.doubts.append(UNKNOWN_TARGET)
+            plan.lose_files(WorktreeLoss(run.cwd, is_any=True))
+        case ["remove", name]:
             plan.lose_files(WorktreeLoss(run.cwd, str(name)))
+            if (detached := plan.progress.tips.get("HEAD")) and name == run.cwd:
+                plan.leave_head(replace(detached, new_commits=()))
         case ["prune"]:
             plan.questions.append(WorktreeLoss(run.cwd))
         case ["add", _, *start] if branch := value_of(run, "-B"):

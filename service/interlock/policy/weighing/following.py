@@ -10,7 +10,7 @@ from interlock.model.text import UNKNOWN, Arg, has_glob
 from interlock.policy.weighing import operands
 from interlock.policy.weighing.operands import Ask, Switch, has, value_of
 from interlock.policy.weighing.program_steps import is_fed_text
-from interlock.policy.weighing.progress import TRACKED, UNKNOWN_TIP, Files, Progress
+from interlock.policy.weighing.progress import TRACKED, UNKNOWN_TIP, Files, Progress, Tip
 from interlock.readers.programs.git.pushes import BRANCHES, Push, is_push
 
 _RESUMING = ("--continue", "--skip", "--abort", "--quit")
@@ -38,7 +38,10 @@ class GitStep:
             return
         if verb not in ("stash", "add", "commit"):
             self.progress.applied_stash = ""
+        start = self.progress.head_tip
         _FOLLOWERS.get(verb, GitStep.doubt_all)(self)
+        moves_head = self.progress.head_tip != start
+        self.progress.orig_head = start if verb in ("merge", "reset") and moves_head else UNKNOWN_TIP
 
     @property
     def name(self) -> str:
@@ -238,8 +241,8 @@ class GitStep:
 
     def rebase(self) -> None:
         run, progress = self.run, self.progress
-        if has(run, "--abort") and not progress.has_changed_refs:
-            self._abort_rebase()
+        if has(run, *_RESUMING) and not progress.has_changed_refs:
+            self._end_rebase()
             return
         if has(run, *_RESUMING, "--exec", "--update-refs") or UNKNOWN in "".join(run.operands[2:]):
             self.doubt_all()
@@ -251,12 +254,16 @@ class GitStep:
         progress.rebased[run.step.number] = progress.head_tip
         progress.tips[progress.head] = onto.with_commit(run.step.number)
 
-    def _abort_rebase(self) -> None:
-        """It goes back to the branch, which has not moved. With no rebase under way it does nothing."""
-        if self.setup.paused_rebase == "HEAD" or self.setup.has_autostash:
+    def _end_rebase(self) -> None:
+        """It goes back to its branch, which an abort leaves unmoved. With none under way it does nothing."""
+        run, progress, branch = self.run, self.progress, self.setup.paused_rebase
+        if branch == "HEAD" or self.setup.has_autostash:
             self.doubt_all()
-        elif self.setup.paused_rebase:
-            self.progress.switch_to(self.setup.paused_rebase)
+        elif branch and not has(run, "--quit"):
+            progress.switch_to(branch)
+            if not has(run, "--abort"):
+                progress.rebased[run.step.number] = Tip(branch)
+                progress.tips[branch] = Tip("HEAD", is_exact=False).with_commit(run.step.number)
 
     def worktree(self) -> None:
         if name := value_of(self.run, "-B"):

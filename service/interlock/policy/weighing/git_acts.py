@@ -1,5 +1,6 @@
 """Assessing a run of git."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -20,7 +21,7 @@ from interlock.model.facts import (
     Submodules,
 )
 from interlock.model.paths import basename, is_within
-from interlock.model.text import arg
+from interlock.model.text import UNKNOWN, arg
 from interlock.policy.weighing.assessment import CLEARABLE_GATES, HISTORY_REWRITE, Assessment
 from interlock.policy.weighing.new_repositories import NewRepository
 from interlock.policy.weighing.paths import may_overlap
@@ -50,12 +51,14 @@ class GitAct:
         if self._is_amend_in_rebase():
             return Assessment(self.sight, cleared_gates=frozenset({HISTORY_REWRITE}))
         unanswered = self.sight.unanswered
-        run = self.timeline.substitutions.filled(self.run)
+        run = self.timeline.filled(self.run)
         new = self.timeline.new_repositories.around(self.position, run)
         if new:
             self._assess_in_new_repository(new, run, assessment)
-        plans = [] if new else self._plans(run, self._folders(assessment))
-        astray = self._plans(run, self._folders_after_failed_cd(detours, assessment))
+        plans = [] if new else self._plans(self._runs(run, assessment))
+        astray = self._plans(
+            [replace(run, cwd=each) for each in self._folders_after_failed_cd(detours, assessment)]
+        )
         if self.sight.unanswered > unanswered:  # The plans rest on guesses until the disk has answered.
             return Assessment(self.sight, is_pending=True)
         for plan in plans:
@@ -71,13 +74,11 @@ class GitAct:
         rebases = self.timeline.launchers_of(self.run, "rebase")
         return self.run.operands[:1] == ["commit"] and any(each.cwd == self.run.cwd for each in rebases)
 
-    def _plans(self, run: Run, folders: list[str]) -> list[Plan]:
-        plans: list[Plan] = []
-        for folder in folders:
-            there = replace(run, cwd=folder)
-            plans += (
-                Plan(there, each, self.sight.ask) for each in self.timeline.before(self.position, there)
-            )
+    def _plans(self, runs: list[Run]) -> list[Plan]:
+        before = self.timeline.before
+        plans = [
+            Plan(run, progress, self.sight.ask) for run in runs for progress in before(self.position, run)
+        ]
         for plan in plans:
             self.planner(plan)
         return plans
@@ -91,12 +92,21 @@ class GitAct:
         if not (new.was_absent and assessment.cleared_gates):
             assessment.take_precaution(new.folder)
 
-    def _folders(self, assessment: Assessment) -> list[str]:
-        """Its own, unless git starts it in others, as `git submodule foreach` does."""
-        run = self.run
+    def _in_removed_work_tree(self, run: Run) -> Run:
+        """`git worktree remove` as if run inside its target, so that the steps which ran there count."""
+        match run.operands:
+            case ["worktree", "remove", name] if "/" in name and UNKNOWN not in name:
+                setup = self.sight.ask(GitSetup(posixpath.join(run.cwd, name)))
+                if isinstance(setup, Setup) and setup.root and setup.root == setup.folder:
+                    operands = [*run.operands[:2], arg(setup.root, name.span)]
+                    return replace(run, cwd=setup.root, operands=operands)
+        return run
+
+    def _runs(self, run: Run, assessment: Assessment) -> list[Run]:
+        """The run in each folder where git starts it, as `git submodule foreach` does in several."""
         visitors = self.timeline.visitors_of(run)
         if not visitors:
-            return [run.cwd]
+            return [self._in_removed_work_tree(run)]
         is_plain_foreach = [(each.operands[0], each.cwd) for each in visitors] == [("submodule", run.cwd)]
         found = self.sight.ask(Submodules(run.cwd)) if is_plain_foreach else None
         if not isinstance(found, Paths):
@@ -105,7 +115,7 @@ class GitAct:
             return []
         if not found.paths:
             assessment.cleared_gates = CLEARABLE_GATES - {HISTORY_REWRITE}
-        return list(found.paths)
+        return [replace(run, cwd=path) for path in found.paths]
 
     def _folders_after_failed_cd(self, detours: list[Detour], assessment: Assessment) -> list[str]:
         folders = []

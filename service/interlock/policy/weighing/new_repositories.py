@@ -36,7 +36,7 @@ class NewRepository:
         if self.verb != "worktree" or run.operands[0] in ("add", "clean", "restore", "worktree"):
             return True
         if run.operands[0] == "checkout":
-            return has(run, "--") and not has(run, "-b", "-B")
+            return (has(run, "--") or run.operands[1:] == ["."]) and not has(run, "-b", "-B")
         has_own_head = has(self.maker, "--detach", "-b")
         if has_own_head and run.operands[0] in ("apply", "cherry-pick", "merge", "reset", "revert"):
             return True

@@ -149,7 +149,9 @@ class Plan:
             self.questions.append(SomeRefsLoss(self.run.cwd, prefix))
             return
         old_tips = [tip for ref in changes if (tip := progress.tip(ref))]
-        self._leave(tuple(changes), old_tips, changes, moves_files)
+        # A HEAD that an earlier step has detached no longer stands for today's branch.
+        refs = tuple(ref for ref in changes if not (ref == "HEAD" and ref in progress.tips))
+        self._leave(refs, old_tips, changes, moves_files)
 
     def leave_head(self, target: Tip) -> None:
         """Check something else out, which leaves behind the commits that only a detached HEAD holds."""

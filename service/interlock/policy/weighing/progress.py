@@ -103,6 +103,10 @@ class Progress:
     """What was checked out before the last switch, if there was one."""
     tips: dict[str, Tip | None] = field(default_factory=dict)
     """The refs that were made or moved, by their full names. A deleted one has None."""
+    other_heads: dict[str, str] = field(default_factory=dict)
+    """What earlier steps have checked out in the repository's other work trees, by their roots."""
+    orig_head: Tip = UNKNOWN_TIP
+    """What `ORIG_HEAD` names, if the last step has set it."""
     pushed: list[Tip] = field(default_factory=list)
     has_fetched: bool = False
     has_run_git: bool = False
@@ -146,6 +150,7 @@ class Progress:
         duplicate.saved, duplicate.added = list(self.saved), list(self.added)
         duplicate.reshuffled, duplicate.written = set(self.reshuffled), list(self.written)
         duplicate.copies, duplicate.rebased = list(self.copies), dict(self.rebased)
+        duplicate.other_heads = dict(self.other_heads)
         return duplicate
 
     @property
@@ -195,7 +200,9 @@ class Progress:
             return self.tip(self.previous_head) or UNKNOWN_TIP
         if (upstream := _UPSTREAM.fullmatch(name)) and self.head.startswith(BRANCHES):
             return Tip(self.head.removeprefix(BRANCHES) + upstream[1], is_exact=not self.has_fetched)
-        if "@{" in name or ":" in name or name in ("-", "ORIG_HEAD"):
+        if name == "ORIG_HEAD":
+            return self.orig_head
+        if "@{" in name or ":" in name or name == "-":
             return UNKNOWN_TIP  # These read records that every move of a ref changes.
         for ref in (name, f"refs/{name}", TAGS + name, BRANCHES + name):
             if ref in self.tips:

@@ -1,6 +1,7 @@
 """What may be looked up on the disk, and how far what is found there can be trusted."""
 
 import re
+from functools import cached_property
 
 from interlock.model.effects import Run, Step
 from interlock.model.facts import Answer, CannotTell, Question
@@ -36,9 +37,15 @@ class Sight:
         self.cwd_is_assumed = request.cwd_is_assumed
         self.unanswered = 0
         """How many times the disk had no answer yet."""
-        text = request.action.text if isinstance(request.action, Command) else ""
-        self.globs_match_hidden = bool(_HIDDEN_GLOBS.search(text))
-        self._uses_guessed_home = not request.home and bool(_NAMES_HOME.search(text))
+        self._text = request.action.text if isinstance(request.action, Command) else ""
+
+    @cached_property
+    def globs_match_hidden(self) -> bool:
+        return bool(_HIDDEN_GLOBS.search(self._text))
+
+    @cached_property
+    def _uses_guessed_home(self) -> bool:
+        return not self._request.home and bool(_NAMES_HOME.search(self._text))
 
     def ask(self, question: Question) -> Answer | None:
         """The disk's answer, or None while there is none yet."""

@@ -33,6 +33,11 @@ _UPSTREAM_NOTE = re.compile(r"\[([^]:\s]+)[^]]*\]")
 """What `git branch -vv` says of a branch's upstream, such as `[origin/main: ahead 1]`."""
 
 
+def uses_listing(run: Run) -> bool:
+    values = (word for name in _OPTIONS_WITH_NAMES for word in run.options.get(name, ()))
+    return any(STEP_OUTPUT.search(word) for word in (*run.operands, *values))
+
+
 class Substitutions:
     """`before` gives the ways in which things may stand when the act at a position starts."""
 
@@ -48,11 +53,8 @@ class Substitutions:
         return {act.run.step.number: (at, act.run) for at, act in enumerate(self._acts) if act.run}
 
     def filled(self, run: Run) -> Run:
-        """The run of git, with what is known of each listing put in its place."""
-        named = {name: run.options[name] for name in _OPTIONS_WITH_NAMES if name in run.options}
-        if not any(STEP_OUTPUT.search("".join(words)) for words in (run.operands, *named.values())):
-            return run
-        options = {name: self._words(words, run) for name, words in named.items()}
+        named = (name for name in _OPTIONS_WITH_NAMES if name in run.options)
+        options = {name: self._words(run.options[name], run) for name in named}
         return replace(run, operands=self._words(run.operands, run), options={**run.options, **options})
 
     def _words(self, words: list[Arg], run: Run) -> list[Arg]:

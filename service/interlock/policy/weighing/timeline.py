@@ -11,9 +11,9 @@ from interlock.policy.weighing.following import GitStep
 from interlock.policy.weighing.new_repositories import NewRepositories
 from interlock.policy.weighing.operands import ref_changes
 from interlock.policy.weighing.program_steps import follow_program, is_seen_through, may_change_files
-from interlock.policy.weighing.progress import Progress
+from interlock.policy.weighing.progress import UNKNOWN_TIP, Progress
 from interlock.policy.weighing.sight import Sight
-from interlock.policy.weighing.substitutions import Substitutions
+from interlock.policy.weighing.substitutions import Substitutions, uses_listing
 from interlock.readers.programs.git.listings import is_listing
 from interlock.readers.programs.git.options import READ_ONLY
 from interlock.readers.programs.git.pushes import BRANCHES
@@ -30,7 +30,15 @@ class Timeline:
         self._sight = sight
         self._acts = acts
         self.new_repositories = NewRepositories(acts, sight)
-        self.substitutions = Substitutions(acts, sight, self.before)
+
+    def filled(self, run: Run) -> Run:
+        """The run of git, with what is known of each listing in its words put in its place."""
+        return self._substitutions.filled(run) if uses_listing(run) else run
+
+    @cached_property
+    def _substitutions(self) -> Substitutions:
+        """It refers back to this timeline, and only the garbage collector frees such a pair."""
+        return Substitutions(self._acts, self._sight, self.before)
 
     @cached_property
     def _steps(self) -> list[int]:
@@ -72,7 +80,7 @@ class Timeline:
         setup = self._setup(run)
         if setup is None:
             return [_doubted("an earlier step of git")]
-        outcomes = [Progress(BRANCHES + setup.branch if setup.branch else "HEAD", setup.root)]
+        outcomes = [Progress(_head_of(setup), setup.root)]
         for at in earlier:
             outcomes = self._after(at, outcomes, setup, run)
             if len(outcomes) > _MOST_OUTCOMES:
@@ -104,7 +112,7 @@ class Timeline:
             return outcomes
         # A step that is not sure to have succeeded may have done nothing.
         untouched = [] if run.step.number in later.step.after else [each.copy() for each in outcomes]
-        run, own_setup = self.substitutions.filled(run), self._setup(run)
+        run, own_setup = self.filled(run), self._setup(run)
         for progress in outcomes:
             self._follow_git(run, own_setup, progress, setup)
         return outcomes + [each for each in untouched if each not in outcomes]
@@ -114,7 +122,9 @@ class Timeline:
             GitStep(run, own_setup, self._sight.ask, progress).follow()
         elif own_setup is None:
             GitStep(run, setup, self._sight.ask, progress).doubt_all()
-        elif _are_related(own_setup, setup):
+        elif own_setup.common_folder == setup.common_folder and not self.visitors_of(run):
+            self._follow_in_other_work_tree(run, own_setup, progress)
+        elif is_within(own_setup.root, setup.root) or is_within(setup.root, own_setup.root):
             elsewhere = Progress()
             GitStep(run, own_setup, self._sight.ask, elsewhere).follow()
             has_shifted = elsewhere.previous_head or elsewhere.added or elsewhere.reshuffled
@@ -124,15 +134,30 @@ class Timeline:
             progress.has_changed_stash |= elsewhere.has_changed_stash
             progress.has_fetched |= elsewhere.has_fetched
 
+    def _follow_in_other_work_tree(self, run: Run, setup: Setup, progress: Progress) -> None:
+        """It has files and a HEAD of its own, and shares the refs."""
+        head = progress.other_heads.get(setup.root) or _head_of(setup)
+        # Its own HEAD must not be taken for this work tree's, so its branch is named, moved or not.
+        own_tip = {head: UNKNOWN_TIP if head == "HEAD" else progress.tip(head)}
+        tips = {ref: tip for ref, tip in progress.tips.items() if ref != "HEAD"} | own_tip
+        there = Progress(head, setup.root, tips=dict(tips), pushed=progress.pushed)
+        GitStep(run, setup, self._sight.ask, there).follow()
+        progress.other_heads[setup.root] = there.head
+        progress.tips |= {
+            ref: tip for ref, tip in there.tips.items() if ref != "HEAD" and (ref, tip) not in tips.items()
+        }
+        progress.rebased |= there.rebased
+        progress.ref_doubt = progress.ref_doubt or there.ref_doubt
+        progress.has_changed_stash |= there.has_changed_stash
+        progress.has_fetched |= there.has_fetched
+
+
+def _head_of(setup: Setup) -> str:
+    return BRANCHES + setup.branch if setup.branch else "HEAD"
+
 
 def _doubted(cause: str) -> Progress:
     return Progress(file_doubt=cause, ref_doubt=cause)
-
-
-def _are_related(first: Setup, second: Setup) -> bool:
-    """Whether two work trees share their refs, or one lies inside the other."""
-    is_nested = is_within(first.root, second.root) or is_within(second.root, first.root)
-    return is_nested or first.common_folder == second.common_folder
 
 
 def _git_run(act: Act) -> Run | None:

@@ -16,7 +16,7 @@ from interlock.policy.examination import Act, Examination
 from interlock.policy.policy import Policy
 from interlock.policy.weighing import file_acts, push_acts
 from interlock.policy.weighing.assessment import CLEARABLE_GATES, DESTRUCTIVE_RESET, DISCARD_WORK, Assessment
-from interlock.policy.weighing.detours import Detours
+from interlock.policy.weighing.detours import Detours, step_of
 from interlock.policy.weighing.evidence import evidence, exposure
 from interlock.policy.weighing.git_acts import GitAct
 from interlock.policy.weighing.operands import read_stash
@@ -30,8 +30,8 @@ from interlock.readers.programs.git.pushes import is_push
 def weigh(examination: Examination, policy: Policy) -> Evaluation:
     try:
         weighing = _Weighing(examination, policy)
-        for position, act in enumerate(examination.acts):
-            weighing.add(position, act)
+        for acts in _by_reading(examination.acts):
+            weighing.add_reading(acts)
         return weighing.result()
     except Exception as error:  # A fault here must stop the call, not pass it unsaved.
         findings = [finding for act in examination.acts for finding in act.findings]
@@ -46,7 +46,7 @@ class _Weighing:
         self._policy = policy
         self._sees_disk = examination.facts is not None
         self._sight = Sight(examination)
-        self._timeline = Timeline(examination.acts, self._sight)
+        self._timeline = Timeline([], self._sight)
         self._findings: list[Finding] = []
         self._cleared: list[Finding] = []
         self._stakes: list[Stake] = []
@@ -59,7 +59,12 @@ class _Weighing:
         self._stopped_git_folder = ""
         self._detours = Detours()
 
-    def add(self, position: int, act: Act) -> None:
+    def add_reading(self, acts: list[Act]) -> None:
+        self._timeline, self._detours = Timeline(acts, self._sight), Detours()
+        for position, act in enumerate(acts):
+            self._add(position, act)
+
+    def _add(self, position: int, act: Act) -> None:
         run = act.run
         if act.findings and run and run.program == "git" and not self._sight.git_doubt(run):
             self._stopped_git_folder = self._stopped_git_folder or run.cwd
@@ -95,7 +100,7 @@ class _Weighing:
     def _assess(self, position: int, act: Act, is_gated: bool) -> Assessment:
         run, sight = act.run, self._sight
         planner = planner_for(run, is_gated) if run else None
-        detours = self._detours.of(act)
+        detours = self._detours.of(act) if planner or file_acts.destroyed_by(act) else []
         assessment = Assessment(sight)
         if run and planner and not sight.git_doubt(run):
             assessment = GitAct(position, run, planner, is_gated, self._timeline, sight).assess(detours)
@@ -117,7 +122,7 @@ class _Weighing:
         if not (findings or patterns):
             return
         if self._sees_disk:
-            run = self._timeline.substitutions.filled(run)
+            run = self._timeline.filled(run)
         found = push_acts.destinations(run, self._timeline.before(position, run), self._sight)
         # A standing approval covers a push only to the branches that the reviewer saw.
         names = ", ".join(dict.fromkeys(each.name for each in found))
@@ -198,6 +203,17 @@ class _Weighing:
             exposure=frozenset({*self._exposure, *_script_keys(examination)} if findings else ()),
             branch=branch,
         )
+
+
+def _by_reading(acts: list[Act]) -> list[list[Act]]:
+    """The acts of a second way to read the text do not come after those of the first, but instead of them."""
+    readings: dict[int, list[Act]] = {}
+    reading = 0
+    for act in acts:
+        if step := step_of(act):
+            reading = step.reading
+        readings.setdefault(reading, []).append(act)
+    return list(readings.values())
 
 
 def _raises(act: Act, gates: Container[str]) -> bool:
