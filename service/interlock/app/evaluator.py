@@ -49,9 +49,11 @@ class Evaluated:
     def is_slow_to_describe(self) -> bool:
         """A reviewer is shown all of a tool's arguments, while reading and logging it take only a few."""
         action = self.request.action
-        if self.was_slow or isinstance(action, Command) or not self.evaluation.findings:
-            return self.was_slow
-        return len(repr(action.input)) > LONG_TEXT
+        if self.was_slow:
+            return True
+        if isinstance(action, Command):
+            return len(action.text) > LONG_TEXT
+        return bool(self.evaluation.findings) and len(repr(action.input)) > LONG_TEXT
 
 
 def from_agent(request: Request, agent: Principal, home: str = "") -> Request:
@@ -63,8 +65,6 @@ def from_agent(request: Request, agent: Principal, home: str = "") -> Request:
 
 def evaluate_quickly(policy: Policy, request: Request, facts: Facts | None) -> Evaluation | None:
     """The evaluation, unless it would hold up the event loop."""
-    if isinstance(request.action, Command) and len(request.action.text) > LONG_TEXT:
-        return None
     try:
         return evaluate_in_full(policy, request, facts, quick=True)
     except NotQuickError:

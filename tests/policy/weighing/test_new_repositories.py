@@ -14,6 +14,7 @@ PASS = [
     f"{CLONE} && {START} && git commit --amend",
     "git clone ../remote.git\ncd remote\ngit reset --hard HEAD~1",
     f"{CLONE} && git checkout -b x && cd ../work && git checkout docs",
+    "git init --bare ../new.git && cd ../new.git && git branch -D topic",
     "cp -r . ../copy && cd ../copy && git checkout .",
     "git worktree add -b trial ../try && git -C ../try merge main && git branch -D trial",
     "git worktree add --detach ../try && git -C ../try reset --hard main && git worktree remove -f ../try",

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import takewhile
 
 from interlock.model.effects import Run, Step
 from interlock.model.facts import Answer, CannotTell, Question
@@ -77,7 +78,8 @@ class Sight:
         if doubt := self.doubt(run.cwd, run.step):
             return doubt
         changes = [name for name in run.env if _REDIRECTING_VARIABLE.fullmatch(name)]
-        changes += (word for word in run.argv if _REDIRECTING_OPTION.fullmatch(word))
+        global_options = takewhile(lambda word: not run.operands or word is not run.operands[0], run.argv)
+        changes += (word for word in global_options if _REDIRECTING_OPTION.fullmatch(word))
         changes += (key for key in run.config if not _HARMLESS_SETTING.fullmatch(key))
         if changes and run.program == "git":
             return f"`{changes[0].replace(UNKNOWN, '*')}` changes what git sees"
