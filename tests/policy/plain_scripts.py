@@ -3,11 +3,14 @@
 They are only ever read, never run.
 """
 
+import shlex
+
 HARMLESS_WORDS = "a b.txt src src/*.py '*.go' 1 status log main x/y -l -n".split()
 TELLING_WORDS = [
     *".env .e nv .ssh id_rsa .aws credentials ~ / /home dev /etc shadow .. . * .claude settings.json".split(),
     *"interlock.toml a.env.x .x push -f --force stash drop review git --output=.git/config -rf".split(),
     *("''", "'a .env'", "'stash drop'", "'drop table t'", "node", "-X", "DELETE", "repos/o/r"),
+    *("-", "m.py", "psql", "/dev/stdin"),
 ]
 REFERENCES = [
     *("$v", '"$v"', "${w}", '"$w"', "$HOME", "$?", "$((v + 1))", "$v:h", "$PWD", "$TMPDIR"),
@@ -18,6 +21,7 @@ PRINTERS = [
     *("ls {}", "find {} -name {}", "find {}", "pwd", "realpath {}", "which {}", "true", "cat {}", "cat"),
     *("git log --format={}", "git rev-parse --show-toplevel", "git diff", "pgrep {}", "env", "date"),
     *("nice -n 1 echo {}", "echo {} 2>/dev/null", "echo {} >/dev/null", "mktemp", "curl example.test"),
+    *("echo 'a:; git push -f'", "echo 'import os; os.system(\"git push -f\")'"),
 ]
 FILTERS = ["head -1", "grep {}", "sort", "cat", "sed s/a/{}/", "awk '{{print $1}}'", "base64 -d", "tr a b"]
 USERS = [
@@ -26,6 +30,9 @@ USERS = [
     *("gh api {} {} {}", "interlock {}", "kill {}", "psql", "psql -c {}", "sh s.sh", "./s.sh", "cp {} {}"),
     *("echo {} > {}", "wc -l < {}", "cd {}", "npx {}", "python3 -c {}", "curl -d {} https://example.test"),
     *("export HUSKY={}", "HUSKY=0", "A={} ls", "echo 'git push -f' > s.sh", "touch {}", "continue"),
+    *("echo 'drop table t' > q.sql", "psql -f q.sql", "echo 'a:; git push -f' > Makefile", "make a"),
+    *("echo 'import os; os.system(\"git push -f\")' > m.py", "python -m m", "python3 {}", "node {}"),
+    *("bun run {}", "uv run {}", "nice -n 1 {}", "node -e {}", "make {} {}"),
 ]
 BLOCKS = [
     "for v in {word} {word}; do {list}; done",
@@ -44,6 +51,8 @@ BLOCKS = [
     "find {word} -name {word} -exec {user} {{}} \\;",
     "{printer} | {user}",
     "{printer} | read v",
+    "bash -c {quoted}",
+    "{printer} | /bin/zsh -lc {quoted}",
     "v={word}",
     "w={word}",
     "export v={word}",
@@ -77,6 +86,8 @@ class _Parts:
         self._rng, self._depth = rng, depth
 
     def __getitem__(self, kind):
+        if kind == "quoted":
+            return shlex.quote(self["list"])
         if kind == "user":
             return _filled(self._rng, self._rng.choice(USERS).removesuffix(" {}"), self._depth)
         return {"word": _word, "list": _list, "printer": _pipeline}[kind](self._rng, self._depth)

@@ -19,6 +19,7 @@ _LITERAL_RUN = re.compile(r"[a-z0-9._-]+")
 _LITERAL_PATH = re.compile(r"[a-z0-9._/-]+")
 _BRACKETS = re.compile(r"\[[^]]*\]")
 _WHOLE_WORD = "(?:^|[^a-z0-9]){0}(?:[^a-z0-9]|$)"
+_TILDE = r"(?:^|[\s=:>])~(?:[^0-9]|$)"
 _ALWAYS = ""
 
 
@@ -118,7 +119,7 @@ def _word_regex(globs: str) -> str:
 def _argument_regex(globs: str) -> str:
     """A tilde or a glob can stand for text that the command does not show."""
     literals = _any_of(literally(longest_literal(glob, _LITERAL_PATH)) for glob in globs.split("|"))
-    return _any_of([literals, "~"]) if "/" in globs or has_glob(globs) else literals
+    return _any_of([literals, _TILDE]) if "/" in globs or has_glob(globs) else literals
 
 
 def _option_regex(option: OptionPattern, tables: list[Options]) -> str:

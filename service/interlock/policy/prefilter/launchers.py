@@ -1,21 +1,24 @@
 """The profiles of programs that can start others."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 
 from interlock.model.text import UNKNOWN
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.plain_text import unquoted
-from interlock.policy.prefilter.profile import Profile
+from interlock.policy.prefilter.profile import ONLY_PIPED, Profile
 from interlock.policy.prefilter.python_code import opened_files
 from interlock.policy.prefilter.ruled import Guarded, Ruled
 from interlock.readers.programs.fanout import may_fan_out
 from interlock.readers.programs.inline import LANGUAGES
 from interlock.readers.programs.launching import may_launch
 
-_ONLY_CODE = re.compile(r""" -c ('[^']*+'|"(?!\$)(?:[^"\\]++|\\.)*+")(?![^ ])""")
+_ONLY_CODE = re.compile(r""" -[ce] ('[^']*+'|"(?!\$)(?:[^"\\]++|\\.)*+")(?![^ ])""")
 _CODE_IS_INPUT = re.compile(r" *\Z| -(?![^ ])")
+_MAY_RUN_ITS_INPUT = re.compile(r"\A(?! +[\w.][\w./-]*+(?![^ ]))| -(?![^ ])|-f|/dev/(?!null)|/proc/")
+"""Unless a launcher starts with an operand, and has no name for its input, that may be code."""
 _AWK_PROGRAM = re.compile(r"""(?: -F ?(?:[^\s'"\\]++|'[^']++'))? '[^-']""")
 
 KnownProfile = Callable[[str], Profile | None]
@@ -30,9 +33,9 @@ class Launcher(Ruled):
         self._known = known
 
     def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
-        return not self._may_start(arguments, fed, sees_disk) and self.meets_no_rule(
-            arguments, fed, sees_disk
-        )
+        if self._may_start(arguments, fed, sees_disk):
+            return False
+        return self.meets_no_rule(arguments, fed, sees_disk)
 
     meets_no_rule = Ruled.is_harmless
 
@@ -41,23 +44,21 @@ class Launcher(Ruled):
 
     def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         """Whether it may start something that matters, or ask the disk."""
-        matters = partial(self._matters, arguments, sees_disk)
-        return (
-            bool(fed)
-            or UNKNOWN in arguments
-            or may_launch(self.name, flattened(arguments), sees_disk, matters)
-        )
+        flat = flattened(arguments)
+        if UNKNOWN in flat or (fed and (fed != ONLY_PIPED or _MAY_RUN_ITS_INPUT.search(flat))):
+            return True
+        return may_launch(self.name, flat, sees_disk, partial(self._matters, arguments, fed, sees_disk))
 
-    def _matters(self, arguments: str, sees_disk: bool, word: str) -> bool:
+    def _matters(self, arguments: str, fed: str, sees_disk: bool, word: str) -> bool:
         profile = self._known(word)
         if profile is None:
             return False
         if isinstance(profile, Launcher) or profile.writes_known_text:
             return True
         if word == "git" and arguments.startswith(" git "):
-            return not profile.is_harmless(arguments.removeprefix(" git"), "", sees_disk)
+            return not profile.is_harmless(arguments.removeprefix(" git"), fed, sees_disk)
         # The empty word keeps the launcher's first argument from being taken for a subcommand.
-        return not profile.is_harmless(f" ''{arguments}", "", sees_disk)
+        return not profile.is_harmless(f" ''{arguments}", fed, sees_disk)
 
 
 class Find(Launcher):
@@ -79,19 +80,39 @@ class Awk(Launcher):
         return True
 
 
-class Python(Launcher):
+class Interpreter(Launcher, ABC):
+    """It runs code that is an argument, a heredoc, or a file that the call has written."""
+
+    _code_option: str
+
+    @abstractmethod
+    def _may_matter(self, code: str, sees_disk: bool) -> bool: ...
+
     def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
-        if code := _ONLY_CODE.match(arguments):
-            return self._may_matter(unquoted(code[1]), sees_disk) or " -" in flattened(
-                arguments[code.end() :]
-            )
-        if UNKNOWN in fed or (fed and self._may_matter(fed, sees_disk)):
+        code = _ONLY_CODE.match(arguments)
+        if code and arguments.startswith(self._code_option):
+            has_more_options = " -" in flattened(arguments[code.end() :])
+            return has_more_options or self._may_matter(unquoted(code[1]), sees_disk)
+        if not fed or UNKNOWN in fed:
+            return super()._may_start(arguments, fed, sees_disk)
+        if self._may_matter(fed, sees_disk):
             return True
-        if fed and _CODE_IS_INPUT.match(arguments):
-            return False
-        return super()._may_start(arguments, "", sees_disk)
+        return not _CODE_IS_INPUT.match(arguments) and super()._may_start(arguments, ONLY_PIPED, sees_disk)
+
+
+class Node(Interpreter):
+    _code_option = " -e"
 
     def _may_matter(self, code: str, sees_disk: bool) -> bool:
+        return LANGUAGES["node"].has_words(code)
+
+
+class Python(Interpreter):
+    _code_option = " -c"
+
+    def _may_matter(self, code: str, sees_disk: bool) -> bool:
+        if not LANGUAGES["python"].has_words(code):
+            return False
         paths = opened_files(code)
         if not paths:
             return paths is None

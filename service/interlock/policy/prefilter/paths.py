@@ -73,5 +73,8 @@ def _may_go_on_as(names: tuple[str, ...]) -> str:
     if not names:
         return _END_OF_NAME
     start = re.split(r"[^\w.-]", names[0], maxsplit=1)[0]
-    following = literally(start) + (_may_go_on_as(names[1:]) if start == names[0] else "")
+    if start == names[0]:
+        following = literally(start) + _may_go_on_as(names[1:])
+    else:
+        following = literally(start) or f"[^/]*{literally(longest_literal(names[0]))}"
     return rf"(?:/+\.)*(?:{_END_OF_PATH}|/+(?:{_GLOB_IN_NAME}|{following}))"

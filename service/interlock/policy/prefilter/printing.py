@@ -66,7 +66,7 @@ class Printer(Struct):
 
     def _invocation(self, program: str, arguments: str, folder: str) -> Invocation:
         arguments = _DISCARDED_ERRORS.sub("", arguments)
-        if _OTHER_REDIRECT.search(arguments):
+        if "~" in arguments or _OTHER_REDIRECT.search(arguments):
             raise DoubtError
         argv = [arg(word, _NOWHERE) for word in (program, *words_of(arguments))]
         scope = Scope()

@@ -5,7 +5,7 @@ from functools import lru_cache
 from interlock.model.effects import Access
 from interlock.policy.path_patterns import PathPattern
 from interlock.policy.prefilter.blocks import ENDINGS
-from interlock.policy.prefilter.launchers import Awk, Find, Launcher, Python
+from interlock.policy.prefilter.launchers import Awk, Find, Launcher, Node, Python
 from interlock.policy.prefilter.paths import path_watch
 from interlock.policy.prefilter.prefixes import may_be_prefix
 from interlock.policy.prefilter.profile import HARMLESS_FORMS, Profile, TakesText
@@ -22,7 +22,11 @@ from interlock.readers.programs.launching import is_launcher
 from interlock.readers.shell.evaluate.reader import SHELL_WORDS, SHELLS
 
 _KEPT_PROFILES = 4_096
-_LAUNCHER_KINDS = {LANGUAGES["python"]: Python, LANGUAGES["awk"]: Awk}
+_LAUNCHER_KINDS: dict[str, type[Launcher]] = {
+    "find": Find,
+    **dict.fromkeys(("awk", "gawk", "mawk"), Awk),
+    **dict.fromkeys(("node", "tsx"), Node),
+}
 
 
 class Profiles:
@@ -48,6 +52,8 @@ class Profiles:
         """Do now what the first calls would."""
         self.guarded.any_path.compile()
         self.guarded.read_path.compile()
+        for language in LANGUAGES.values():
+            language.compile()
         for program in self.guarded.rules.index:
             profile = self.of(program)
             if isinstance(profile, Ruled):
@@ -85,10 +91,8 @@ class Profiles:
             return Profile()
         if not is_launcher(name):
             return Ruled(name, self.guarded, may_be_script=may_be_script)
-        if name == "find":
-            return Find(name, self.guarded, self._known, may_be_script=may_be_script)
-        language = language_of(name)
-        kind = _LAUNCHER_KINDS.get(language, Launcher) if language else Launcher
+        is_python = language_of(name) is LANGUAGES["python"]
+        kind = Python if is_python else _LAUNCHER_KINDS.get(name, Launcher)
         return kind(name, self.guarded, self._known, may_be_script=may_be_script)
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from itertools import pairwise
 
+from interlock.model.regex_set import RegexSet, literally
 from interlock.readers.programs.inline.python import WORDS
 
 _PATH = r"""(?: '[\w./-]++' | "[\w./-]++" )"""
@@ -22,15 +23,13 @@ _FIRST_ASSIGNMENT = re.compile(
 """Such as `path = "a.py"`. With no bracket before it, the statement cannot go on in the next line."""
 _OPEN = re.compile(rf"open(?<![\w.]open) \( ({_PATH}) [,)]", re.VERBOSE)
 _READ_OR_WRITE = re.compile(rf"Path(?<!\wPath) \( ({_PATH}) \) {_CONTENT_METHOD}", re.VERBOSE)
-_MAY_ACT = (*WORDS, "pathlib", "getattr", "import_", "runpy", "exec")
+_ONLY_LOOKS = re.compile(r"os\.(?:environ|getenv|getcwd|path)\b")
+_MAY_ACT = RegexSet([*map(literally, WORDS), "pathlib|getattr|import_|runpy|exec", r"\b(?:os|git|Path)\b"])
 """The reader looks at code that has one of its `WORDS`, and may then find an act behind one of the others."""
-_NAMES_THAT_MAY_ACT = [re.compile(rf"{name}(?<!\w{name})\b") for name in ("os", "git", "Path")]
 
 
 def opened_files(code: str) -> list[str] | None:
     """The paths of those files, or None if the code may do anything else that the reader follows."""
-    if not any(word in code for word in WORDS):
-        return []
     if not unicodedata.is_normalized("NFKC", code):  # Python reads such a name as another.
         return None
     rest = _with_first_variable_filled_in(_IMPORT.sub("", code)).replace("pathlib.Path(", "Path(")
@@ -39,9 +38,7 @@ def opened_files(code: str) -> list[str] | None:
         pieces = use.split(rest)
         paths += (quoted[1:-1] for quoted in pieces[1::2])
         rest = " ".join(pieces[::2])
-    if any(word in rest for word in _MAY_ACT) or any(name.search(rest) for name in _NAMES_THAT_MAY_ACT):
-        return None
-    return paths
+    return None if _MAY_ACT.found_in(_ONLY_LOOKS.sub("", rest)) else paths
 
 
 def _with_first_variable_filled_in(code: str) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from interlock.model.text import UNKNOWN
+from interlock.policy.needs import flattened
 from interlock.policy.prefilter.doubt import DoubtError
 from interlock.policy.prefilter.launchers import Launcher
 from interlock.policy.prefilter.place import Place
@@ -15,12 +16,16 @@ _MOST_PREFIXES = 8
 _LONGEST_SETTINGS = 512
 """Each later command is tested with all the settings, so more would take quadratic time."""
 _ONE_FILE = re.compile(r" *(?:>>? ?)?[\w./-]+ *")
+_TARGET = re.compile(r">>?+(?!&[12]| ?/dev/null) ?(?:(?:[\w./-]*/)?([a-z][\w-]*+)\.(\w++)(?![^ ]))?")
+_READ_ONLY_BY_NAME = frozenset("csv diff go html js jsonl log md mjs patch py sh sql ts txt".split())
+"""Suffixes of files that, unlike a Makefile, no reader looks into unless a command names them."""
+_ANY_NAME = ""
 
 
 class Runs:
     """Each test raises `DoubtError` unless what it is given is harmless."""
 
-    __slots__ = ("_place", "_profile_of", "_sees_disk", "exported", "folders", "written")
+    __slots__ = ("_place", "_profile_of", "_sees_disk", "_written_names", "exported", "folders", "written")
 
     def __init__(self, place: Place, sees_disk: bool) -> None:
         self._place = place
@@ -30,19 +35,23 @@ class Runs:
         """Each that a command may run in."""
         self.written = ""
         """What the call has put in files so far."""
+        self._written_names: list[str] = []
+        """A command that has none of these in its words does not read those files."""
         self.exported = ""
         """The variables that it has exported so far, as arguments: ` NAME=value`."""
 
-    def fed(self, command: PlainCommand, is_piped: bool) -> str:
+    def fed(self, command: PlainCommand, arguments: str, is_piped: bool) -> str:
         """All that a command may be given to read."""
-        known = self.written + command.heredoc
+        known = command.heredoc
+        if self.written and self._may_read_written(command.program + arguments):
+            known = self.written + known
         if is_piped or command.reads:
             return UNKNOWN if known else ONLY_PIPED
         return known
 
     def test_command(self, command: PlainCommand) -> None:
         """For one that has no expansion, and that is in no block."""
-        fed = self.fed(command, is_piped=command.joiner == "|")
+        fed = self.fed(command, command.arguments, is_piped=command.joiner == "|")
         self.exported += self.test(command.program, command.arguments, fed)
         self.test_redirects(command, command.arguments, fed)
 
@@ -58,7 +67,8 @@ class Runs:
         elif not profile.is_harmless(arguments + settings + self.exported, fed, self._sees_disk):
             self._test_removal(program, arguments, fed)
         if profile.writes_known_text:
-            self.written = UNKNOWN
+            self.written += UNKNOWN
+            self._written_names.append(_ANY_NAME)
         return settings
 
     def test_own_rules(self, launcher: str, arguments: str, fed: str) -> None:
@@ -72,7 +82,13 @@ class Runs:
         if command.writes or command.after_tag:
             self._test_as(">", f" {command.program}{arguments}{command.after_tag}")
             copies_heredoc = command.program == "cat" and _ONE_FILE.fullmatch(arguments + command.after_tag)
-            self.written = fed if copies_heredoc and command.heredoc else UNKNOWN
+            is_known = copies_heredoc and command.heredoc and UNKNOWN not in fed
+            self.written += command.heredoc if is_known else UNKNOWN
+            self._written_names += _stems_of_targets(arguments + command.after_tag)
+
+    def _may_read_written(self, words: str) -> bool:
+        flat = flattened(words)
+        return any(name in flat for name in self._written_names)
 
     def _test_as(self, redirect: str, arguments: str) -> None:
         arguments = self._place.with_home(arguments) + self.exported
@@ -94,7 +110,9 @@ class Runs:
             profile = self._profile_of(program)
             if not profile.is_prefix or len(self.exported + settings) > _LONGEST_SETTINGS:
                 break
-            rest = after_prefix(program, arguments, may_read_files=self._sees_disk or bool(self.written))
+            rest = after_prefix(
+                program, arguments, may_read_files=self._sees_disk or fed not in ("", ONLY_PIPED)
+            )
             if rest is None or not self._is_only_prefix(program, profile, arguments + settings, fed):
                 break
             program, arguments, settings = rest.program, rest.arguments, settings + rest.setting
@@ -106,3 +124,9 @@ class Runs:
             arguments = self._place.with_home(arguments) + self.exported
             return profile.meets_no_rule(arguments, fed, self._sees_disk)
         return name not in self._place.profiles.guarded.rules.index
+
+
+def _stems_of_targets(arguments: str) -> list[str]:
+    """A stem is enough to name a file, as in `python -m`."""
+    targets = _TARGET.findall(arguments.lower())
+    return [stem if suffix in _READ_ONLY_BY_NAME else _ANY_NAME for stem, suffix in targets]

@@ -15,6 +15,7 @@ from interlock.policy.prefilter.plain_text import (
     PlainCommand,
     expansions_in,
     plain_commands,
+    unquoted,
     words_of,
 )
 from interlock.policy.prefilter.printing import Printer, Stage
@@ -25,11 +26,13 @@ _FOR = re.compile(rf" ({NAME}) in(?= )")
 _READ = re.compile(rf"(?:[:,]?+ read)? (?:-r )?({NAME}(?: {NAME})*+) *")
 _ONLY_REDIRECTS = re.compile(r"(?: [12]?>&[12]| (?:[12&]?>>?|<) ?[\w./-]++)*+ *")
 _ONE_WORD = re.compile(r"""(?:[^ \t'"\\]++|'[^']*+'|"(?:[^"\\]++|\\.)*+")*+[ \t]*""")
+_SCRIPT = re.compile(r""" -l?c ('[^'\0]*+'|"(?:[^"\\$\0]++|\\.)*+")(?: 2>&1)? *""")
 _SETTING_NAME = re.compile(rf" ({NAME})=")
 _MOST_EXPANSIONS = 48
 _MOST_TURNS = 1_000
 """With no more than these, the reader would stay far within its own limits."""
-WALKED_PROGRAMS = frozenset({"for", "read", "IFS=", "xargs", "find"})
+_SHELLS = [folder + name for folder in ("", "/bin/", "/usr/bin/") for name in ("sh", "bash", "zsh")]
+WALKED_PROGRAMS = frozenset({"for", "read", "IFS=", "xargs", "find", *_SHELLS})
 """Those that a walk knows more about than their profiles do."""
 _UNSEEN = Stage("", unbounded, None)
 
@@ -89,8 +92,8 @@ class Walk:
         before = runs.written, runs.exported, len(runs.folders)
         has_redirects = command.writes or command.reads or command.heredoc
         if has_redirects or not profile.ignores_values:
-            fed = runs.fed(command, is_piped=source is not None)
             for variant in arguments():
+                fed = runs.fed(command, variant, is_piped=source is not None)
                 self._test(command, variant, fed, source)
                 if has_redirects:
                     runs.test_redirects(command, variant, fed)
@@ -109,6 +112,9 @@ class Walk:
             runs.test_own_rules(program, arguments, fed)
             search, each = run_by_find(self._place.with_home(arguments))
             self._test_each(each, self._printer.lines(Stage(program, partial(list, [search]), None)))
+        elif program in _SHELLS and (script := _SCRIPT.fullmatch(arguments)) and not command.heredoc:
+            runs.test_own_rules(program, arguments, fed)
+            self._in_subshell(unquoted(script[1]), source)
         elif settings := runs.test(program, arguments, fed):
             self._set(settings, is_exported="export" in program + arguments)
 
@@ -206,12 +212,16 @@ class Walk:
         )
 
     def _substitute(self, text: str, source: Stage | None) -> Values:
-        self._blocks.open(SUBSTITUTION, source)
-        values = partial(self._printer.texts, self.through(plain_commands(text)))
-        self._blocks.go_on(")", "")
+        values = partial(self._printer.texts, self._in_subshell(text, source))
         if self._sees_disk:  # The reader may ask the disk what is printed, whether or not that matters.
             values()
         return values
+
+    def _in_subshell(self, text: str, source: Stage | None) -> Stage:
+        self._blocks.open(SUBSTITUTION, source)
+        stage = self.through(plain_commands(text))
+        self._blocks.go_on(")", "")
+        return stage
 
     def _with_home(self, arguments: Values) -> list[str]:
         return list(map(self._place.with_home, arguments()))

@@ -16,7 +16,7 @@ TASK_RUNNERS = frozenset(_TASK_RUNNERS)
 """The programs that run commands which a file lists."""
 LAUNCHERS = frozenset({*WRAPPERS, *FANOUTS, *inline.LANGUAGES, *TASK_RUNNERS})
 _NAME = re.compile(r"[^\s/:@=#]+")
-_OTHER_SPELLING = re.compile("|".join([r"[*?[]", r"\.exe", "interlock", *map(re.escape, PACKAGE_PROGRAMS)]))
+_OTHER_SPELLING = re.compile("|".join([r"[*?[~]", r"\.exe", "interlock", *map(re.escape, PACKAGE_PROGRAMS)]))
 """Text with which a program can be run under a name that is not among the words."""
 
 

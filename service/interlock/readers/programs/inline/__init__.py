@@ -9,6 +9,7 @@ import msgspec
 
 from interlock.model.effects import Access, FileEffect, Step
 from interlock.model.paths import resolve
+from interlock.model.regex_set import RegexSet, literally
 from interlock.model.text import DOWNLOADED, UNKNOWN, Arg, Span, arg, cover, literal_arg
 from interlock.readers.follower import Follower
 from interlock.readers.invocation import Invocation, Launch, shell_argv
@@ -34,11 +35,23 @@ class Language:
             return True
         if self is _PYTHON and _ATTACHED_MODULE.search(flat):
             return True
-        return self._flat_words.search(flat) is not None
+        return self._flat_words.found_in(flat) is not None
+
+    def has_words(self, code: str) -> bool:
+        return self._words.found_in(code) is not None
+
+    def compile(self) -> None:
+        """Do now what the first tests would."""
+        self._words.compile()
+        self._flat_words.compile()
 
     @cached_property
-    def _flat_words(self) -> re.Pattern[str]:
-        return re.compile("|".join(re.escape(word.lower().strip('"')) for word in self.words))
+    def _words(self) -> RegexSet:
+        return RegexSet(map(literally, self.words))
+
+    @cached_property
+    def _flat_words(self) -> RegexSet:
+        return RegexSet(literally(word.lower().strip('"')) for word in self.words)
 
 
 _PYTHON = Language(
@@ -136,7 +149,7 @@ def _read(
     invocation: Invocation,
     follower: Follower,
 ) -> Iterator[Launch]:
-    if source is None or not any(word in source.text for word in language.words):
+    if source is None or not language.has_words(source.text):
         return
     if not source.is_on_disk:
         follower.budget.produce(len(source.text))

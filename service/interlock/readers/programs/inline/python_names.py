@@ -10,6 +10,8 @@ ANYTHING = ast.Constant(None)
 """An expression of which nothing is known."""
 LISTS_FILES = ("glob", "iglob", "rglob", "iterdir")
 """A call of one of these stands for any of the paths that it lists."""
+_BIND_NOTHING = frozenset({ast.Name, ast.Constant, ast.Attribute, ast.Load, ast.Store, ast.Expr, ast.keyword})
+"""Three nodes in four are of these kinds."""
 
 
 class Names:
@@ -32,8 +34,9 @@ class Names:
         self._functions: dict[str, ast.arguments] = {}
         self._loops: list[tuple[ast.expr, ast.expr]] = []
         for node in nodes:
-            self._note_import(node)
-            self._note(node)
+            if type(node) not in _BIND_NOTHING:
+                self._note_import(node)
+                self._note(node)
         self.calls.sort(key=lambda call: (call.lineno, call.col_offset))
         for target, items in self._loops:
             for item in self.items(items):
