@@ -12,7 +12,10 @@ from interlock.readers.programs.command_line import CommandLine
 _LONGEST_QUOTE = 120
 
 
-def describe(rule: Rule, gate: Gate, command_line: CommandLine, causes: list[Arg], command: str) -> Finding:
+def describe(
+    rule: Rule, gate: Gate, command_line: CommandLine, causes: list[Arg], command: str, act: str
+) -> Finding:
+    """`act` is what a standing approval would cover."""
     invocation, parsed = command_line.invocation, command_line.parsed
     program = invocation.argv[0]
     verb = parsed.operands[:1] if command_line.program == "git" else []
@@ -29,7 +32,7 @@ def describe(rule: Rule, gate: Gate, command_line: CommandLine, causes: list[Arg
     reason = rule.reason.replace("{}", _quoted(causes[-1], command))
     if step.is_remote:
         reason = f"on another host or in a container, {reason}"
-    return Finding(gate.id, gate.tier, span, reason, alternatives[key], step.script, gate.layer)
+    return Finding(gate.id, gate.tier, span, reason, alternatives[key], step.script, gate.layer, act)
 
 
 def _quoted(cause: Arg, command: str) -> str:

@@ -37,8 +37,9 @@ def evaluate_in_full(
     if facts is None and not (examination.has_findings or policy.protected_branches):
         return ORDINARY  # Weighing adds findings only from the disk, and for protected branches.
     evaluation = weigh(examination, policy)
-    if evaluation is ORDINARY:
-        return ORDINARY
+    has_watched = any(policy.gates[finding.gate].watch for finding in evaluation.findings)
+    if evaluation is ORDINARY or not (has_watched or examination.shell_work):
+        return evaluation
     return replace(
         evaluation,
         findings=tuple(finding for finding in evaluation.findings if not policy.gates[finding.gate].watch),

@@ -19,7 +19,7 @@ from interlock.policy.standing import act_of_file_effect, act_of_run, act_of_too
 from interlock.policy.tool_matching import covers_tool_call, reason_to_stop
 from interlock.readers.invocation import Invocation, Launch
 from interlock.readers.limits import LimitError, NotQuickError
-from interlock.readers.programs.access import file_effects
+from interlock.readers.programs import access
 from interlock.readers.programs.access.links import Links, effects_on_other_names
 from interlock.readers.programs.command_line import CommandLine
 from interlock.readers.programs.git.outputs import overwritten_outputs
@@ -28,7 +28,8 @@ from interlock.readers.programs.options import Options, Parsed
 from interlock.readers.reading import read_command, read_tool_call
 from interlock.readers.stand_ins import stand_in
 
-_LONGEST_QUICK_TEXT = 8_192
+_LONGEST_QUICK_TEXT = 16_384
+"""Agents often write files of 10,000 characters with a heredoc, which is quick to read."""
 _REDIRECTS = ("<", ">")
 _UNPARSED = Options()
 """The table of a command line whose options no rule looks at."""
@@ -153,20 +154,24 @@ class _Examiner:
         """What one run does and raises, and the commands that it runs if it is git."""
         if not is_git(invocation.program):
             command_line = self._command_line(invocation)
-            files = list(file_effects(command_line))
-            files += list(self._links.effects_through(files, command_line))
-            self._links.note(command_line)
-            if self.sees_disk:
-                files += list(effects_on_other_names(files, command_line, self.ask))
-                for effect in listed_files_removed(invocation, self._rules.all_paths[Access.DELETE]):
-                    self.touch(effect)
-            return self._act(command_line, files), ()
+            return self._act(command_line, self._files(command_line)), ()
         git_line, launches = self._git.read(invocation)
         if git_line is None:
             return Act(invocation.run()), launches
         for effect in overwritten_outputs(git_line):
             self.touch(effect)
         return self._act(git_line, []), () if git_line.parsed.is_on("--help") else launches
+
+    def _files(self, command_line: CommandLine) -> list[FileEffect]:
+        files = list(access.file_effects(command_line)) if command_line.program in access.OPTIONS else []
+        if files:
+            files += list(self._links.effects_through(files, command_line))
+        self._links.note(command_line)
+        if self.sees_disk:
+            files += list(effects_on_other_names(files, command_line, self.ask))
+            for effect in listed_files_removed(command_line.invocation, self._rules.all_paths[Access.DELETE]):
+                self.touch(effect)
+        return files
 
     def _command_line(self, invocation: Invocation) -> CommandLine:
         program = "mkfs" if invocation.program.startswith("mkfs.") else invocation.program
@@ -192,9 +197,8 @@ class _Examiner:
             self._is_partly_unread |= gate.id == UNREADABLE
             if gate.tier is Tier.OFF:
                 continue
-            finding = describe(matcher.rule, gate, command_line, causes, self._text)
-            if gate.id != UNREADABLE:
-                finding = replace(finding, act=act_of_run(run, files, self.examination.acts))
+            words = "" if gate.id == UNREADABLE else act_of_run(run, files, self.examination.acts)
+            finding = describe(matcher.rule, gate, command_line, causes, self._text, words)
             is_excepted = any(exception.covers(command_line, gate.id) for exception in self._rules.exceptions)
             if is_excepted or self._excepts_tool_call(gate.id):
                 act.excepted.append(finding)

@@ -47,6 +47,8 @@ class OptionPattern:
     def find(self, command_line: CommandLine) -> Arg | None:
         """The word that gives this option, or that gives its value if one is wanted."""
         parsed = command_line.parsed
+        if not parsed.given:
+            return None
         for name in map(command_line.options.name, self.spellings):
             word = parsed.given.get(name)
             if word is None:
@@ -198,7 +200,8 @@ class RuleMatcher:
         globs = self.rule.unless_operands
         if globs and _selected(command_line.parsed.operands, globs):
             return True
-        return any(option.excuses(command_line) for option in self._excuses)
+        has_options = bool(command_line.parsed.given)
+        return has_options and any(option.excuses(command_line) for option in self._excuses)
 
 
 def _variable(command_line: CommandLine, pattern: str) -> Arg | None:

@@ -18,7 +18,7 @@ _XARGS = re.compile(
 )
 _FIND = re.compile(
     rf"""
-    (?P<search> .*? ) [ ]-exec[ ] {_PROGRAM} (?P<arguments> .* ) [ ] (?: \\; | \+ )
+    (?> (?P<search> .*? ) [ ]-exec[ ] ) {_PROGRAM} (?P<arguments> .* ) [ ] (?: \\; | \+ )
     (?: [ ]2>/dev/null | [ ]2>&1 )? [ ]*+
     """,
     re.VERBOSE,

@@ -9,12 +9,16 @@ from interlock.policy.prefilter.walk import WALKED_PROGRAMS, Walk
 
 _LONGEST_TEXT = 32_768
 """Longer text is always read in full, so that the reader's limits apply to it."""
+_MOST_WORK = 500_000
+"""Commands times characters, since each command may be tested with all that the earlier ones wrote."""
 
 
 def passes_text(text: str, place: Place, sees_disk: bool) -> bool:
     if not place.is_quiet or len(text) > _LONGEST_TEXT or "\r" in text or "\0" in text:
         return False
     commands = plain_commands(text)
+    if len(commands) * len(text) > _MOST_WORK:
+        return False
     try:
         if not _test_as_list(commands, place, sees_disk):
             Walk(place, sees_disk).through(commands)

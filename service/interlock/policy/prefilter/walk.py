@@ -28,6 +28,7 @@ _ONLY_REDIRECTS = re.compile(r"(?: [12]?>&[12]| (?:[12&]?>>?|<) ?[\w./-]++)*+ *"
 _ONE_WORD = re.compile(r"""(?:[^ \t'"\\]++|'[^']*+'|"(?:[^"\\]++|\\.)*+")*+[ \t]*""")
 _SCRIPT = re.compile(r""" -l?c ('[^'\0]*+'|"(?:[^"\\$\0]++|\\.)*+")(?: 2>&1)? *""")
 _SETTING_NAME = re.compile(rf" ({NAME})=")
+_MOST_COMMANDS = 64
 _MOST_EXPANSIONS = 48
 _MOST_TURNS = 1_000
 """With no more than these, the reader would stay far within its own limits."""
@@ -47,6 +48,7 @@ class Walk:
         self._blocks = Blocks()
         self._variables = Variables(place.site.home)
         self._printer = Printer(place.site, self._runs.folders, sees_disk)
+        self._commands = 0
         self._expansions = 0
         self._turns = 1
 
@@ -72,7 +74,8 @@ class Walk:
 
     def _follow(self, command: PlainCommand, source: Stage | None) -> Stage:
         program = command.program
-        if command.rest:
+        self._commands += 1
+        if command.rest or self._commands > _MOST_COMMANDS:
             raise DoubtError
         if program in ENDINGS:
             self._end_block(command)

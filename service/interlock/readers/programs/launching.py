@@ -62,4 +62,4 @@ def may_launch(program: str, flat: str, sees_disk: bool, matters: Callable[[str]
         return False
     if _OTHER_SPELLING.search(flat) or (sees_disk and "/" in flat):
         return True
-    return any(map(matters, _NAME.findall(flat)))
+    return any(map(matters, set(_NAME.findall(flat))))
