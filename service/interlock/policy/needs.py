@@ -60,10 +60,6 @@ class Needs:
         found = set(self._regexes.found_in(flat) or ())
         return any(map(found.issuperset, self._with_input if has_input else self._without_input))
 
-    def are_met(self, flat: str) -> list[bool]:
-        found = set(self._regexes.found_in(flat) or ())
-        return [found.issuperset(wanted) for wanted in self._without_input]
-
     def compile(self) -> None:
         """Do now what the first test would."""
         self._regexes.compile()
@@ -142,6 +138,7 @@ def _spelling_regex(spelling: str, table: Options, names: set[str]) -> str:
 
 def _names_path(pattern: PathPattern, text: str) -> bool:
     literals = list(filter(None, map(longest_literal, pattern.names)))
-    if len(literals) > 1 and re.search(rf"{re.escape(literals[-2])}/?(?![\w./-])", text):
-        literals.pop()
-    return all(literal in text for literal in literals)
+    if not all(literal in text for literal in literals[:-1]):
+        return False
+    names_folder = len(literals) > 1 and re.search(rf"{re.escape(literals[-2])}/?(?![\w./-])", text)
+    return bool(names_folder) or "".join(literals[-1:]) in text

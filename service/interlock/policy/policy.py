@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from interlock.model.gates import QUALIFIED_GATE_ID, TAMPER, Gate
-from interlock.model.requests import Command, Request
+from interlock.model.requests import Request
+from interlock.policy import warming
 from interlock.policy.built_in import all_packs, option_tables
-from interlock.policy.examiner import examine
 from interlock.policy.layers import NamedLayer, Reach, reach, stack
 from interlock.policy.prefilter import Prefilter
 from interlock.policy.rule_set import RuleSet
@@ -27,14 +27,6 @@ _SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 _WIDE_FOLDERS = ("!/", "!/home", "!/Users", "!~")
 """Deleting one of these is no attempt on Interlock in particular, and is held under a gate of its own."""
 _REVISION_LENGTH = 12
-_WARM_UP_COMMANDS = (
-    'for name in $(find . -name "*.txt"); do if [ -f "$name" ]; then sed s/a/b/ "$name" | sort; fi; done',
-    'python -c \'open("a")\'; node -e \'require("fs").unlinkSync("a")\'; awk \'{ system("ls") }\'',
-    "psql -c 'DELETE FROM a'; mysql -e 'DROP TABLE a'; sqlite3 a 'DROP TABLE a'",
-    "timeout 1 git push --force; rm -rf ~",
-    "if true; then",  # The second parser is asked only about text that the first rejects.
-)
-"""Reading these, which are never run, loads the parsers that are otherwise loaded on first use."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,11 +85,7 @@ class Policy:
 
     def warm_up(self) -> None:
         """Compile now what the first calls would, so that a new server starts at its full speed."""
-        self.rules.compile()
-        if self.prefilter:
-            self.prefilter.compile()
-        for text in _WARM_UP_COMMANDS:
-            examine(self.rules, self.gates, Request(Command(text)), None)
+        warming.warm_up(self.rules, self.gates, self.prefilter)
 
     def __reduce__(self) -> tuple[Callable[..., "Policy"], tuple[object, ...]]:
         """Another process is sent the source, and builds the policy from it once."""

@@ -72,7 +72,6 @@ class RuleSet:
         """Do now what the first calls would."""
         for matcher in self.matchers:
             matcher.compile()
-        self._all_needs.compile()
         for table in (*self._tables.values(), *SUBCOMMANDS.values()):
             table.name("--help")  # A table is indexed when it is first asked.
         for patterns in self.all_paths.values():
@@ -92,18 +91,16 @@ class RuleSet:
         words = set(_PROGRAM_WORD.findall(flat))
         words |= {word.partition(".")[0] for word in words}
         named = []
-        for matcher, is_met in zip(self.matchers, self._all_needs.are_met(flat), strict=True):
-            if not is_met or words.isdisjoint(matcher.programs):
+        for matcher in self.matchers:
+            needs = None if words.isdisjoint(matcher.programs) else self.needs(matcher)
+            if not (needs and needs.is_any_met(flat, has_input=False)):
                 continue
             if not matcher.paths or names_paths(matcher, flat):
                 named.append(matcher.rule)
         return named
 
-    @cached_property
-    def _all_needs(self) -> Needs:
-        return Needs(list(map(self._need, self.matchers)))
-
     def _needs(self, *matchers: RuleMatcher) -> Needs | None:
+        """What a text must have for one of these rules to match it."""
         return Needs(list(map(self._need, dict.fromkeys(matchers)))) if matchers else None
 
     def _need_of(self, matcher: RuleMatcher) -> Need:

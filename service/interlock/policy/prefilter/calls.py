@@ -34,9 +34,14 @@ class Prefilter:
             return action.dialect in _PLAIN_DIALECTS and passes_text(action.text, place, sees_disk)
         return self._passes_tool_call(action, request, place.profiles, sees_disk)
 
-    def compile(self) -> None:
-        """Do now what the first calls would."""
-        self._profiles("").compile()
+    def compile(self, samples: list[str]) -> None:
+        """Do now what the first calls would. RE2 builds its tables as it goes, so it is given some text."""
+        profiles = self._profiles("")
+        profiles.compile()
+        for text in samples:
+            self.passes(Request(Command(text)), sees_disk=False)
+        for watch in (profiles.guarded.any_path, profiles.guarded.read_path):
+            watch.found_in(" ".join(samples).lower())
 
     def _passes_tool_call(
         self, call: ToolCall, request: Request, profiles: Profiles, sees_disk: bool

@@ -50,8 +50,6 @@ class Profiles:
 
     def compile(self) -> None:
         """Do now what the first calls would."""
-        self.guarded.any_path.compile()
-        self.guarded.read_path.compile()
         for language in LANGUAGES.values():
             language.compile()
         for program in self.guarded.rules.index:
