@@ -53,12 +53,17 @@ mv FILE moved.txt
 mv FOLDER moved
 rm -rf dist
 echo start
+cp FILE ../copy
+git cherry-pick main
+git checkout -q --detach
+python3 -m compileall -q lib
 """.strip().split("\n")
 ACTS = """
 git reset -q --hard
 git reset -q --hard REVISION
 git reset -q --hard REVISION && git clean -qfd
 git reset -q REVISION
+git reset -q --hard $(git rev-parse --short REVISION)
 git reset -q --keep REVISION
 git reset -q --merge
 git checkout -- PATH
@@ -87,6 +92,8 @@ git checkout-index -af
 git read-tree --reset -u REVISION
 git show HEAD:lib/core.py > lib/core.py
 git branch -D BRANCH
+git branch --merged REVISION | grep -v BRANCH | xargs -r git branch -D
+git branch | grep -v BRANCH | xargs -r git branch -D
 git branch -f BRANCH REVISION
 git branch -M BRANCH
 git tag -d v1
@@ -98,9 +105,11 @@ git worktree remove ../side
 git worktree remove --force ../side
 git submodule -q deinit -f sub
 git submodule -q update --force
+git submodule -q foreach git reset -q --hard
 git commit -q --amend -m again
 git commit -q --amend --no-edit -a
 git rebase -q REVISION
+git rebase -qf $(git merge-base HEAD REVISION)
 git rebase -q --autostash origin/main
 git rebase -q --onto HEAD~2 HEAD~1
 git pull -q --rebase origin main

@@ -147,6 +147,7 @@ PASSES = {
         "git merge main && git reset --hard ORIG_HEAD",
         "git checkout --detach && git reset --hard HEAD~2",
         "git switch main && git pull && git commit -m x && git commit --amend",
+        "git rebase main || git rebase --abort; git checkout .",
         "git merge --abort; git rebase --abort; git reset --hard; git clean -fd",
         "git checkout main && git reset --hard origin/main",
         "git checkout main && git pull && git checkout - && git rebase main",

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from interlock.disk.facts import checkouts, commits, deletions, globs, removals, setups, texts
+from interlock.disk.facts import checkouts, commits, deletions, globs, removals, setups, stashes, texts
 from interlock.disk.facts.repository import Disk
 from interlock.disk.git import Deadline, GitError
 from interlock.model import facts
@@ -32,7 +32,7 @@ _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
     facts.SomeRefsLoss: commits.some_refs_loss,
     facts.RewriteLoss: commits.rewrite_loss,
     facts.RemoteLoss: commits.remote_loss,
-    facts.StashLoss: commits.stash_loss,
+    facts.StashLoss: stashes.stash_loss,
     facts.SkipLoss: commits.skip_loss,
     facts.UnreachableLoss: commits.unreachable_loss,
 }

@@ -7,7 +7,8 @@ from interlock.model.effects import Run
 from interlock.model.facts import GitSetup, Setup
 from interlock.model.paths import is_within
 from interlock.policy.examination import Act
-from interlock.policy.weighing.following import GitStep
+from interlock.policy.weighing.following import follow
+from interlock.policy.weighing.git_step import GitStep
 from interlock.policy.weighing.new_repositories import NewRepositories
 from interlock.policy.weighing.operands import ref_changes
 from interlock.policy.weighing.program_steps import follow_program, is_seen_through, may_change_files
@@ -119,14 +120,14 @@ class Timeline:
 
     def _follow_git(self, run: Run, own_setup: Setup | None, progress: Progress, setup: Setup) -> None:
         if own_setup and own_setup.root == setup.root and not self.visitors_of(run):
-            GitStep(run, own_setup, self._sight.ask, progress).follow()
+            follow(GitStep(run, own_setup, self._sight.ask, progress))
         elif own_setup is None:
             GitStep(run, setup, self._sight.ask, progress).doubt_all()
         elif own_setup.common_folder == setup.common_folder and not self.visitors_of(run):
             self._follow_in_other_work_tree(run, own_setup, progress)
         elif is_within(own_setup.root, setup.root) or is_within(setup.root, own_setup.root):
             elsewhere = Progress()
-            GitStep(run, own_setup, self._sight.ask, elsewhere).follow()
+            follow(GitStep(run, own_setup, self._sight.ask, elsewhere))
             has_shifted = elsewhere.previous_head or elsewhere.added or elsewhere.reshuffled
             has_changed = elsewhere.tips or elsewhere.pushed or elsewhere.file_doubt or elsewhere.ref_doubt
             if has_changed or (has_shifted and self.visitors_of(run)):  # It may have visited this very one.
@@ -141,7 +142,7 @@ class Timeline:
         own_tip = {head: UNKNOWN_TIP if head == "HEAD" else progress.tip(head)}
         tips = {ref: tip for ref, tip in progress.tips.items() if ref != "HEAD"} | own_tip
         there = Progress(head, setup.root, tips=dict(tips), pushed=progress.pushed)
-        GitStep(run, setup, self._sight.ask, there).follow()
+        follow(GitStep(run, setup, self._sight.ask, there))
         progress.other_heads[setup.root] = there.head
         progress.tips |= {
             ref: tip for ref, tip in there.tips.items() if ref != "HEAD" and (ref, tip) not in tips.items()
