@@ -19,7 +19,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "live heredoc": lambda size: "cat >f <<E\n" + "some $text of a file\n" * 4 * size + "E\n",
     "arguments": lambda size: "rm -rf " + "build/a 'build/b c' " * size + "; ",
     "cd and back": lambda size: "".join(f"cd s{n} && rm -rf dist && make && cd ..\n" for n in range(size)),
-    "optional words": lambda size: "".join(f'[ "$O" ] && A="$A -{n}"\n' for n in range(size)),
+    "optional words": lambda size: "".join(f'[ "$O" ] && A="$A -{n}"\n' for n in range(size // 2)),
 }
 
 

@@ -208,7 +208,9 @@ EXPLOSION = "for a in {1..40}; do " * 4 + "x=$a" + "; done" * 4 + "\n"
     [
         "git push -f",
         'F=; [ -n "$CI" ] && F=--force; git push $F',
-        'run() { "$@"; }\n' + "".join(f"run make {n}\n" for n in range(20)) + "run git push -f",
+        'run() { "$@"; }\n' + "".join(f"run make {n} $X\n" for n in range(20)) + 'run git push -f "$R"',
+        'run() { "$@"; }; step() { run "$@"; }\n' + "step make\n" * 9 + "step git push -f",
+        "A=; B=; C=; F=; x && A=a; x && B=b; x && C=c; x && F=-f; git push $A $B $C $F",
         'for n in {1..50}; do if [ "$n" = 50 ]; then git push -f; fi; done',
         'for n in {1..50}; do last=$n; done; if [ "$last" = 50 ]; then git push -f; fi',
     ],

@@ -121,6 +121,8 @@ class Context(Struct, frozen=True):
     """Whether `[ ]` and its like are worked out. If not, every branch counts."""
     script: ScriptLine | None = None
     """The line in hand, if it comes from the disk."""
+    caller: ScriptLine | None = None
+    """The line on disk that spells out the arguments of the function or script in hand."""
     running_files: tuple[FileRun, ...] = ()
     """The scripts on disk that lead here."""
     interpreted: Arg | None = None
@@ -139,8 +141,10 @@ class Context(Struct, frozen=True):
             self.reading.zsh_may_differ = True
 
     def count_repeat(self) -> None:
-        """A script on disk has no limit on repeats, since its `Repeats` keep them few."""
-        if not self.script:
+        """Too many repeats hold a command, and make a script on disk be followed more coarsely."""
+        if self.script:
+            self.reading.repeats.count()
+        else:
             self.reading.budget.repeat()
 
     def next_step(self) -> Step:

@@ -38,7 +38,9 @@ def call(definition: Definition, args: list[Arg], context: Context) -> Outcome:
     context.count_repeat()
     definition.is_called |= not context.script  # In a script on disk, only a definite finding counts.
     this = Call(definition, arguments, {"@": context.scope.choices("@")}, is_last)
-    inner = replace(context, calls=(*context.calls, this), dialect=definition.dialect)
+    is_passed_on = bool(arguments) and context.scope.choices("@") == (arguments,)
+    caller = context.caller if is_passed_on else context.script
+    inner = replace(context, calls=(*context.calls, this), caller=caller, dialect=definition.dialect)
     run_body = partial(_run_body, definition)
     context.scope.values["@"] = (arguments,)
     try:

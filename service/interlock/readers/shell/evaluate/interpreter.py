@@ -26,39 +26,33 @@ _STOPS_UNDER_ERREXIT = (syntax.Command, syntax.Condition, syntax.Pipeline, synta
 def run(node: syntax.Node, context: Context) -> Outcome:
     reading = context.reading
     reading.budget.step()
-    follow = _follow_in_script if context.script else _FOLLOWERS[type(node)]
-    try:
-        outcome = follow(node, context)
-    except AmbiguousError as ambiguity:  # Only the innermost node, whose words were read, gets here.
-        has_enough = partial(reading.repeats.is_spent, node)
-        outcome = each_way(partial(follow, node), context, ambiguity, has_enough)
+    if context.script and not reading.repeats.allow(node, context.scope, context.caller):
+        return _summarized(node, context)
+    outcome = _follow(node, context)
     if reading.has_set_options and isinstance(node, _STOPS_UNDER_ERREXIT) and _exits_on_failure(context):
         return Outcome(outcome.printed, outcome.on_success, None)
     return outcome
 
 
-def _follow_in_script(node: syntax.Node, context: Context) -> Outcome:
-    repeats = context.reading.repeats
-    if repeats.allow(node, context.scope):
-        return _FOLLOWERS[type(node)](node, context)
-    if id(node) not in repeats.summaries:
-        repeats.summaries[id(node)] = {}  # The node may lead back to itself.
-        repeats.summaries[id(node)] = _summary(node, context)
-    assigned = repeats.summaries[id(node)]
-    context.reading.budget.produce(ITEM_SIZE * len(assigned))
-    context.scope.values.update(assigned)
-    return context.undecided(UNKNOWN)
-
-
-def _summary(node: syntax.Node, context: Context) -> dict[Key, Choices]:
-    """Follow `node` with unknown variables. Returns what it assigns, with unknown values."""
-    inner = replace(context, scope=Scope(without_values(context.scope)), stdin=UNKNOWN)
-    follow = partial(_FOLLOWERS[type(node)], node)
+def _follow(node: syntax.Node, context: Context) -> Outcome:
+    follow = _FOLLOWERS[type(node)]
     try:
-        follow(inner)
-    except AmbiguousError as ambiguity:
-        each_way(follow, inner, ambiguity, lambda _: False)
-    return as_unknown(inner.scope.values)
+        return follow(node, context)
+    except AmbiguousError as ambiguity:  # Only the innermost node, whose words were read, gets here.
+        return each_way(partial(follow, node), context, ambiguity)
+
+
+def _summarized(node: syntax.Node, context: Context) -> Outcome:
+    """Follow `node` with unknown variables, unless that has been done. What it assigns becomes unknown."""
+    summaries = context.reading.repeats.summaries
+    if id(node) not in summaries:
+        summaries[id(node)] = {}  # The node may lead back to itself.
+        layer = Scope(without_values(context.scope))
+        _follow(node, replace(context, scope=layer, stdin=UNKNOWN))
+        summaries[id(node)] = as_unknown(layer.values)
+    context.reading.budget.produce(ITEM_SIZE * len(summaries[id(node)]))
+    context.scope.values.update(summaries[id(node)])
+    return context.undecided(UNKNOWN)
 
 
 def _exits_on_failure(context: Context) -> bool:

@@ -7,14 +7,15 @@ keeps coming up is followed one last time with unknown variables, and that stand
 
 from collections.abc import Hashable
 
-from interlock.model.text import UNKNOWN, is_exact
+from interlock.model.effects import ScriptLine
+from interlock.model.text import UNKNOWN
 from interlock.readers.shell.parse.syntax import Node
 from interlock.readers.shell.scope import Choices, Key, Scope
 
 MAX_EXACT_REPEATS = 5_000
 """How often parts of scripts may be followed again before any is summarized."""
-MAX_LATE_VISITS = 4
-"""After that, how often a part is still followed with the same arguments and in the same folder."""
+MAX_LATE_VISITS = 2
+"""After that, how often a part is still followed for the same caller and in the same folder."""
 
 _UNKNOWN_VALUE: Choices = ((UNKNOWN,),)
 _KEPT_VARIABLES = ("HOME", "IFS", "TMPDIR", "PWD")
@@ -38,19 +39,19 @@ class Repeats:
         """Whether the repeats have used their allowance."""
         return self._count > MAX_EXACT_REPEATS
 
-    def is_spent(self, node: Node, scope: Scope) -> bool:
-        """Whether a visit has been refused, so that the node's summary stands for all further ones."""
-        return self.is_late and self._late_visits.get(_visit(node, scope), 0) > MAX_LATE_VISITS
+    def count(self) -> None:
+        self._count += 1
 
-    def allow(self, node: Node, scope: Scope) -> bool:
+    def allow(self, node: Node, scope: Scope, caller: ScriptLine | None) -> bool:
         """Count a visit. Returns whether it may be followed with the values in `scope`."""
         if id(node) not in self._seen:
             self._seen[id(node)] = node
             return True
-        self._count += 1
+        self.count()
         if not self.is_late:
             return True
-        visit = _visit(node, scope)
+        # A helper such as `run() { "$@"; }` does another thing for each line that calls it.
+        visit = (id(node), caller, scope.choices("PWD"))
         self._late_visits[visit] = self._late_visits.get(visit, 0) + 1
         return self._late_visits[visit] <= MAX_LATE_VISITS
 
@@ -68,15 +69,3 @@ def _is_no_variable(key: Key) -> bool:
 
 def as_unknown(assigned: dict[Key, Choices]) -> dict[Key, Choices]:
     return {key: _UNKNOWN_VALUE if isinstance(key, str) else choices for key, choices in assigned.items()}
-
-
-def _visit(node: Node, scope: Scope) -> Hashable:
-    return id(node), spelled_out_arguments(scope), scope.choices("PWD")
-
-
-def spelled_out_arguments(scope: Scope) -> tuple[str, ...] | None:
-    """A helper such as `run() { "$@"; }` does another thing for each command that it is given."""
-    arguments, *others = scope.choices("@")
-    if others or arguments is None or any(not is_exact(word) for word in arguments):
-        return None
-    return arguments

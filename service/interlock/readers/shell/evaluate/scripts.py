@@ -9,15 +9,14 @@ from msgspec.structs import replace
 
 from interlock.model.effects import ScriptLine
 from interlock.model.requests import Dialect
-from interlock.model.text import DOWNLOADED, MARKERS, UNKNOWN, Arg, Span, arg, cover, joined
+from interlock.model.text import DOWNLOADED, MARKERS, UNKNOWN, Arg, Span, arg, cover, is_exact, joined
 from interlock.readers.invocation import STANDARD_INPUT, Invocation
 from interlock.readers.shell.evaluate.context import Context, FileRun, Jump, Trap
 from interlock.readers.shell.evaluate.disk import text_on_disk
 from interlock.readers.shell.evaluate.jumps import Action, catching
 from interlock.readers.shell.evaluate.outcome import Outcome
-from interlock.readers.shell.evaluate.repeats import spelled_out_arguments
 from interlock.readers.shell.parse.script import parse_file, parse_text
-from interlock.readers.shell.scope import Kind
+from interlock.readers.shell.scope import Kind, Scope
 
 _SEARCH_WINDOW = 4096
 """How far before a shell to look for the text that it is given, so that its words keep their own spans."""
@@ -60,12 +59,18 @@ def find_script(name: Arg, invocation: Invocation, context: Context) -> ScriptFi
 def run_file(file: ScriptFile, context: Context) -> Outcome:
     outcome = context.undecided()
     if file.on_disk is not None:
-        this = FileRun(file.path, spelled_out_arguments(context.scope))
-        if context.running_files.count(this) < (1 if context.reading.repeats.is_late else _MAX_SELF_RUNS):
-            inner = replace(context, running_files=(*context.running_files, this))
+        this = FileRun(file.path, _exact_arguments(context.scope))
+        most_runs = 1 if context.reading.repeats.is_late else _MAX_SELF_RUNS
+        if context.running_files.count(this) < most_runs:
+            inner = replace(context, running_files=(*context.running_files, this), caller=context.script)
             outcome = from_disk(ScriptLine(file.path, 1), partial(_run_on_disk, file), inner)
         outcome = replace(outcome, printed=UNKNOWN)
     return outcome if file.written is None else run_text(file.written, context)
+
+
+def _exact_arguments(scope: Scope) -> tuple[str, ...] | None:
+    arguments, *others = scope.choices("@")
+    return arguments if not others and all(map(is_exact, arguments or ())) else None
 
 
 def from_disk(line: ScriptLine, action: Action, context: Context) -> Outcome:

@@ -1,6 +1,6 @@
 """Following a command once for each combination of the values that its variables may hold."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice, product
 from math import prod
 
@@ -22,19 +22,15 @@ MAX_AMBIGUOUS = 64
 _MAX_FOLLOWED_ALONE = 64
 
 _Way = dict[Key, Value]
-_Test = Callable[[Scope], bool]
 _Result = tuple[Scope, Outcome]
 
 
-def each_way(action: Action, context: Context, first: AmbiguousError, has_enough: _Test) -> Outcome:
-    """Follow `action`, which has raised `first`, and merge what each way leaves.
-
-    `has_enough` says whether a way has been followed that stands for all the rest.
-    """
+def each_way(action: Action, context: Context, first: AmbiguousError) -> Outcome:
+    """Follow `action`, which has raised `first`, and merge what each way leaves."""
     budget = context.reading.budget
     ambiguous: dict[Key, Choices] = {}
     with budget:
-        results = _explore(action, context, {}, first, ambiguous, has_enough)
+        results = _explore(action, context, {}, first, ambiguous)
     layers = [layer for layer, outcome in results if goes_on(outcome, context)]
     if layers:
         _merge_changes(context, layers, ambiguous)
@@ -43,12 +39,7 @@ def each_way(action: Action, context: Context, first: AmbiguousError, has_enough
 
 
 def _explore(
-    action: Action,
-    context: Context,
-    pinned: _Way,
-    error: AmbiguousError,
-    ambiguous: dict[Key, Choices],
-    has_enough: _Test,
+    action: Action, context: Context, pinned: _Way, error: AmbiguousError, ambiguous: dict[Key, Choices]
 ) -> list[_Result]:
     """The first way finds which variables are read. A later one may read others, and is explored in turn."""
     found: dict[Key, Choices] = {}
@@ -64,14 +55,12 @@ def _explore(
 
     results = [attempt]
     for combination in _combinations(found):
-        if has_enough(context.scope):
-            break
         if (other := pinned | combination) == way:
             continue
         attempt = _attempt(action, context, other)
         if isinstance(attempt, AmbiguousError):
             with context.reading.budget:
-                results += _explore(action, context, other, attempt, ambiguous, has_enough)
+                results += _explore(action, context, other, attempt, ambiguous)
         else:
             results.append(attempt)
     return results
