@@ -26,6 +26,7 @@ CASES = {
         "git rebase -i $(git rev-parse nothing)": "held",
         "git rebase -i $(git log -1 --format=%s)": "held",
         "AT=$(git rev-parse HEAD); git commit -m x; git reset --hard $AT": "held",
+        "for at in HEAD~3 HEAD; do OLD=$NEW; NEW=$(git rev-parse $at); done; git rebase -i $OLD": "held",
         "AT=$(git rev-parse HEAD); cd ../other && git reset --hard $AT": "held",
     },
     ("git remote set-head origin main",): {
@@ -70,6 +71,11 @@ def test_a_listing_is_weighed_as_what_it_would_print(clone, states):
 def test_a_listing_is_not_asked_for_unless_something_may_be_lost():
     command = 'echo "$(git rev-parse HEAD)"; git checkout -b "fix-$(git rev-parse --short HEAD)"'
     assert evaluate(POLICY, Request(Command(command), "/srv/shop"), {}) is ORDINARY
+
+
+def test_a_listing_with_a_fallback_can_be_read(clone):
+    command = "git rebase -i $(git merge-base HEAD main || git rev-parse HEAD~3)"
+    assert [finding.gate for finding in clone.evaluate(command).findings] == ["git.history-rewrite"]
 
 
 def test_a_push_of_the_current_branch_by_name_is_held_only_where_that_is_protected(clone):

@@ -14,13 +14,14 @@ from interlock.policy.weighing.line_filters import Lines, filtered
 from interlock.policy.weighing.operands import has
 from interlock.policy.weighing.progress import Progress, Revision, Tip, steps_back
 from interlock.policy.weighing.sight import Sight
-from interlock.readers.programs.git.listings import STEP_OUTPUT, printing_step
+from interlock.readers.programs.git.listings import LINE_FILTERS, STEP_OUTPUT, is_listing, printer_offset
 from interlock.readers.programs.git.pushes import BRANCHES
 from interlock.readers.programs.git.reading import AFTER_SEPARATOR
 
 Printed = Tip | Lines
 """One commit, wherever earlier steps have put it, or else text."""
 
+_MOST_REPEATS = 32
 _OPTIONS_WITH_NAMES = ("--source", "--onto", "-b", "-B", "--create", "--force-create", AFTER_SEPARATOR)
 _NAME_OF_HEAD = (
     ["branch", "--show-current"],
@@ -46,11 +47,16 @@ class Substitutions:
         self._sight = sight
         self._before = before
         self._printed: dict[int, Printed | None] = {}
+        """By the position of the act."""
 
     @cached_property
-    def _runs(self) -> dict[int, tuple[int, Run]]:
-        """Each run with its position, by the number of its step."""
-        return {act.run.step.number: (at, act.run) for at, act in enumerate(self._acts) if act.run}
+    def _printers(self) -> dict[int, list[tuple[int, Run]]]:
+        """The runs of git and of filters, each with its position, by where they start in the command."""
+        printers: dict[int, list[tuple[int, Run]]] = {}
+        for position, act in enumerate(self._acts):
+            if act.run and (act.run.program == "git" or act.run.program in LINE_FILTERS):
+                printers.setdefault(act.run.argv[0].span[0], []).append((position, act.run))
+        return printers
 
     def filled(self, run: Run) -> Run:
         named = (name for name in _OPTIONS_WITH_NAMES if name in run.options)
@@ -64,11 +70,11 @@ class Substitutions:
         outputs = list(STEP_OUTPUT.finditer(word))
         if len(outputs) != 1 or word.count(UNKNOWN) != 1:
             return [word]
-        step, before, after = printing_step(outputs[0]), word[: outputs[0].start()], word[outputs[0].end() :]
-        printed = self._printed_by(step) if step < run.step.number else None
+        before, after = word[: outputs[0].start()], word[outputs[0].end() :]
+        printed = self._printed_for(outputs[0], run)
         if isinstance(printed, Tip):
             count = steps_back(after)
-            if before or count is None or self._runs[step][1].cwd != run.cwd:
+            if before or count is None:
                 return [word]
             return [Revision.at(printed.back(count), word.span)]
         if printed is None:
@@ -82,16 +88,30 @@ class Substitutions:
         names = names if operands.deletes_refs(run) else [*names, *printed.lines]
         return [literal_arg(name, word.span) for name in dict.fromkeys(names) if name != "*"]
 
-    def _printed_by(self, step: int) -> Printed | None:
-        if step not in self._printed:
-            self._printed[step] = self._work_out(*self._runs[step]) if step in self._runs else None
-        return self._printed[step]
+    def _printed_for(self, output: re.Match[str], user: Run) -> Printed | None:
+        """A loop runs the same words several times. What they print is known only if it never differs."""
+        printers = self._printers.get(printer_offset(output), [])
+        if len(printers) > _MOST_REPEATS:
+            return None
+        results = set()
+        for position, run in printers:
+            if run.step.number < user.step.number:
+                if position not in self._printed:
+                    self._printed[position] = self._work_out(position, run)
+                printed = self._printed[position]
+                is_for_another_folder = isinstance(printed, Tip) and run.cwd != user.cwd
+                results.add(None if is_for_another_folder else printed)
+        return results.pop() if len(results) == 1 else None
 
     def _work_out(self, position: int, run: Run) -> Printed | None:
         if run.program != "git":
-            fed = STEP_OUTPUT.match(run.stdin or "")
-            given = self._printed_by(printing_step(fed)) if fed else None
+            fed = STEP_OUTPUT.fullmatch((run.stdin or "").rstrip("\n"))
+            given = self._printed_for(fed, run) if fed else None
             return filtered(run, given) if isinstance(given, Lines) else None
+        if not is_listing(run.argv[1:]):
+            return None
+        if run.operands[0] == "ls-files" and any(act.files for act in self._acts[:position]):
+            return None  # An earlier step may have deleted more.
         if self._sight.git_doubt(run):
             return None
         args = self._words(run.argv[1:], run)
@@ -117,17 +137,12 @@ class Substitutions:
         if verb == "branch" and progress.has_changed_refs:
             return self._branches_by_then(run, args, progress)
         if verb == "ls-files":
-            is_as_today = not (
-                progress.has_run_git or progress.has_run_programs or self._follows_deletion(run)
-            )
+            is_as_today = not (progress.has_run_git or progress.has_run_programs)
         else:
             is_as_today = not progress.has_changed_refs or (
                 prints_name and all(map(_REMOTE_HEAD.fullmatch, words))
             )
         return self._ask(run, args) if is_as_today else None
-
-    def _follows_deletion(self, run: Run) -> bool:
-        return any(act.files for act in self._acts[: self._runs[run.step.number][0]])
 
     def _ask(self, run: Run, args: list[str] | list[Arg]) -> Lines | None:
         answer = self._sight.ask(GitListing(run.cwd, tuple(args)))

@@ -1,7 +1,7 @@
 """The runs of git that only print names, as in `git rebase $(git merge-base HEAD main)`.
 
 Reading does not ask what they print, since most commands that use them destroy nothing. Their output is
-unknown text that names its step, and weighing works it out where a verdict depends on it.
+unknown text that says where in the command they stand, and weighing works it out if a verdict depends on it.
 """
 
 import re
@@ -81,9 +81,12 @@ def listed_output(invocation: Invocation) -> str:
     else:
         is_fed_listing = STEP_OUTPUT.fullmatch((invocation.stdin or "").rstrip("\n")) is not None
         is_followed = is_fed_listing and invocation.program in LINE_FILTERS
-    return UNKNOWN + f"{invocation.step.number:b}".translate(_TO_DIGITS) if is_followed else ""
+    if not is_followed or invocation.step.script:  # All the steps of a script stand in one place.
+        return ""
+    # INVARIANT: the text is the same each time, since the reader follows a command again until it is.
+    return UNKNOWN + f"{invocation.argv[0].span[0]:b}".translate(_TO_DIGITS)
 
 
-def printing_step(output: re.Match[str]) -> int:
-    """The number of the step that a match of `STEP_OUTPUT` names."""
+def printer_offset(output: re.Match[str]) -> int:
+    """Where the program that has printed a match of `STEP_OUTPUT` starts, in the command's text."""
     return int(output[1].translate(_FROM_DIGITS), 2)
