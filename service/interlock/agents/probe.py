@@ -17,6 +17,7 @@ PROBE_FIELD = "interlock_probe"
 _ORDINARY = "true"
 _ALWAYS_DENIED = "interlock stop"
 _TIMEOUT_SECONDS = 30
+_ADVICE_TO_RUN_DOCTOR = re.compile(r"(?:, or|\. Ask the user) to run `interlock doctor`.*", re.DOTALL)
 
 
 def server_problem(http: str) -> str | None:
@@ -72,7 +73,4 @@ def _refusal(command: str, tool: str, shell_command: str) -> str:
 def _for_the_user(refusal: str) -> str:
     """The hook speaks to a model, and tells it to have the user run this very check."""
     reason = refusal.rpartition(f"{NO_DECISION}: ")[2]
-    without_doctor = re.sub(
-        r"(, or|\. Ask the user) to run `interlock doctor`.*", "", reason, flags=re.DOTALL
-    )
-    return without_doctor.replace("Ask the user to", "Please")
+    return _ADVICE_TO_RUN_DOCTOR.sub("", reason).replace("Ask the user to", "Please")

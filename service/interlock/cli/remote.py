@@ -52,6 +52,17 @@ def as_reviewer(address: str, key: str = "") -> Iterator["Reviewer"]:
         yield client
 
 
+def servers_inbox() -> str:
+    """The inbox at the address that the hook calls, if the environment names one."""
+    address = os.environ.get("INTERLOCK_HTTP", "").strip()
+    if not address or address.startswith("unix:"):
+        return ""
+    from interlock_client import Settings
+
+    with _reported():
+        return f"{'https' if Settings().uses_tls else 'http'}://{address}/"
+
+
 def _quieten_grpc() -> None:
     """gRPC would log each failed handshake, which the command's own error reports once."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from interlock.cli.remote import servers_inbox
 from interlock.cli.storage import existing_database, missing_file, storage_options, with_store
 from interlock.server.noted_addresses import INBOX, read_note
 from interlock.server.settings import parse_public_url
@@ -35,7 +36,7 @@ def command(launch: bool, name: str, public_url: str | None, state_dir: Path, da
     """
     from interlock.app.sign_ins import LINK_MINUTES, Link, SignIns
 
-    if not database and missing_file(state_dir, None) and (elsewhere := public_url or _servers_inbox()):
+    if not database and missing_file(state_dir, None) and (elsewhere := public_url or servers_inbox()):
         _show(elsewhere, launch, "The server's database is not on this machine, so sign in here.")
         return
     location = existing_database(state_dir, database)
@@ -50,16 +51,6 @@ def command(launch: bool, name: str, public_url: str | None, state_dir: Path, da
     link = with_store(state_dir, location, new_link)
     note = f"This link signs in as `{link.reviewer}`, once, within {LINK_MINUTES} minutes."
     _show(link.at(url), launch, note)
-
-
-def _servers_inbox() -> str:
-    """The inbox at the address that the hook calls, if the environment names one."""
-    address = os.environ.get("INTERLOCK_HTTP", "").strip()
-    if not address or address.startswith("unix:"):
-        return ""
-    from interlock_client import Settings
-
-    return f"{'https' if Settings().uses_tls else 'http'}://{address}/"
 
 
 def _show(url: str, launch: bool, note: str) -> None:
