@@ -290,7 +290,7 @@ def _secured(connection: _socket.socket, host: str) -> _socket.socket:
     except ssl.SSLCertVerificationError as error:
         raise NoDecision(
             f"the server's certificate is not trusted ({error.verify_message}). Ask the user to check"
-            " the address, and to set INTERLOCK_TLS_CA to the file of the certificate's authority"
+            " the address, and set INTERLOCK_TLS_CA to the file of the certificate's authority"
         ) from None
 
 

@@ -61,6 +61,7 @@ class PolicySource:
                 has_rested = await self._rests_for(_CAUTIOUS_REST_SECONDS)
                 if not has_rested or self._stamps() != self._read_at:
                     return
+        await asyncio.to_thread(new.warm_up)
         await service.adopt_policy(new)
         log.info("policy reloaded", extra={"revision": new.revision})
 

@@ -45,7 +45,9 @@ async def _serve(
 
 def _report(service: Interlock, policies: Iterator[Policy]) -> None:
     for policy in policies:
-        service.policy = policy
+        if policy is not service.policy:
+            policy.warm_up()
+            service.policy = policy
         child_process.reply(list(service.metrics.registry.collect()))
 
 
