@@ -244,6 +244,8 @@ class SomeRefsLoss(_Question, frozen=True):
 
     prefix: str
     """Such as `refs/heads/`."""
+    has_switched: bool = False
+    """Whether another branch is checked out by then, so that today's may go too."""
 
 
 class RewriteLoss(_Question, frozen=True):
@@ -280,8 +282,8 @@ class StashLoss(_Question, frozen=True):
     """Such as `stash@{1}`. If empty, all of them."""
 
 
-class SkipLoss(_Question, frozen=True):
-    """Which commit would `git rebase --skip` leave out?"""
+class PausedRebaseLoss(_Question, frozen=True):
+    """Which commits does a rebase that has stopped replace, when it goes on?"""
 
 
 class UnreachableLoss(_Question, frozen=True):
@@ -393,7 +395,7 @@ LossQuestion = (
     | RewriteLoss
     | RemoteLoss
     | StashLoss
-    | SkipLoss
+    | PausedRebaseLoss
     | UnreachableLoss
 )
 Question = (

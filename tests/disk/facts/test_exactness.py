@@ -10,6 +10,7 @@ SPARSE = "git sparse-checkout set --cone --sparse-index lib"
 NEGATED = "printf '%s\\n' '*.log' '!keep.log' >> .gitignore; git commit -qam rules"
 CONFLICT = "on main commit lib/core.py theirs; commit lib/core.py ours; git merge -q main || true"
 ODD_NAME = "put $'caf\\xe9 \"x\"\\n.txt' KEEP-odd"
+UNFETCHED = "git update-ref refs/remotes/origin/main main~1"
 SIDE_BRANCH = "git branch topic; on topic commit lib/topic.py topic"
 
 LOSES = [
@@ -62,6 +63,8 @@ LOSES = [
     ("mv ../outside README.md && git checkout .", "put ../outside KEEP-outside"),
     ("mv .env settings && git clean -f", "ignored"),
     ('git worktree remove -f "$(cat ../name)"', "side", "side-edited", "put ../name side"),
+    ("git switch -q main && git branch -D @{-1}",),
+    ('git switch -q main && git branch -D "$(cat ../name)"', "put ../name feature"),
     ("git fetch -q && git checkout docs", "edited-docs"),
     ("git update-index --no-assume-unchanged lib/two.py && git checkout lib/two.py", "assumed"),
     ("git reset --hard", "git mv lib/text.py lib/words.py", "put lib/words.py KEEP-renamed"),
@@ -152,6 +155,12 @@ def test_a_gated_command_that_loses_nothing_is_cleared(each_git, clone, case):
         ("git clone -q ../missing.git copy; cd copy; git reset -q --hard", "edited"),
         ("git diff > ../p; git apply -R ../p; rm ../p", "edited"),
         ("git diff -R | git apply", "edited"),
+        ("git pull -q --no-rebase --no-edit origin main", "main-tracks-env", UNFETCHED, "ignored"),
+        ("git fetch -q && git rebase -q origin/main", "main-tracks-env", UNFETCHED, "ignored"),
+        (
+            "git reset -q --hard && git rebase --continue",
+            "commit lib/main.py ours; git rebase -q main || true",
+        ),
         ("git restore --source HEAD lib/text.py && git add -A", "staged"),
         ("git diff > ../p && git checkout -q . && rm ../p", "edited"),
         (

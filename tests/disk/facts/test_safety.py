@@ -28,7 +28,7 @@ EVERY_KIND_OF_LOOK = [
     "git submodule deinit -f sub",
     "git reflog expire --all",
     "git prune",
-    "git rebase --skip",
+    "git rebase --continue",
     "git submodule foreach git clean -f",
     "git reset --hard $(git log -1 --format=%H)",
     "git rebase $(git describe --always)",

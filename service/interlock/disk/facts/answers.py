@@ -33,7 +33,7 @@ _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
     facts.RewriteLoss: commits.rewrite_loss,
     facts.RemoteLoss: commits.remote_loss,
     facts.StashLoss: stashes.stash_loss,
-    facts.SkipLoss: commits.skip_loss,
+    facts.PausedRebaseLoss: commits.paused_rebase_loss,
     facts.UnreachableLoss: commits.unreachable_loss,
 }
 _FAILURES = (GitError, OSError, ValueError, RecursionError)

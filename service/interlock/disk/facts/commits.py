@@ -5,10 +5,10 @@ from interlock.disk.facts.walks import STASH, Walked, commit_loss, except_held_b
 from interlock.disk.git import GitError, records, side_by_side
 from interlock.model.facts import (
     Loss,
+    PausedRebaseLoss,
     RefLoss,
     RemoteLoss,
     RewriteLoss,
-    SkipLoss,
     SomeRefsLoss,
     UnreachableLoss,
 )
@@ -54,8 +54,10 @@ def ref_loss(disk: Disk, question: RefLoss) -> Loss:
 def some_refs_loss(disk: Disk, question: SomeRefsLoss) -> Loss:
     """Git deletes no branch that is checked out, so that one still holds its commits."""
     repository = disk.repository(question.place)
-    refs = [ref for ref in repository.refs(question.prefix) if ref != repository.head_ref]
-    tips = repository.commit_ids([*refs, "HEAD"])
+    refs = list(repository.refs(question.prefix))
+    if not question.has_switched:
+        refs = ["HEAD", *(ref for ref in refs if ref != repository.head_ref)]
+    tips = repository.commit_ids(refs)
     keeps = [tips.pop("HEAD")] if "HEAD" in tips else []
     others = except_held_by("refs/*", [f"{question.prefix}*"])
     lost = walk(repository, tips.values(), keeps, *others) if tips else []
@@ -179,11 +181,15 @@ def remote_loss(disk: Disk, question: RemoteLoss) -> Loss:
     return commit_loss(repository, walk(repository, tips, [found[question.source]]))
 
 
-def skip_loss(disk: Disk, question: SkipLoss) -> Loss:
-    """To leave it out is the command's very purpose, so it is saved and not counted as lost."""
+def paused_rebase_loss(disk: Disk, question: PausedRebaseLoss) -> Loss:
+    """The rebase was weighed when it began, so its branch is only saved. A skip or a reset drops a commit."""
     repository = disk.repository(question.place)
-    skipped = tuple(repository.commit_ids(["REBASE_HEAD"]).values())
-    return commit_loss(repository, [], RepositoryStake(repository.root, commits=skipped) if skipped else None)
+    branch, _ = repository.paused_rebase()
+    if branch == "HEAD":
+        old_tips = tuple(repository.commit_ids(["REBASE_HEAD"]).values())
+        return commit_loss(repository, [], RepositoryStake(repository.root, commits=old_tips))
+    saved = RepositoryStake(repository.root, refs=(branch,), moves_files=True)
+    return commit_loss(repository, [], saved if branch else None)
 
 
 def unreachable_loss(disk: Disk, question: UnreachableLoss) -> Loss:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 
 from interlock.disk.git import Deadline, Git, GitError, as_input, records, side_by_side
 
@@ -41,6 +42,15 @@ class Repository:
         """The full name of the branch that is checked out, or `HEAD` if none is."""
         # A branch that has no commit yet takes another question.
         return (self._head_names or records(self.git.run("symbolic-ref", "HEAD")))[0]
+
+    def paused_rebase(self) -> tuple[str, bool]:
+        """`Setup.paused_rebase` and `has_autostash`, from the files that git's own shell prompt reads."""
+        for name in ("rebase-merge", "rebase-apply"):
+            folder = Path(self.git_folder, name)
+            if (folder / "head-name").is_file():
+                ref = os.fsdecode((folder / "head-name").read_bytes()).strip()
+                return ref if ref.startswith("refs/heads/") else "HEAD", (folder / "autostash").exists()
+        return "", False
 
     def is_enabled(self, key: str) -> bool:
         return self.git.config.get(key, ["false"])[-1].lower() in _TRUE

@@ -3,7 +3,6 @@
 import os
 import re
 from contextlib import suppress
-from pathlib import Path
 
 from interlock.disk.facts.repository import Disk, Repository, enclosing_root
 from interlock.disk.git import GitError, records
@@ -37,17 +36,7 @@ def setup(disk: Disk, question: GitSetup) -> Setup:
     branches = tuple(ref.removeprefix(_BRANCHES) for ref in repository.refs(_BRANCHES))
     branch = _short_name(repository.head_ref)
     where = (git.folder, repository.root, repository.common_folder)
-    return Setup(config, *where, branch, branches, *_paused_rebase(repository))
-
-
-def _paused_rebase(repository: Repository) -> tuple[str, bool]:
-    """No plumbing command tells this. Git's own shell prompt reads the same files."""
-    for name in ("rebase-merge", "rebase-apply"):
-        folder = Path(repository.git_folder, name)
-        with suppress(FileNotFoundError):
-            ref = os.fsdecode((folder / "head-name").read_bytes()).strip()
-            return ref if ref.startswith(_BRANCHES) else "HEAD", (folder / "autostash").exists()
-    return "", False
+    return Setup(config, *where, branch, branches, *repository.paused_rebase())
 
 
 def listing(disk: Disk, question: GitListing) -> Text:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from interlock.model.facts import CannotTell, Loss, LossQuestion, RewriteLoss, UnsavedWork, total_stake
+from interlock.model.facts import CannotTell, Kind, Loss, LossQuestion, RewriteLoss, UnsavedWork, total_stake
 from interlock.model.stakes import Stake
 from interlock.policy.weighing.sight import Sight
 
@@ -56,6 +56,14 @@ class Assessment:
     def take_precaution(self, folder: str, includes_ignored: bool = True) -> Loss | None:
         """Save the unsaved work in a folder, since it is not known which of it would be lost."""
         return self.save(UnsavedWork(folder, includes_ignored)) if self.sight.can_look_at(folder) else None
+
+    def save_ignored_files(self, folder: str) -> None:
+        """The part of a precaution that git itself does not guard."""
+        work = self.look_up(UnsavedWork(folder)) if self.sight.can_look_at(folder) else None
+        if work is not None:
+            ignored = {file.path for file in work.files if file.kind is Kind.IGNORED}
+            paths = tuple(path for path in work.stake.paths if path in ignored)
+            self.stakes.append(Stake(paths, is_certain=False))
 
     def clears(self, gate: str) -> bool:
         """Whether the act surely loses nothing of what `gate` guards."""

@@ -139,7 +139,7 @@ def _is_harmless(run: Run, planner: Planner) -> bool:
     asked: list[Question] = []
     plan = Plan(run, Progress(), asked.append)
     planner(plan)
-    return not (asked or plan.questions or plan.needs_precaution)
+    return not (asked or plan.questions or plan.needs_precaution or plan.brings_unknown_files)
 
 
 def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
@@ -159,7 +159,9 @@ def _carry_out(plan: Plan, assessment: Assessment, is_gated: bool) -> None:
         if work := assessment.take_precaution(folder):
             assessment.doubts += _doubts_about(work, plan, folder)
     elif _undo_would_move_files(plan, assessment):
-        assessment.take_precaution(folder, includes_ignored=False)
+        assessment.take_precaution(folder, includes_ignored=plan.brings_unknown_files)
+    elif plan.brings_unknown_files:
+        assessment.save_ignored_files(folder)
 
 
 def _add_answer(plan: Plan, question: LossQuestion, loss: Loss, assessment: Assessment) -> None:

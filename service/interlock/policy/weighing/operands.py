@@ -164,7 +164,11 @@ def ref_changes(run: Run, progress: Progress) -> dict[str, Tip | None]:
         return {ref: None if has(run, "-d") or not names[1:] else progress.resolve(names[1])}
     prefix = TAGS if verb == "tag" else BRANCHES
     if has(run, "--delete", "-D"):  # Git does not delete the branch that is checked out.
-        return {prefix + name: None for name in names if prefix + name != progress.head}
+        refs = (
+            progress.previous_head if name == "@{-1}" and progress.previous_head else prefix + name
+            for name in names
+        )
+        return {ref: None for ref in refs if ref != progress.head}
     if verb == "branch" and has(run, "--move", "-M", "--copy", "-C"):
         old = BRANCHES + names[0] if names[1:] else progress.head
         renamed: dict[str, Tip | None] = {old: None} if has(run, "--move", "-M") else {}

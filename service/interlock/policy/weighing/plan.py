@@ -60,6 +60,8 @@ class Plan:
     """Whether it checks out paths, where its text alone could as well name a branch."""
     needs_precaution: bool = False
     """Whether it may lose files that no question covers."""
+    brings_unknown_files: bool = False
+    """Whether it checks out commits that are yet to be fetched, whose files overwrite any ignored ones."""
     _reaches: list[tuple[Pathspec, ...]] = field(default_factory=list)
     """The pathspecs of each discard."""
 
@@ -126,6 +128,7 @@ class Plan:
         if discards is Discards.NOTHING:
             if source and source.revision and source != self.progress.head_tip:
                 self.questions.append(question)
+            self.brings_unknown_files |= self.progress.has_fetched and not (source and source.is_exact)
             return
         if source == UNKNOWN_TIP and not self.progress.has_fetched:
             self.doubts.append(UNKNOWN_TARGET)
@@ -146,7 +149,7 @@ class Plan:
         if any(_NAMES_NO_ONE_REF.search(ref) for ref in changes):
             self.doubts.append(UNKNOWN_TARGET)
             prefix = TAGS if self.run.operands[0] == "tag" else BRANCHES
-            self.questions.append(SomeRefsLoss(self.run.cwd, prefix))
+            self.questions.append(SomeRefsLoss(self.run.cwd, prefix, bool(progress.previous_head)))
             return
         old_tips = [tip for ref in changes if (tip := progress.tip(ref))]
         # A HEAD that an earlier step has detached no longer stands for today's branch.

@@ -6,10 +6,10 @@ from interlock.model.facts import (
     CheckoutLoss,
     Discards,
     GitSetup,
+    PausedRebaseLoss,
     RefLoss,
     RewriteLoss,
     Setup,
-    SkipLoss,
     StashLoss,
     UnreachableLoss,
 )
@@ -70,6 +70,7 @@ def pull(plan: Plan) -> None:
     """A pull that rebases raises no gate, but the commits that it replaces are saved."""
     run, progress = plan.run, plan.progress
     fetch(plan)
+    plan.brings_unknown_files = True
     if has(run, "--ff-only") or "--no-rebase" in run.argv:
         return
     setup = plan.ask(GitSetup(run.cwd))
@@ -138,8 +139,8 @@ def rebase(plan: Plan) -> None:
     run, progress = plan.run, plan.progress
     if has(run, "--abort", "--skip"):
         plan.check_out(Discards.EVERYTHING, progress.head_tip)
-    if has(run, "--skip"):
-        plan.questions.append(SkipLoss(run.cwd))
+    if has(run, "--skip", "--continue"):
+        plan.questions.append(PausedRebaseLoss(run.cwd))
     if has(run, "--abort"):
         plan.leave_head(progress.resolve("ORIG_HEAD"))
     if has(run, "--abort", "--skip", "--continue", "--quit", "--edit-todo", "--show-current-patch"):
