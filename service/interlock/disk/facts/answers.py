@@ -6,7 +6,7 @@ from typing import Any
 
 from interlock.disk.facts import checkouts, commits, deletions, globs, removals, setups, stashes, texts
 from interlock.disk.facts.repository import Disk
-from interlock.disk.git import Deadline, GitError
+from interlock.disk.git import Deadline, GitError, side_by_side
 from interlock.model import facts
 from interlock.model.facts import Answer, CannotTell, PathLoss, Paths, Question
 
@@ -36,6 +36,8 @@ _LOOK_UPS: dict[type[Question], Callable[[Disk, Any], Answer]] = {
     facts.PausedRebaseLoss: commits.paused_rebase_loss,
     facts.UnreachableLoss: commits.unreachable_loss,
 }
+_ABOUT_COMMITS = (facts.RefLoss, facts.RewriteLoss, facts.StashLoss, facts.GitSetup)
+"""These look at no file, and so need nothing that the other questions find."""
 _FAILURES = (GitError, OSError, ValueError, RecursionError)
 
 
@@ -51,6 +53,17 @@ class Look:
 
     def answer(self, questions: Iterable[Question]) -> dict[Question, Answer]:
         """An answer to every question. It blocks, and never raises."""
+        asked = list(questions)
+        of_commits = [each for each in asked if isinstance(each, _ABOUT_COMMITS)]
+        others = [each for each in asked if not isinstance(each, _ABOUT_COMMITS)]
+        if not (of_commits and others):
+            return self._answer_in_turn(asked)
+        first, second = side_by_side(
+            lambda: self._answer_in_turn(others), lambda: self._answer_in_turn(of_commits)
+        )
+        return first | second
+
+    def _answer_in_turn(self, questions: list[Question]) -> dict[Question, Answer]:
         # What git says of all the unsaved work serves the narrower questions too, so that is asked first.
         asked = sorted(questions, key=lambda question: not isinstance(question, facts.UnsavedWork))
         answers = _answer_together(self._disk, [each for each in asked if isinstance(each, PathLoss)])

@@ -1,6 +1,7 @@
 """A repository, as the installed git sees it from one folder."""
 
 import os
+import threading
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -90,26 +91,26 @@ class Repository:
 
 
 class Disk:
-    """One look at the disk, with one deadline. It opens each repository once."""
+    """One look at the disk, with one deadline. It opens each repository once, though two threads share it."""
 
     def __init__(self, home: str, deadline: Deadline) -> None:
         self.deadline = deadline
         self._home = home
         self._gits: dict[str, Git] = {}
         self._repositories: dict[str, Repository] = {}
+        self._opening = threading.Lock()
 
     def git(self, folder: str) -> Git:
         folder = os.path.realpath(folder)
-        if folder not in self._gits:
-            self._gits[folder] = Git(folder, self.deadline, self._home)
-        return self._gits[folder]
+        return self._gits.setdefault(folder, Git(folder, self.deadline, self._home))
 
     def repository(self, folder: str) -> Repository:
         if not os.path.isdir(folder):
             raise GitError(f"there is no folder {folder} yet")
         git = self.git(folder)
-        if git.folder not in self._repositories:
-            self._repositories[git.folder] = Repository(git)
+        with self._opening:
+            if git.folder not in self._repositories:
+                self._repositories[git.folder] = Repository(git)
         return self._repositories[git.folder]
 
     def work_tree(self, folder: str) -> Repository:
