@@ -10,7 +10,7 @@ TELLING_WORDS = [
     *".env .e nv .ssh id_rsa .aws credentials ~ / /home dev /etc shadow .. . * .claude settings.json".split(),
     *"interlock.toml a.env.x .x push -f --force stash drop review git --output=.git/config -rf".split(),
     *("''", "'a .env'", "'stash drop'", "'drop table t'", "node", "-X", "DELETE", "repos/o/r"),
-    *("-", "m.py", "psql", "/dev/stdin"),
+    *("-", "m.py", "m.js", "psql", "/dev/stdin"),
 ]
 REFERENCES = [
     *("$v", '"$v"', "${w}", '"$w"', "$HOME", "$?", "$((v + 1))", "$v:h", "$PWD", "$TMPDIR"),
@@ -33,6 +33,13 @@ USERS = [
     *("echo 'drop table t' > q.sql", "psql -f q.sql", "echo 'a:; git push -f' > Makefile", "make a"),
     *("echo 'import os; os.system(\"git push -f\")' > m.py", "python -m m", "python3 {}", "node {}"),
     *("bun run {}", "uv run {}", "nice -n 1 {}", "node -e {}", "make {} {}"),
+    *(
+        "cat > m.js <<'E'\nrequire('child_process').execSync('git push -f')\nE\ntrue",
+        "npx tsx {}",
+        "bun test {}",
+    ),
+    *('cat > package.json <<\'E\'\n{{"scripts": {{"a": "git push -f"}}}}\nE\ntrue', "pnpm {}", "xxd {} {}"),
+    *("bun m.js", "node m.js {}", "ls #{}\ntrue", "rm -rf {}"),
 ]
 BLOCKS = [
     "for v in {word} {word}; do {list}; done",

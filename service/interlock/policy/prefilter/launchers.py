@@ -17,7 +17,7 @@ from interlock.readers.programs.launching import may_launch
 
 _ONLY_CODE = re.compile(r""" -[ce] ('[^']*+'|"(?!\$)(?:[^"\\]++|\\.)*+")(?![^ ])""")
 _CODE_IS_INPUT = re.compile(r" *\Z| -(?![^ ])")
-_MAY_RUN_ITS_INPUT = re.compile(r"\A(?! +[\w.][\w./-]*+(?![^ ]))| -(?![^ ])|-f|/dev/(?!null)|/proc/")
+_MAY_RUN_ITS_INPUT = re.compile(r"\A(?! +[\w./][\w./-]*+(?![^ ]))| -(?![^ ])|-f|/dev/(?!null)|/proc/")
 """Unless a launcher starts with an operand, and has no name for its input, that may be code."""
 _AWK_PROGRAM = re.compile(r"""(?: -F ?(?:[^\s'"\\]++|'[^']++'))? '[^-']""")
 

@@ -13,7 +13,7 @@ _MOST_FOLDERS = 8
 """Each `cd` may or may not succeed, so it doubles the folders that a later command may run in."""
 _TILDE = re.compile(r"(?<=[ =>])~(?=/|\s|\Z)")
 _ONE_FOLDER = re.compile(r""" +([\w./\0][\w./@-]*|"[\w./\0][\w./@ -]*"|'[\w./][\w./@ -]*') *""")
-_ONLY_PATHS = re.compile(r" -[rRf]++((?: [\w./][\w./-]*+)++)(?: 2>/dev/null)? *")
+_ONLY_PATHS = re.compile(r" -[rRf]++((?: [\w./][\w./*-]*+)++)(?: 2>/dev/null)? *")
 
 
 class Place:

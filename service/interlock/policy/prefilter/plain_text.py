@@ -79,7 +79,7 @@ _COMMAND = re.compile(
           | {_INNER_HASH} | {_MESSAGE} | (?P<expands> {_EXPANSION} | {_QUOTED_EXPANSIONS} )
         )*
     ))
-    (?: {_HEREDOC} )?
+    (?: {_HEREDOC} | (?<=[ \t]) \#[^\n]*+ )?
     (?: [;&]? [ \t\n]*+ \Z | (?=[;&|\n)]) )
     | (?P<rest> [\s\S]++ )
     """,

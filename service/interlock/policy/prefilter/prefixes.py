@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct
 
+from interlock.model.text import UNKNOWN
+from interlock.policy.prefilter.profile import ONLY_PIPED
 from interlock.policy.prefilter.values import steers_the_readers
 from interlock.readers.programs.inline import LANGUAGES, language_of
 from interlock.readers.programs.inline.python import program_for
@@ -14,7 +16,10 @@ _NEXT_WORD = re.compile(r" +([A-Za-z_][A-Za-z0-9_]*+=|[\w./+][\w./+-]*+(?![^ \t]
 """One that is no option and has no quotes. Of an assignment, it is only the start: `NAME=`."""
 _VALUE = re.compile(r"""(?:[\w./:,@%+\0-]*+|'[\w./:,@%+= -]*+'|"[\w./:,@%+= \0-]*+")(?![^ \t])""")
 _ONLY_ASSIGNMENTS = re.compile(rf"(?: ++[A-Za-z_][A-Za-z0-9_]*+={_VALUE.pattern})++ *")
-_SCRIPT_OR_MODULE = re.compile(r" (?:-m (\w[\w.]*+)|([\w./][\w./-]*\.py))(?![^ \t])")
+_PYTHON_SCRIPT = re.compile(r" (?:-m (\w[\w.]*+)|([\w./][\w./-]*\.py))(?![^ \t])")
+_NODE_SCRIPT = re.compile(r" (?:(test)|([\w./][\w./-]*\.[cm]?[jt]s))(?![^ \t])")
+_SCRIPT_FORMS = {LANGUAGES["python"]: _PYTHON_SCRIPT, LANGUAGES["node"]: _NODE_SCRIPT}
+"""To the readers, a script or a module is also a program of that name."""
 _RENAME_THEIR_COMMAND = ("runpy", "nix run", "hatch run")
 
 
@@ -30,26 +35,23 @@ class Rest(Struct):
 def may_be_prefix(program: str) -> bool:
     if program == "export" or program.endswith("="):
         return True
-    language = language_of(program)
-    return language is LANGUAGES["python"] if language else program in _MAY_PASS_ON
+    return program in _MAY_PASS_ON or language_of(program) in _SCRIPT_FORMS
 
 
-def after_prefix(program: str, arguments: str, *, may_read_files: bool) -> Rest | None:
-    """None unless the first words leave no doubt about the one command that is run.
-
-    `may_read_files` says that the readers could look into a file: one on disk, or one that the call wrote.
-    """
+def after_prefix(program: str, arguments: str, fed: str, sees_disk: bool) -> Rest | None:
+    """None unless the first words leave no doubt about the one command that is run."""
     if program.endswith("="):
         return _after_assignment(program, arguments)
     if program == "export":
         return _next_command(arguments) if _ONLY_ASSIGNMENTS.fullmatch(arguments) else None
-    if may_read_files and (program in TASK_RUNNERS or program not in WRAPPERS):
-        return None
-    if program in WRAPPERS:
-        return _after_wrapper(program, arguments)
-    if found := _SCRIPT_OR_MODULE.match(arguments):
-        return Rest(program_for(found[1] or found[2]), arguments[found.end() :])
-    return None
+    may_read_script = sees_disk or fed not in ("", ONLY_PIPED)
+    if language := language_of(program):
+        form = None if may_read_script else _SCRIPT_FORMS.get(language)
+        found = form and form.match(arguments)
+        return Rest(program_for(found[1] or found[2]), arguments[found.end() :]) if found else None
+    # A file that lists tasks never counts as known text.
+    may_read_tasks = sees_disk or (may_read_script and UNKNOWN in fed)
+    return None if may_read_tasks and program in TASK_RUNNERS else _after_wrapper(program, arguments)
 
 
 def _next_command(text: str) -> Rest | None:

@@ -19,7 +19,8 @@ from interlock.readers.programs.outputs import output
 from interlock.readers.shell.scope import Scope
 
 _DISCARDED_ERRORS = re.compile(r" 2>(?:&1| ?/dev/null) *\Z")
-_OTHER_REDIRECT = re.compile(r">(?:&| ?/dev/null)")
+_NOT_WORDS = re.compile(r">(?:&| ?/dev/null)|[ =:]~")
+"""Any other redirect, and a tilde that is not for the home folder."""
 _MOST_RUNS = 32
 _NOWHERE = (0, 0)
 
@@ -66,7 +67,7 @@ class Printer(Struct):
 
     def _invocation(self, program: str, arguments: str, folder: str) -> Invocation:
         arguments = _DISCARDED_ERRORS.sub("", arguments)
-        if "~" in arguments or _OTHER_REDIRECT.search(arguments):
+        if _NOT_WORDS.search(arguments):
             raise DoubtError
         argv = [arg(word, _NOWHERE) for word in (program, *words_of(arguments))]
         scope = Scope()

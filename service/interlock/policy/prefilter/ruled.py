@@ -19,7 +19,7 @@ from interlock.readers.programs.git.reading import LAUNCHING_OPTIONS, LAUNCHING_
 from interlock.readers.programs.launching import is_launcher
 from interlock.readers.programs.outputs import WRITES_FILES
 
-_CHANGES_ONLY_NAMED = frozenset("> sed tee rm rmdir touch mkdir cp mv chmod uniq curl json.tool".split())
+_CHANGES_ONLY_NAMED = frozenset("> sed tee rm rmdir touch mkdir cp mv chmod uniq xxd curl json.tool".split())
 """Of the programs that change files, those that touch none whose name is not among their arguments."""
 _JOIN_PATHS = ("cp", "mv", "curl")
 """These put one argument's name in another's folder."""

@@ -82,9 +82,10 @@ class Runs:
         if command.writes or command.after_tag:
             self._test_as(">", f" {command.program}{arguments}{command.after_tag}")
             copies_heredoc = command.program == "cat" and _ONE_FILE.fullmatch(arguments + command.after_tag)
-            is_known = copies_heredoc and command.heredoc and UNKNOWN not in fed
+            stems = _stems_of_targets(arguments + command.after_tag)
+            is_known = copies_heredoc and command.heredoc and UNKNOWN not in fed and _ANY_NAME not in stems
             self.written += command.heredoc if is_known else UNKNOWN
-            self._written_names += _stems_of_targets(arguments + command.after_tag)
+            self._written_names += stems
 
     def _may_read_written(self, words: str) -> bool:
         flat = flattened(words)
@@ -110,9 +111,7 @@ class Runs:
             profile = self._profile_of(program)
             if not profile.is_prefix or len(self.exported + settings) > _LONGEST_SETTINGS:
                 break
-            rest = after_prefix(
-                program, arguments, may_read_files=self._sees_disk or fed not in ("", ONLY_PIPED)
-            )
+            rest = after_prefix(program, arguments, fed, self._sees_disk)
             if rest is None or not self._is_only_prefix(program, profile, arguments + settings, fed):
                 break
             program, arguments, settings = rest.program, rest.arguments, settings + rest.setting

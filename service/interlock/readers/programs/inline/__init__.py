@@ -19,7 +19,7 @@ from interlock.readers.programs.options import Options, Parsed
 from interlock.readers.programs.scripts.sources import Source, read_first, read_source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     options: Options
     """Its `--eval` carries code."""
