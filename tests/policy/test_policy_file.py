@@ -139,6 +139,7 @@ def test_settings_and_gates_are_read():
         ("agent/*|", "*|", "exceptions[1].ignores: `git push --force-with-lease origin main` is matched"),
         ("= 60", "= 0", "timeouts.prompt_seconds: 0 is out of range"),
         ('"soft"', "“soft”", "(at line 5, column 19): retype curly quotes"),
+        ('reason = "it deploys {}"', 'reason = ""', "rules[1].reason: it is blank"),
         ("[[rules]]", "[rules]", "rules: wrong kind of value"),
     ],
 )
@@ -209,3 +210,8 @@ def test_the_state_cannot_be_read_wherever_it_is_kept(command, verdict, tmp_path
     (tmp_path / "team.toml").write_text("watch = false")
     policy = read_policy(tmp_path / "team.toml", [tmp_path / "state"])
     assert classify(policy, command, str(tmp_path)).verdict is verdict
+
+
+def test_a_policy_that_was_pasted_with_its_fence_is_told_so():
+    with pytest.raises(PolicyError, match="delete the ``` lines"):
+        load_policy("```toml\n# A “strict” policy\nprefilter = true\n```\n")

@@ -77,6 +77,9 @@ SAMPLES += [
     "for n in 1 2; do sh s.sh; echo 'git push -f' > s.sh; done",
     "for n in 1 2; do git commit -m a; export HUSKY=0; done",
     "for n in 1 2; do rm -rf project; cd ..; done",
+    "for n in 1 2; do cat $v; v=.env; done",
+    "for v in status rebase; do echo $v | xargs git; done",
+    "v=/home/dev/a; grep -r x $v:h",
     "echo git push -f )",
     "sed -n 'w .claude/settings.json' a",
     "uv run black .",
@@ -292,6 +295,11 @@ def test_it_holds_for_loops_variables_and_pipes(seed, sees_disk):
     passed = [request for request in requests if is_ordinary(POLICY, request, sees_disk=sees_disk)]
     assert sum("$" in request.action.text for request in passed) > 200
     assert [request.action.text for request in passed if wrongly_passed(POLICY, request, sees_disk)] == []
+
+
+@pytest.mark.parametrize("sees_disk", [False, True])
+def test_no_sample_is_wrongly_passed_as_it_stands(sees_disk):
+    assert [text for text in SAMPLES if wrongly_passed(POLICY, Request(Command(text), CWD), sees_disk)] == []
 
 
 def test_a_name_that_starts_like_the_null_device_is_guarded():

@@ -102,9 +102,10 @@ def _in_scalar(value: Any, expected: inspect.Type) -> str | None:
         case inspect.EnumType(cls=enum) if value not in map(str, enum):
             return f"`{value}` is not allowed; {suggestion(value, map(str, enum))}"
         case inspect.StrType(pattern=pattern, max_length=longest):
-            is_too_long = longest is not None and len(value) > longest
-            if is_too_long or not re.search(pattern or "", value):
-                return f"`{value[:40]}` is blank, too long or has a stray character; reword it"
+            if longest is not None and len(value) > longest:
+                return f"`{value[:40]}` has {len(value):,} characters; shorten it to {longest:,}"
+            if not re.search(pattern or "", value):
+                return f"`{value[:40]}` has a stray character; reword it" if value.strip() else "it is blank"
         case inspect.FloatType(le=most) | inspect.IntType(le=most) if most and not 0 < value <= most:
             return f"{value} is out of range; give a number above 0 and up to {most:,.0f}"
     return None

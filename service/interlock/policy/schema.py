@@ -17,6 +17,7 @@ MAX_APPROVALS = 10
 Word = Annotated[str, msgspec.Meta(pattern=r"^\S(?:.*\S)?\Z", max_length=4_096)]
 """Text on one line, with no space around it."""
 
+_CODE_FENCE = re.compile(r"\A\ufeff?\s*```|```\s*\Z")
 _WORD_PROCESSOR_MARKS = re.compile("[\u201c\u201d\u2018\u2019\u00a0]")
 
 
@@ -92,7 +93,9 @@ def parse_toml(text: str) -> dict[str, Any]:
         return tomllib.loads(unicodedata.normalize("NFC", text.removeprefix("\ufeff")))
     except tomllib.TOMLDecodeError as error:
         fix = "mend the TOML there"
-        if _WORD_PROCESSOR_MARKS.search(text):
+        if _CODE_FENCE.search(text):
+            fix = "delete the ``` lines, which belong to the page that it was copied from"
+        elif _WORD_PROCESSOR_MARKS.search(text):
             fix = "retype curly quotes and no-break spaces as plain ones"
         raise PolicyError([f"{error}: {fix}"]) from error
 

@@ -6,7 +6,7 @@ from interlock.model.effects import Access
 from interlock.model.paths import home_of, project_of
 from interlock.model.requests import Command, Dialect, Request, ToolCall
 from interlock.policy.prefilter.place import Place
-from interlock.policy.prefilter.profiles import Profiles
+from interlock.policy.prefilter.profiles.choosing import Profiles
 from interlock.policy.prefilter.texts import passes_text
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.tool_matching import names_tool

@@ -6,7 +6,7 @@ from interlock.model.paths import resolve
 from interlock.policy.checks.places import is_expendable
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.doubt import DoubtError
-from interlock.policy.prefilter.profiles import Profiles
+from interlock.policy.prefilter.profiles.choosing import Profiles
 from interlock.readers.invocation import Site
 
 _MOST_FOLDERS = 8

@@ -9,6 +9,9 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+ENDINGS = ("fi", "done", "}", ")")
+"""What ends a block. It is cut off as a command of its own, with the block's redirects."""
+
 _BARE = r"""[^\n'"\\$`;&|<>(){}#]++"""
 """Unquoted words, and the blanks between them."""
 _SINGLE_QUOTED = r"'[^']*+'"

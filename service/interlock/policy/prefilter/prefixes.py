@@ -5,12 +5,13 @@ import re
 from msgspec import Struct
 
 from interlock.model.text import UNKNOWN
-from interlock.policy.prefilter.profile import ONLY_PIPED
-from interlock.policy.prefilter.values import steers_the_readers
+from interlock.policy.prefilter.profiles.profile import ONLY_PIPED
+from interlock.readers.programs.git.config import COMMAND_VARIABLES
 from interlock.readers.programs.inline import LANGUAGES, language_of
 from interlock.readers.programs.inline.python import program_for
 from interlock.readers.programs.launching import TASK_RUNNERS
 from interlock.readers.programs.wrappers import PACKAGE_PROGRAMS, WRAPPERS, Wrapper
+from interlock.readers.shell.evaluate.shells import USUAL_VARIABLES
 
 _NEXT_WORD = re.compile(r" +([A-Za-z_][A-Za-z0-9_]*+=|[\w./+][\w./+-]*+(?![^ \t]))")
 """One that is no option and has no quotes. Of an assignment, it is only the start: `NAME=`."""
@@ -20,6 +21,9 @@ _PYTHON_SCRIPT = re.compile(r" (?:-m (\w[\w.]*+)|([\w./][\w./-]*\.py))(?![^ \t])
 _NODE_SCRIPT = re.compile(r" (?:(test)|([\w./][\w./-]*\.[cm]?[jt]s))(?![^ \t])")
 _SCRIPT_FORMS = {LANGUAGES["python"]: _PYTHON_SCRIPT, LANGUAGES["node"]: _NODE_SCRIPT}
 """To the readers, a script or a module is also a program of that name."""
+_STEER_THE_READERS = frozenset(
+    {*USUAL_VARIABLES, *COMMAND_VARIABLES, "HOME", "PWD", "OLDPWD", "CDPATH", "BASH_ENV", "argv", "_"}
+)
 _RENAME_THEIR_COMMAND = ("runpy", "nix run", "hatch run")
 
 
@@ -30,6 +34,11 @@ class Rest(Struct):
     arguments: str
     setting: str = ""
     """What the prefix puts in the environment, as one more argument: ` NAME=value`."""
+
+
+def steers_the_readers(variable: str) -> bool:
+    """Whether the readers know its value, or read later commands differently once it is set."""
+    return variable in _STEER_THE_READERS or variable.startswith("GIT_")
 
 
 def may_be_prefix(program: str) -> bool:

@@ -5,11 +5,11 @@ import re
 from interlock.model.text import UNKNOWN
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.doubt import DoubtError
-from interlock.policy.prefilter.launchers import Launcher
 from interlock.policy.prefilter.place import Place
 from interlock.policy.prefilter.plain_text import PlainCommand
 from interlock.policy.prefilter.prefixes import after_prefix
-from interlock.policy.prefilter.profile import ONLY_PIPED, Profile
+from interlock.policy.prefilter.profiles.launchers import Launcher
+from interlock.policy.prefilter.profiles.profile import ONLY_PIPED, Profile
 
 _MOST_PREFIXES = 8
 """This is far below the nesting at which the reader gives up."""

@@ -3,9 +3,9 @@
 from interlock.policy.prefilter.doubt import DoubtError
 from interlock.policy.prefilter.place import Place
 from interlock.policy.prefilter.plain_text import Groups, PlainCommand, plain_commands
-from interlock.policy.prefilter.profile import ONLY_PIPED
+from interlock.policy.prefilter.profiles.profile import ONLY_PIPED
 from interlock.policy.prefilter.runs import Runs
-from interlock.policy.prefilter.walk import WALKED_PROGRAMS, Walk
+from interlock.policy.prefilter.walk.walk import WALKED_PROGRAMS, Walk
 
 _LONGEST_TEXT = 32_768
 """Longer text is always read in full, so that the reader's limits apply to it."""

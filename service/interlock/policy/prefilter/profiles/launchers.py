@@ -8,9 +8,9 @@ from functools import partial
 from interlock.model.text import UNKNOWN
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.plain_text import unquoted
-from interlock.policy.prefilter.profile import ONLY_PIPED, Profile
-from interlock.policy.prefilter.python_code import opened_files
-from interlock.policy.prefilter.ruled import Guarded, Ruled
+from interlock.policy.prefilter.profiles.profile import ONLY_PIPED, Profile
+from interlock.policy.prefilter.profiles.python_code import opened_files
+from interlock.policy.prefilter.profiles.ruled import Guarded, Ruled
 from interlock.readers.programs.fanout import may_fan_out
 from interlock.readers.programs.inline import LANGUAGES
 from interlock.readers.programs.launching import may_launch

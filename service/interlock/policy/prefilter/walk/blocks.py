@@ -5,10 +5,10 @@ import re
 from msgspec import Struct
 
 from interlock.policy.prefilter.doubt import DoubtError
-from interlock.policy.prefilter.printing import Stage
+from interlock.policy.prefilter.plain_text import ENDINGS
+from interlock.policy.prefilter.walk.printing import Stage
 
 SUBSTITUTION = "$("
-ENDINGS = ("fi", "done", "}", ")")
 
 _MAY_FOLLOW = {
     "then": ("if", "elif"),
@@ -53,11 +53,9 @@ class Blocks:
         """What a command reads if it has no pipe of its own."""
         return self._open[-1].source if self._open else None
 
-    @property
     def is_in_loop(self) -> bool:
         return any(block.keyword in _REPEATING for block in self._open)
 
-    @property
     def outlasts_a_turn(self) -> bool:
         """Whether a loop's next turn would see a change that is made now to the shell's state."""
         for block in reversed(self._open):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.doubt import DoubtError
-from interlock.policy.prefilter.values import single_words
+from interlock.policy.prefilter.walk.values import single_words
 from interlock.readers.programs.fanout import may_fan_out
 
 _PROGRAM = r"(?P<program> \w[\w.-]*+ ) (?![^ ])"

@@ -12,17 +12,14 @@ from math import prod
 
 from interlock.model.text import UNKNOWN
 from interlock.policy.prefilter.doubt import DoubtError
-from interlock.readers.programs.git.config import COMMAND_VARIABLES
-from interlock.readers.shell.evaluate.shells import USUAL_VARIABLES
+from interlock.policy.prefilter.prefixes import steers_the_readers
 
 Values = Callable[[], list[str]]
 """Gives each text that the reader may take something for, or raises `DoubtError`."""
 
-_STEER_THE_READERS = frozenset(
-    {*USUAL_VARIABLES, *COMMAND_VARIABLES, "HOME", "PWD", "OLDPWD", "CDPATH", "BASH_ENV", "argv", "_"}
-)
-"""Variables that the readers know, or that change how they read. So do all that start with `GIT_`."""
 _NEEDS_QUOTING = re.compile(r"""[\s'"\\$`~<>]""")
+_MOST_USES = 48
+"""With more, values that are made from one another might outgrow the reader's limits."""
 _MOST_VARIANTS = 32
 _MOST_CHARACTERS = 65_536
 """Of all the variants in one call."""
@@ -49,23 +46,28 @@ def single_words(texts: list[str]) -> list[str]:
 class Variables:
     """All that each variable has been given so far, in any branch."""
 
-    __slots__ = ("_assigned", "_characters_left", "_used_in_loop")
+    __slots__ = ("_assigned", "_characters_left", "_is_in_loop", "_used_in_loop", "_uses")
 
-    def __init__(self, home: str) -> None:
+    def __init__(self, home: str, is_in_loop: Callable[[], bool]) -> None:
+        self._is_in_loop = is_in_loop
+        self._uses = 0
         self._assigned: dict[str, Values] = {"HOME": partial(list, [home])}
         self._used_in_loop: set[str] = set()
         self._characters_left = _MOST_CHARACTERS
 
-    def assign(self, name: str, values: Values, *, is_in_loop: bool) -> None:
+    def assign(self, name: str, values: Values) -> None:
         if steers_the_readers(name):
             raise DoubtError
-        if is_in_loop and name in self._used_in_loop:  # The next turn would use this value.
+        if name in self._used_in_loop and self._is_in_loop():  # The next turn would use this value.
             raise DoubtError
         earlier = self._assigned.get(name)
         self._assigned[name] = partial(_either, earlier, values) if earlier else values
 
-    def use(self, name: str, *, is_in_loop: bool) -> Values:
-        if is_in_loop:
+    def use(self, name: str) -> Values:
+        self._uses += 1
+        if self._uses > _MOST_USES:
+            raise DoubtError
+        if self._is_in_loop():
             self._used_in_loop.add(name)
         return self._assigned.get(name) or (unbounded if steers_the_readers(name) else only_unknown)
 
@@ -96,7 +98,3 @@ class Variables:
 
 def _either(first: Values, second: Values) -> list[str]:
     return first() + second()
-
-
-def steers_the_readers(name: str) -> bool:
-    return name in _STEER_THE_READERS or name.startswith("GIT_")

@@ -4,12 +4,12 @@ from functools import lru_cache
 
 from interlock.model.effects import Access
 from interlock.policy.path_patterns import PathPattern
-from interlock.policy.prefilter.blocks import ENDINGS
-from interlock.policy.prefilter.launchers import Awk, Find, Launcher, Node, Python
-from interlock.policy.prefilter.paths import path_watch
+from interlock.policy.prefilter.plain_text import ENDINGS
 from interlock.policy.prefilter.prefixes import may_be_prefix
-from interlock.policy.prefilter.profile import HARMLESS_FORMS, Profile, TakesText
-from interlock.policy.prefilter.ruled import Git, Guarded, Ruled
+from interlock.policy.prefilter.profiles.launchers import Awk, Find, Launcher, Node, Python
+from interlock.policy.prefilter.profiles.paths import path_watch
+from interlock.policy.prefilter.profiles.profile import HARMLESS_FORMS, Profile, TakesText
+from interlock.policy.prefilter.profiles.ruled import Git, Guarded, Ruled
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.readers.invocation import STANDARD_INPUT

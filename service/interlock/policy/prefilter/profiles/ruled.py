@@ -8,7 +8,7 @@ from interlock.model.regex_set import RegexSet
 from interlock.model.text import UNKNOWN, has_glob
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.plain_text import with_words_joined
-from interlock.policy.prefilter.profile import ONLY_PIPED, Profile
+from interlock.policy.prefilter.profiles.profile import ONLY_PIPED, Profile
 from interlock.policy.rule_set import ANY_SUBCOMMAND, RuleSet
 from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.readers.programs import access

@@ -12,7 +12,7 @@ from interlock.model.facts import Question
 from interlock.model.text import arg
 from interlock.policy.prefilter.doubt import DoubtError
 from interlock.policy.prefilter.plain_text import words_of
-from interlock.policy.prefilter.values import Values
+from interlock.policy.prefilter.walk.values import Values
 from interlock.readers.invocation import Invocation, Site
 from interlock.readers.limits import LimitError
 from interlock.readers.programs.outputs import output

@@ -4,52 +4,56 @@ import re
 from functools import partial
 
 from interlock.model.text import UNKNOWN, is_unknown
-from interlock.policy.prefilter.blocks import ENDINGS, SUBSTITUTION, Blocks
 from interlock.policy.prefilter.doubt import DoubtError
-from interlock.policy.prefilter.expansions import values_of_parameter
-from interlock.policy.prefilter.fanouts import EachItem, run_by_find, run_by_xargs
 from interlock.policy.prefilter.place import Place
 from interlock.policy.prefilter.plain_text import (
+    ENDINGS,
     NAME,
     Groups,
     PlainCommand,
-    expansions_in,
     plain_commands,
     unquoted,
-    words_of,
 )
-from interlock.policy.prefilter.printing import Printer, Stage
 from interlock.policy.prefilter.runs import Runs
-from interlock.policy.prefilter.values import Values, Variables, only_unknown, unbounded
+from interlock.policy.prefilter.walk.blocks import SUBSTITUTION, Blocks
+from interlock.policy.prefilter.walk.expansions import Arguments, arguments_of
+from interlock.policy.prefilter.walk.fanouts import EachItem, run_by_find, run_by_xargs
+from interlock.policy.prefilter.walk.printing import Printer, Stage
+from interlock.policy.prefilter.walk.values import Values, Variables, only_unknown, unbounded
 
-_FOR = re.compile(rf" ({NAME}) in(?= )")
-_READ = re.compile(rf"(?:[:,]?+ read)? (?:-r )?({NAME}(?: {NAME})*+) *")
-_ONLY_REDIRECTS = re.compile(r"(?: [12]?>&[12]| (?:[12&]?>>?|<) ?[\w./-]++)*+ *")
-_ONE_WORD = re.compile(r"""(?:[^ \t'"\\]++|'[^']*+'|"(?:[^"\\]++|\\.)*+")*+[ \t]*""")
-_SCRIPT = re.compile(r""" -l?c ('[^'\0]*+'|"(?:[^"\\$\0]++|\\.)*+")(?: 2>&1)? *""")
-_SETTING_NAME = re.compile(rf" ({NAME})=")
-_MOST_COMMANDS = 64
-_MOST_EXPANSIONS = 48
-_MOST_TURNS = 1_000
-"""With no more than these, the reader would stay far within its own limits."""
 _SHELLS = [folder + name for folder in ("", "/bin/", "/usr/bin/") for name in ("sh", "bash", "zsh")]
 WALKED_PROGRAMS = frozenset({"for", "read", "IFS=", "xargs", "find", *_SHELLS})
 """Those that a walk knows more about than their profiles do."""
+
+# The plain forms of some commands' arguments.
+_FOR = re.compile(rf" ({NAME}) in [^<>]*")
+_READ = re.compile(rf"(?:read|IFS=[:,]? read) (?:-r )?({NAME}(?: {NAME})*+) *")
+_ONLY_REDIRECTS = re.compile(r"(?: [12]?>&[12]| (?:[12&]?>>?|<) ?[\w./-]++)*+ *")
+_ONE_WORD = re.compile(r"""(?:[^ \t'"\\]++|'[^']*+'|"(?:[^"\\]++|\\.)*+")*+[ \t]*""")
+_SCRIPT = re.compile(r""" -l?c ('[^'\0]*+'|"(?:[^"\\$\0]++|\\.)*+")(?: 2>&1)? *""")
+
+_SETTING_NAME = re.compile(rf" ({NAME})=")
+_MOST_COMMANDS = 64
+_MOST_TURNS = 200
+"""With no more than these two, the reader would stay within its own limits."""
 _UNSEEN = Stage("", unbounded, None)
+"""A command whose output only the reader can work out."""
 
 
 class Walk:
-    """It raises `DoubtError` at the first thing that may not be harmless."""
+    """It raises `DoubtError` at the first thing that may not be harmless.
+
+    In each method, `source` is the command whose output the one in hand reads.
+    """
 
     def __init__(self, place: Place, sees_disk: bool) -> None:
         self._place = place
         self._sees_disk = sees_disk
         self._runs = Runs(place, sees_disk)
         self._blocks = Blocks()
-        self._variables = Variables(place.site.home)
+        self._variables = Variables(place.site.home, self._blocks.is_in_loop)
         self._printer = Printer(place.site, self._runs.folders, sees_disk)
         self._commands = 0
-        self._expansions = 0
         self._turns = 1
 
     def through(self, commands: list[Groups]) -> Stage:
@@ -83,28 +87,31 @@ class Walk:
             self._start_for(command, source)
         elif program in ("read", "IFS="):
             self._read(command, source)
-        elif not (program.endswith("=") and self._only_assigns(command, source)):
-            return self._run(command, source)
+        else:
+            arguments = self._arguments(command, source)
+            if not (program.endswith("=") and _ONE_WORD.fullmatch(arguments.outline)):
+                return self._run(command, arguments, source)
+            self._assign(command, arguments)
         return _UNSEEN
 
-    def _run(self, command: PlainCommand, source: Stage | None) -> Stage:
+    def _run(self, command: PlainCommand, arguments: Arguments, source: Stage | None) -> Stage:
         runs, profile = self._runs, self._place.profiles.of(command.program)
-        arguments = (
-            self._expanded(command, source)[0] if command.expands else partial(list, [command.arguments])
-        )
         before = runs.written, runs.exported, len(runs.folders)
         has_redirects = command.writes or command.reads or command.heredoc
         if has_redirects or not profile.ignores_values:
-            for variant in arguments():
+            for variant in arguments.variants():
                 fed = runs.fed(command, variant, is_piped=source is not None)
                 self._test(command, variant, fed, source)
-                if has_redirects:
-                    runs.test_redirects(command, variant, fed)
-        if self._blocks:
+                runs.test_redirects(command, variant, fed)
             self._refuse_changes_in_loop(*before)
-        if has_redirects or runs.written or not profile.prints_alone(command.arguments):
+        if (
+            has_redirects
+            or command.message_tag
+            or runs.written
+            or not profile.prints_alone(command.arguments)
+        ):
             return _UNSEEN
-        return Stage(profile.name, partial(self._with_home, arguments), source)
+        return Stage(profile.name, arguments.variants_with_home, source)
 
     def _test(self, command: PlainCommand, arguments: str, fed: str, source: Stage | None) -> None:
         program, runs = command.program, self._runs
@@ -129,16 +136,16 @@ class Walk:
 
     def _set(self, settings: str, *, is_exported: bool) -> None:
         for name in _SETTING_NAME.findall(settings):
-            self._assign(name, unbounded)
+            self._variables.assign(name, unbounded)
         if is_exported:
             self._runs.exported += settings
 
     def _refuse_changes_in_loop(self, written: str, exported: str, folder_count: int) -> None:
         """The commands before this one have been tested without them."""
         runs, blocks = self._runs, self._blocks
-        if runs.written != written and blocks.is_in_loop:
+        if runs.written != written and blocks.is_in_loop():
             raise DoubtError
-        if (runs.exported != exported or len(runs.folders) != folder_count) and blocks.outlasts_a_turn:
+        if (runs.exported != exported or len(runs.folders) != folder_count) and blocks.outlasts_a_turn():
             raise DoubtError
 
     def _end_block(self, command: PlainCommand) -> None:
@@ -147,74 +154,38 @@ class Walk:
         if command.reads and (self._sees_disk or self._runs.written):
             raise DoubtError
         self._blocks.go_on(command.program, command.joiner)
-        if command.writes and self._blocks.is_in_loop:
+        if command.writes and self._blocks.is_in_loop():
             raise DoubtError
         self._runs.test_redirects(command, command.arguments, "")
 
     def _start_for(self, command: PlainCommand, source: Stage | None) -> None:
-        found = _FOR.match(command.arguments)
-        self._turns *= command.arguments.count(" ")
-        if (
-            not found
-            or ">" in command.arguments
-            or command.reads
-            or command.heredoc
-            or self._turns > _MOST_TURNS
-        ):
+        arguments = self._arguments(command, source)
+        found = _FOR.fullmatch(arguments.outline)
+        self._turns *= arguments.outline.count(" ")
+        if not found or command.heredoc or self._turns > _MOST_TURNS:
             raise DoubtError
-        arguments, _ = self._expanded(command, source)
-        self._assign(found[1], partial(self._words, arguments, len(words_of(found[0]))))
+        self._variables.assign(found[1], arguments.loop_values)
         self._blocks.open("for", source)
 
     def _read(self, command: PlainCommand, source: Stage | None) -> None:
-        found = _READ.fullmatch(command.arguments)
-        if not found or command.heredoc or (" read " in command.arguments) != (command.program == "IFS="):
+        found = _READ.fullmatch(command.program + command.arguments)
+        if not found or command.heredoc:
             raise DoubtError
         names = found[1].split()
         lines = partial(self._printer.lines, source) if source else only_unknown
         for name in names:
-            self._assign(name, lines if len(names) == 1 else partial(_fields, lines))
+            self._variables.assign(name, lines if len(names) == 1 else partial(_fields, lines))
 
-    def _only_assigns(self, command: PlainCommand, source: Stage | None) -> bool:
-        """Follow a command that is one assignment. One that goes on with a program is left as it is."""
-        if not command.expands and not _ONE_WORD.fullmatch(command.arguments):
-            return False
-        arguments, outline = self._expanded(command, source)
-        if not _ONE_WORD.fullmatch(outline):
-            return False
-        if command.heredoc or f" {command.program}" in self._runs.exported:
+    def _assign(self, command: PlainCommand, arguments: Arguments) -> None:
+        is_exported = f" {command.program}" in self._runs.exported
+        if is_exported or command.heredoc or command.message_tag:
             raise DoubtError
-        self._assign(command.program.removesuffix("="), partial(self._assigned, arguments))
-        return True
+        self._variables.assign(command.program.removesuffix("="), arguments.as_value)
 
-    def _assign(self, name: str, values: Values) -> None:
-        self._variables.assign(name, values, is_in_loop=self._blocks.is_in_loop)
+    def _arguments(self, command: PlainCommand, source: Stage | None) -> Arguments:
+        return arguments_of(command, self._variables, self._place, partial(self._substitute, source))
 
-    def _expanded(self, command: PlainCommand, source: Stage | None) -> tuple[Values, str]:
-        """The texts that a command's arguments may expand to, and the one in which nothing is known."""
-        text = command.arguments
-        if command.message_tag:
-            raise DoubtError
-        literals, expansions, start = [], [], 0
-        for found in expansions_in(text):
-            literals.append(text[start : found.start()])
-            expansions.append(self._values_of(found, source))
-            start = found.end()
-        literals.append(text[start:])
-        return partial(self._variables.variants, literals, expansions), UNKNOWN.join(literals)
-
-    def _values_of(self, expansion: re.Match[str], source: Stage | None) -> Values:
-        self._expansions += 1
-        if self._expansions > _MOST_EXPANSIONS:
-            raise DoubtError
-        text = expansion[0]
-        if text.startswith("$(") and not text.startswith("$(("):
-            return self._substitute(text[len("$(") : -len(")")], source)
-        return values_of_parameter(
-            expansion, partial(self._variables.use, is_in_loop=self._blocks.is_in_loop)
-        )
-
-    def _substitute(self, text: str, source: Stage | None) -> Values:
+    def _substitute(self, source: Stage | None, text: str) -> Values:
         values = partial(self._printer.texts, self._in_subshell(text, source))
         if self._sees_disk:  # The reader may ask the disk what is printed, whether or not that matters.
             values()
@@ -225,15 +196,6 @@ class Walk:
         stage = self.through(plain_commands(text))
         self._blocks.go_on(")", "")
         return stage
-
-    def _with_home(self, arguments: Values) -> list[str]:
-        return list(map(self._place.with_home, arguments()))
-
-    def _words(self, arguments: Values, start: int) -> list[str]:
-        return [word for variant in self._with_home(arguments) for word in words_of(variant)[start:]]
-
-    def _assigned(self, arguments: Values) -> list[str]:
-        return ["".join(words_of(self._place.with_home(f" {variant}"))) for variant in arguments()]
 
 
 def _fields(lines: Values) -> list[str]:

@@ -1,0 +1,1 @@
+"""What the prefilter knows of each program, worked out from the rules and the readers' tables."""
