@@ -20,7 +20,7 @@ ENVIRONMENT = "\0\5"
 SOME_NUMBER = "0\0"
 """A number that is not known. Unlike other unknown text, it is never empty and never an option."""
 STEP_DIGITS = "\x0e\x0f"
-"""After `UNKNOWN`, these spell in binary the number of the step that printed the text."""
+"""After `UNKNOWN`, these spell in binary where the step that printed the text starts in the command."""
 MARKERS = "\0\1\2\3\4\5" + STEP_DIGITS
 
 

@@ -55,6 +55,12 @@ def test_branches_do_not_add_up_to_more_detours_than_the_cap():
     assert max(len(run.step.detours) for run in predict(script, sees_disk=True).runs) <= MAX_DETOURS
 
 
+def test_the_detours_of_all_steps_together_are_capped():
+    runs = predict("cd a; cd b; cd c; cd d; " + "x; " * 500, sees_disk=True).runs
+    assert len(runs[0].step.detours) == 15
+    assert [(each.missing, each.cwd) for each in runs[-1].step.detours] == [("", UNKNOWN)]
+
+
 def test_a_path_is_moved_as_the_relative_one_that_it_was():
     (detour,) = predict("cd a; z", "/h/p", sees_disk=True).runs[0].step.detours
     assert detour.moved(arg("/h/p/a/*.o", (0, 0))) == "/h/p/*.o"

@@ -16,6 +16,8 @@ from interlock.readers.shell.scope import INHERITED, Choices, Key, Kind, Scope, 
 KEY: Key = (Kind.DETOURS, "")
 MAX_DETOURS = 64
 """Past this, it is no longer known where a failure leads."""
+MAX_DETOURS_REPORTED = 5_000
+"""The same, for all steps together. Each detour of a step that destroys is one more place to weigh."""
 MAX_PATH_LENGTH = 4096
 """A longer folder becomes unknown."""
 MAX_PUSHED = 8
@@ -47,10 +49,15 @@ def detours_in(scope: Scope, after: frozenset[int]) -> tuple[Detour, ...]:
     places = places_in(scope, after)
     if not places:
         return ()
-    # Where there are several folders, the step is made again for each once the command asks for it.
-    intended = (scope.choices("PWD")[0] or (UNKNOWN,))[0]
+    intended = intended_folder(scope)
     found = (Detour(place.missing, place.cwd, intended) for place in places if place.cwd != intended)
     return tuple(dict.fromkeys(found))
+
+
+def intended_folder(scope: Scope) -> str:
+    """Where there are several, a step is made again for each once its command asks for the folder."""
+    value = scope.choices("PWD")[0]
+    return value[0] if value else UNKNOWN
 
 
 def places_in(scope: Scope, after: frozenset[int]) -> list[Place]:

@@ -7,13 +7,14 @@ from enum import Enum, auto
 
 from msgspec import Struct, field
 
+from interlock.model.detours import Detour
 from interlock.model.effects import Run, ScriptLine, Step
 from interlock.model.requests import Dialect
 from interlock.model.text import UNKNOWN, Arg, Span
 from interlock.readers.inspector import Inspector
 from interlock.readers.invocation import Files, Invocation, Site
 from interlock.readers.limits import Budget
-from interlock.readers.shell.detours import detours_in
+from interlock.readers.shell.detours import MAX_DETOURS_REPORTED, detours_in, intended_folder
 from interlock.readers.shell.evaluate.outcome import Outcome, Steps
 from interlock.readers.shell.evaluate.repeats import Repeats
 from interlock.readers.shell.parse import syntax
@@ -90,6 +91,8 @@ class Reading(Struct):
     """Each script on disk is parsed once for the words that run it, so that its repeats can be counted."""
     repeats: Repeats = field(default_factory=Repeats)
     has_detours: bool = False
+    detour_count: int = 0
+    """How many the steps have been given in all."""
     last_argv: list[Arg] = field(default_factory=list)
     step_count: int = 0
     malformed: list[Arg] = field(default_factory=list)
@@ -150,11 +153,18 @@ class Context(Struct, frozen=True):
     def next_step(self) -> Step:
         reading = self.reading
         reading.step_count += 1
-        detours = detours_in(self.scope, self.after) if reading.has_detours else ()
+        detours = self._detours() if reading.has_detours else ()
         is_remote = self.site.is_remote
         return Step(
             reading.step_count, self.after, self.script, is_remote, self.parents, detours, reading.number
         )
+
+    def _detours(self) -> tuple[Detour, ...]:
+        if self.reading.detour_count > MAX_DETOURS_REPORTED:
+            return (Detour("", UNKNOWN, intended_folder(self.scope)),)
+        detours = detours_in(self.scope, self.after)
+        self.reading.detour_count += len(detours)
+        return detours
 
     def invocation(self, program: str, argv: list[Arg]) -> Invocation:
         """The next step."""

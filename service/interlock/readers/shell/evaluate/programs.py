@@ -61,6 +61,8 @@ def is_modelled(program: str) -> bool:
 
 def run_program(argv: list[Arg], context: Context) -> Outcome:
     reading = context.reading
+    size = sum(map(len, argv)) + _ARGUMENT_COST * len(argv) + ITEM_SIZE * len(context.scope.exported)
+    reading.budget.produce(size + len(context.stdin or ""))
     program = _program_of(argv[0])
     invocation = context.invocation(program, argv)
     own_step = frozenset((invocation.step.number,))
@@ -75,8 +77,8 @@ def run_program(argv: list[Arg], context: Context) -> Outcome:
         reading.last_argv = argv
     if not printed and (context.output_is_used or program in WRITES_FILES):
         printed = output(invocation)
-    size = sum(map(len, argv)) + _ARGUMENT_COST * len(argv) + ITEM_SIZE * len(context.scope.exported)
-    reading.budget.produce(size + len(printed) + len(context.stdin or ""))
+    if printed:
+        reading.budget.produce(len(printed))
     return Outcome(printed, on_success, context.after)
 
 

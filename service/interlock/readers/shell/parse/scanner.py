@@ -115,6 +115,7 @@ def _add_token(outline: Outline, operator: str | None, keyword: str | None) -> N
     elif keyword in _CLOSING_KEYWORDS:
         _add_closing_keyword(outline, keyword)
     else:
+        cursor.budget.step()
         _OPENING_KEYWORDS[keyword](outline, keyword)
 
 
