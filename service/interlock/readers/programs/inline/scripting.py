@@ -102,11 +102,12 @@ class _Script:
         tokens = self._tokens
         names = self._with_aliases(set(runners))
         file_functions = self._with_other_names(file_functions)
-        patterns = self._regex_names()
+        patterns = self._regex_names() if names else set()
         settings = self._settings() if names else {}
         folders = [""]
+        known = {name.rpartition(".")[2] for name in (*file_functions, *OPENERS, "chdir")} | names
         for at, token in enumerate(tokens.texts):
-            if tokens[at - 1] == "function":
+            if token not in known or tokens[at - 1] == "function":
                 continue
             owner = tokens[at - 2] if tokens[at - 1] == "." else ""
             function = f"{owner}.{token}"

@@ -23,10 +23,15 @@ class Tokens:
         self._ends: dict[int, int] = {}
         line, counted = 1, 0
         for found in pattern.finditer(code):
-            line += code.count("\n", counted, found.start())
-            counted = found.start()
-            for text in _with_plain_quotes(found[1] or ""):
-                self.texts.append(text)
+            token, start = found[1], found.start()
+            line += code.count("\n", counted, start)
+            counted = start
+            if token and token[0] in "q%":
+                texts = list(_with_plain_quotes(token))
+                self.texts += texts
+                self.lines += [line] * len(texts)
+            elif token:  # A comment is none.
+                self.texts.append(token)
                 self.lines.append(line)
         open_places: list[int] = []
         for at, text in enumerate(self.texts):
@@ -75,7 +80,7 @@ def is_name(token: str) -> bool:
 def _with_plain_quotes(token: str) -> Iterator[str]:
     found = _QUOTED_BY_OPERATOR.fullmatch(token)
     if not found:
-        yield from [token] if token else []
+        yield token
     elif found[1].endswith(("w", "W")):
         yield "["
         for word in found[2].split():
