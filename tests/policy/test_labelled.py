@@ -106,3 +106,16 @@ def test_a_rule_that_fails_stops_the_command(monkeypatch):
     assert [(each.gate, each.reason) for each in result.findings] == [
         ("shell.unreadable", "reading it failed with KeyError")
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "target"),
+    [
+        ("cut -f1 list | xargs rm -rf", "something that the command does not show"),
+        ("rm -rf $X/*", "`$X/*` (whose value is not known)"),
+        ("rm -rf /srv", "`/srv`"),
+    ],
+)
+def test_a_reason_names_the_target_as_far_as_it_is_known(command, target):
+    [finding] = classify(POLICY, command, CWD).findings
+    assert finding.reason.startswith(f"it deletes all of {target};")

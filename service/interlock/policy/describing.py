@@ -29,15 +29,20 @@ def describe(
     keys = (*parsed.operands[:1], command_line.program)
     key = next((key for key in keys if key in alternatives), next(iter(alternatives)))
     step = invocation.step
-    reason = rule.reason.replace("{}", _quoted(causes[-1], command))
+    reason = rule.reason.replace("{}", _named(causes[-1], invocation.argv, command))
     if step.is_remote:
         reason = f"on another host or in a container, {reason}"
     return Finding(gate.id, gate.tier, span, reason, alternatives[key], step.script, gate.layer, act)
 
 
-def _quoted(cause: Arg, command: str) -> str:
-    text = cause.replace(FOUND, "**/")
-    is_known = FOUND in cause or UNKNOWN not in cause
-    text = displayed(re.sub(f"[{MARKERS}]+", "*", text)) if is_known else command[slice(*cause.span)]
-    text = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
-    return f"`{text}`" if is_known else f"`{text}` (whose value is not known)"
+def _named(cause: Arg, argv: list[Arg], command: str) -> str:
+    if FOUND in cause or UNKNOWN not in cause:
+        return _quoted(displayed(re.sub(f"[{MARKERS}]+", "*", cause.replace(FOUND, "**/"))))
+    # What `xargs` adds has no place in the text, and borrows that of the word before it.
+    if any(word.span == cause.span and UNKNOWN not in word for word in argv):
+        return "something that the command does not show"
+    return f"{_quoted(command[slice(*cause.span)])} (whose value is not known)"
+
+
+def _quoted(text: str) -> str:
+    return f"`{text}`" if len(text) <= _LONGEST_QUOTE else f"`{text[:_LONGEST_QUOTE]}…`"
