@@ -103,7 +103,7 @@ PASSES = {
         "git clone ../remote.git ../copy && cd ../copy && git reset --hard HEAD~1",
     ],
     ("submodule", "edited"): [
-        "git submodule foreach git reset --hard && git submodule foreach git clean -fd"
+        "git commit -am x && git submodule foreach git reset --hard && git submodule foreach git clean -fd"
     ],
     ("staged",): ["git stash push --staged && git reset --hard"],
     (PAUSED_REBASE,): [

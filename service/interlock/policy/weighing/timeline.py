@@ -126,14 +126,24 @@ class Timeline:
         elif own_setup.common_folder == setup.common_folder and not self.visitors_of(run):
             self._follow_in_other_work_tree(run, own_setup, progress)
         elif is_within(own_setup.root, setup.root) or is_within(setup.root, own_setup.root):
-            elsewhere = Progress()
-            follow(GitStep(run, own_setup, self._sight.ask, elsewhere))
-            has_shifted = elsewhere.previous_head or elsewhere.added or elsewhere.reshuffled
-            has_changed = elsewhere.tips or elsewhere.pushed or elsewhere.file_doubt or elsewhere.ref_doubt
-            if has_changed or (has_shifted and self.visitors_of(run)):  # It may have visited this very one.
-                GitStep(run, setup, self._sight.ask, progress).doubt_all()
-            progress.has_changed_stash |= elsewhere.has_changed_stash
-            progress.has_fetched |= elsewhere.has_fetched
+            self._follow_in_nested_repository(run, own_setup, progress, setup)
+
+    def _follow_in_nested_repository(
+        self, run: Run, own_setup: Setup, progress: Progress, setup: Setup
+    ) -> None:
+        """One of the two lies inside the other, as a submodule does. They share files, and no refs."""
+        there = Progress()
+        follow(GitStep(run, own_setup, self._sight.ask, there))
+        has_changed_refs = there.tips or there.pushed
+        has_shifted = there.previous_head or there.added or there.reshuffled
+        if self.visitors_of(run):  # It may have run in this very one.
+            matters = bool(has_changed_refs or has_shifted)
+        else:
+            matters = bool(has_changed_refs) and is_within(own_setup.root, setup.root)
+        if matters or there.file_doubt or there.ref_doubt:
+            GitStep(run, setup, self._sight.ask, progress).doubt_all()
+        progress.has_changed_stash |= there.has_changed_stash
+        progress.has_fetched |= there.has_fetched
 
     def _follow_in_other_work_tree(self, run: Run, setup: Setup, progress: Progress) -> None:
         """It has files and a HEAD of its own, and shares the refs."""
