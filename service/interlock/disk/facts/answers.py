@@ -63,7 +63,7 @@ class Look:
         )
         return first | second
 
-    def _answer_in_turn(self, questions: list[Question]) -> dict[Question, Answer]:
+    def _answer_in_turn(self, questions: Iterable[Question]) -> dict[Question, Answer]:
         # What git says of all the unsaved work serves the narrower questions too, so that is asked first.
         asked = sorted(questions, key=lambda question: not isinstance(question, facts.UnsavedWork))
         answers = _answer_together(self._disk, [each for each in asked if isinstance(each, PathLoss)])
