@@ -141,6 +141,20 @@ def test_a_restored_index_does_not_revert_later_commits(repository):
     assert repository.run("git status -s") == "M  kept\n"
 
 
+def test_an_undo_says_where_each_ref_goes(repository):
+    old, older = repository.run("git log --format=%h").split()
+    repository.run("git tag v1; echo x > kept; git stash -q")
+    repository.save(refs=("HEAD", "refs/tags/v1", "refs/stash"), moves_files=True)
+    repository.run("git reset -q --hard HEAD^; git switch -qc other; git tag -d v1; git stash clear")
+    assert [change.subject for change in repository.undo().changes if change.action == "reset"] == [
+        f"branch main, from {older} to {old}",
+        f"tag v1, from nothing to {old}",
+        "the checkout, from branch other to branch main",
+        "the list of stashes, from 0 to 1",
+        "the tracked files, to match that commit",
+    ]
+
+
 def test_a_stash_made_since_stays_on_top(repository):
     repository.run(STASHES)
     repository.save(refs=("refs/stash",))

@@ -192,6 +192,17 @@ def test_the_evidence_says_what_would_be_lost(clone, command, expected):
     assert evidence(clone, command) == expected
 
 
+def test_the_safer_way_to_reset_follows_what_is_at_stake(clone):
+    def alternative(command):
+        return clone.evaluate(command).findings[0].alternative
+
+    assert alternative("git reset --hard HEAD~2") == "git branch BACKUP"
+    clone.prepare("edited")
+    assert alternative("git reset --hard") == "git stash push"
+    assert alternative("git reset --hard HEAD~2") == "git branch BACKUP && git stash push"
+    assert clone.outcome("git branch BACKUP && git stash push && git reset --hard HEAD~2") == "saved"
+
+
 def test_an_approval_covers_only_what_was_at_stake(clone):
     shown = clone.prepare("edited", "edited-docs").evaluate("git reset --hard").exposure
 

@@ -28,6 +28,7 @@ from interlock.disk.snapshots.tracked_files import (
 from interlock.model.stakes import RepositoryStake
 
 _RESTORE_SECONDS = 600
+_SHORT_ID_LENGTH = 7
 _REFLOG_MESSAGE = "interlock undo"
 
 
@@ -37,6 +38,13 @@ def is_there(saved: SavedRepository) -> bool:
         git_folder = git_folder_of(Git(saved.work_tree, Deadline(_RESTORE_SECONDS)))
         return git_folder == saved.git_folder and os.path.realpath(saved.work_tree) == saved.work_tree
     return False
+
+
+def _in_words(ref_or_commit: str) -> str:
+    for prefix, kind in (("refs/heads/", "branch"), ("refs/tags/", "tag"), ("refs/", "ref")):
+        if ref_or_commit.startswith(prefix):
+            return f"{kind} {ref_or_commit.removeprefix(prefix)}"
+    return ref_or_commit[:_SHORT_ID_LENGTH] or "nothing"
 
 
 class Rewind:
@@ -63,6 +71,15 @@ class Rewind:
         if self._stashes() != list(self._stashes_now):
             names.append(STASH)
         return names
+
+    def describe(self, ref: str) -> str:
+        """Where one of `changed_refs` goes, in words that follow "reset"."""
+        if ref == STASH:
+            return f"the list of stashes, from {len(self._stashes_now)} to {len(self._stashes())}"
+        if ref == "HEAD":
+            return f"the checkout, from {_in_words(self._now.head)} to {_in_words(self._head)}"
+        now, saved = self._now.objects.get(ref, ""), self._refs[ref]
+        return f"{_in_words(ref)}, from {_in_words(now)} to {_in_words(saved)}"
 
     @property
     def moves_files(self) -> bool:

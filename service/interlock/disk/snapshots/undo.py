@@ -36,7 +36,7 @@ _PROTECTED = "it is or holds the settings or state of Interlock or of an agent"
 class Change:
     action: Action
     subject: str
-    """An absolute path. For `reset`, a ref or the index."""
+    """An absolute path. For `reset`, words that say what in git goes back, and to where."""
 
 
 @dataclass(slots=True)
@@ -153,11 +153,11 @@ class _Undo:
 
     def _note_git_changes(self, changed_paths: set[str]) -> None:
         for rewind in self._rewinds:
-            subjects = rewind.changed_refs
+            subjects = [rewind.describe(ref) for ref in rewind.changed_refs]
             if not changed_paths.isdisjoint(rewind.index_entries):
-                subjects.append("the index")
+                subjects.append("what is staged")
             if rewind.moves_files:
-                subjects.append("the tracked files that differ between the two commits")
+                subjects.append("the tracked files, to match that commit")
             work_tree = rewind.saved.work_tree
             place = "" if work_tree == self._snapshot.project else f" in {work_tree}"
             self.outcome.changes += [Change("reset", subject + place) for subject in subjects]

@@ -1,6 +1,7 @@
 """An assessment in words for the reviewer, and in keys for the approval."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from interlock.model.facts import (
     Kind,
@@ -13,9 +14,10 @@ from interlock.model.facts import (
     UnreachableLoss,
     UnsavedFile,
 )
+from interlock.model.findings import Finding
 from interlock.model.paths import is_within
 from interlock.model.text import MARKERS
-from interlock.policy.weighing.assessment import Assessment
+from interlock.policy.weighing.assessment import DESTRUCTIVE_RESET, Assessment
 
 _MOST_LISTED = 1_000
 _LONGEST_LINE = 300
@@ -44,6 +46,19 @@ def evidence(assessment: Assessment, may_reassure: bool) -> Iterator[str]:
     if may_reassure and not assessment.doubts and not assessment.is_pending:
         lines += _reassurances(assessment)
     return map(_printable, lines)
+
+
+def reworded(finding: Finding, assessment: Assessment) -> Finding:
+    """A reset's rule speaks of uncommitted changes, but a stash is no help where commits are at stake."""
+    losses = [loss for _, loss in assessment.losses]
+    if finding.gate != DESTRUCTIVE_RESET or not any(loss.commits for loss in losses):
+        return finding
+    leaves_commits = "leaves behind commits that no other branch, tag or remote has"
+    if any(loss.files for loss in losses):
+        reason, alternative = f"{finding.reason}, and {leaves_commits}", "git branch BACKUP && git stash push"
+    else:
+        reason, alternative = f"this reset {leaves_commits}", "git branch BACKUP"
+    return replace(finding, reason=reason, alternative=alternative)
 
 
 def exposure(assessment: Assessment) -> Iterator[str]:

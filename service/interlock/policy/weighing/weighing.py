@@ -17,7 +17,7 @@ from interlock.policy.policy import Policy
 from interlock.policy.weighing import file_acts, push_acts
 from interlock.policy.weighing.assessment import CLEARABLE_GATES, DESTRUCTIVE_RESET, DISCARD_WORK, Assessment
 from interlock.policy.weighing.detours import Detours, step_of
-from interlock.policy.weighing.evidence import evidence, exposure
+from interlock.policy.weighing.evidence import evidence, exposure, reworded
 from interlock.policy.weighing.git_acts import GitAct
 from interlock.policy.weighing.operands import read_stash
 from interlock.policy.weighing.push_acts import PROTECTED_BRANCH, REMOTE_GATES
@@ -88,7 +88,7 @@ class _Weighing:
         cleared = [each for each in findings if self._may_be_cleared(each) and assessment.clears(each.gate)]
         standing = [each for each in findings if each not in cleared]
         self._cleared += cleared
-        self._findings += standing
+        self._findings += (reworded(each, assessment) for each in standing)
         is_only_a_precaution = bool(assessment.doubts) and not (findings or loses_files)
         self._stakes.append(assessment.stake(is_certain=not is_only_a_precaution))
         self._rest += (loss.rest for _, loss in assessment.losses)
