@@ -6,7 +6,8 @@ import tracemalloc
 from collections.abc import Callable
 from functools import partial
 
-from interlock.policy.evaluate import classify
+from interlock.model.requests import Command, Request
+from interlock.policy.evaluate import evaluate
 from interlock.policy.loader import load_policy
 
 USUAL = 10
@@ -29,7 +30,7 @@ def main() -> None:
     for name, shape in SHAPES.items():
         cells = []
         for factor in FACTORS:
-            read = partial(classify, policy, shape(USUAL * factor) + "git push -f")
+            read = partial(evaluate, policy, Request(Command(shape(USUAL * factor) + "git push -f")))
             assert [finding.gate for finding in read().findings] == ["git.force-push"], "read to the end"
             seconds = min(timeit.repeat(read, timer=time.process_time, number=1, repeat=3))
             tracemalloc.start()

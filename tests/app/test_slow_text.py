@@ -3,11 +3,11 @@
 import grpc
 import pytest
 
-from interlock.policy.evaluate import classify
 from interlock.policy.loader import load_policy
 from interlock.rpc import messages
 from interlock_client.v1 import policy_pb2 as policy
 from interlock_client.v1.policy_pb2_grpc import PolicyServiceStub
+from tests.policy.labelled import classify
 from tests.support import calls
 from tests.support.monitoring import children, is_alive
 from tests.support.server import until

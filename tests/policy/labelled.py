@@ -6,11 +6,17 @@ In `cases/*.txt`, a line `== GATE GATE` or `== pass` labels the commands below i
 
 from pathlib import Path
 
-from interlock.policy.evaluate import classify
+from interlock.model.requests import Command, Request
+from interlock.policy.evaluate import evaluate
 from interlock.policy.loader import load_policy
 
 CWD = "/home/dev/project"
 POLICY = load_policy()
+
+
+def classify(policy, command, cwd="", *, quick=False):
+    """Evaluate a command by its text alone."""
+    return evaluate(policy, Request(Command(command), cwd), quick=quick)
 
 
 def gates(command, cwd=CWD, policy=POLICY):

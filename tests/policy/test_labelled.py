@@ -3,10 +3,9 @@ import pytest
 from interlock.model.evaluation import GitIntent, Verdict
 from interlock.policy import matching
 from interlock.policy.built_in import PACKS, option_tables, pack
-from interlock.policy.evaluate import classify
 from interlock.policy.examples import example_problems
 from interlock.policy.loader import load_policy
-from tests.policy.labelled import CASES, CWD, POLICY, gates
+from tests.policy.labelled import CASES, CWD, POLICY, classify, gates
 
 ALL_PACKS = ["core", *PACKS]
 EVERYTHING = load_policy("[packs]\ndotenv = true\ncommit-hygiene = true")

@@ -2,10 +2,9 @@ import pytest
 
 from interlock.model.evaluation import Verdict
 from interlock.model.gates import Tier
-from interlock.policy.evaluate import classify
 from interlock.policy.loader import PolicyError, load_policy
 from interlock.server.policy_file import read_policy
-from tests.policy.labelled import CWD, POLICY, gates
+from tests.policy.labelled import CWD, POLICY, classify, gates
 
 TEAM = """\
 [packs]

@@ -14,10 +14,10 @@ import pytest
 from interlock.model.evaluation import ORDINARY
 from interlock.model.requests import Command, Request, ToolCall
 from interlock.policy.built_in import all_packs
-from interlock.policy.evaluate import classify, evaluate_in_full, is_ordinary
+from interlock.policy.evaluate import evaluate_in_full, is_ordinary
 from interlock.policy.loader import load_policy
 from interlock.policy.policy import Source, SourceFile, build
-from tests.policy.labelled import CASES, CWD, gates
+from tests.policy.labelled import CASES, CWD, classify, gates
 from tests.policy.plain_scripts import script
 
 ROUNDS = int(os.environ.get("INTERLOCK_ROUNDS", "1"))

@@ -2,8 +2,7 @@
 
 import pytest
 
-from interlock.policy.evaluate import classify
-from tests.policy.labelled import CWD, POLICY
+from tests.policy.labelled import CWD, POLICY, classify
 
 
 def act(command):

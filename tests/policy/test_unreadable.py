@@ -3,9 +3,8 @@
 import pytest
 
 from interlock.model.evaluation import Verdict
-from interlock.policy.evaluate import classify
 from interlock.policy.loader import load_policy
-from tests.policy.labelled import CWD, POLICY
+from tests.policy.labelled import CWD, POLICY, classify
 
 TOO_DEEP = "(" * 100 + "ls" + ") " * 100
 DENIES_FORCE = load_policy('[gates]\n"git.force-push" = "deny"')

@@ -72,8 +72,10 @@ def _reasons(request: Request, evaluation: Evaluation) -> Iterator[str]:
 def _saved(stake: Stake) -> list[str]:
     lines = [f"· {path}" for path in stake.paths]
     for repository in stake.repositories:
-        parts = [*repository.refs, *(["the index"] if repository.saves_index else [])]
-        lines.append(f"· {', '.join(parts) or 'commits'} of {repository.work_tree}")
+        parts = ["the current commit" if ref == "HEAD" else ref.split("/", 2)[-1] for ref in repository.refs]
+        if repository.saves_index:
+            parts.append("what is staged")
+        lines.append(f"· {' and '.join(parts) or 'commits'}, in {repository.work_tree}")
     return lines
 
 

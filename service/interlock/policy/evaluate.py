@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from interlock.model.evaluation import ORDINARY, Evaluation
 from interlock.model.facts import Facts
-from interlock.model.requests import Command, Request
+from interlock.model.requests import Request
 from interlock.policy.examiner import examine
 from interlock.policy.policy import Policy
 from interlock.policy.weighing import weigh
@@ -46,11 +46,6 @@ def evaluate_in_full(
         watched=tuple(finding for finding in evaluation.findings if policy.gates[finding.gate].watch),
         effects=evaluation.effects + tuple(examination.shell_work),
     )
-
-
-def classify(policy: Policy, command: str, cwd: str = "", *, quick: bool = False) -> Evaluation:
-    """Evaluate a command by its text alone."""
-    return evaluate(policy, Request(Command(command), cwd), quick=quick)
 
 
 def is_ordinary(policy: Policy, request: Request, *, sees_disk: bool) -> bool:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from interlock.policy.evaluate import classify
 from interlock.policy.loader import load_policy
+from tests.policy.labelled import classify
 
 PROTECTING = load_policy('protected_branches = ["main", "release/*"]')
 EXCEPTING = load_policy("""

@@ -1,9 +1,8 @@
 import pytest
 
-from interlock.policy.evaluate import classify
 from interlock.readers import limits
 from interlock.readers.limits import MAX_COMMAND_LENGTH, MAX_NESTING
-from tests.policy.labelled import POLICY, gates
+from tests.policy.labelled import POLICY, classify, gates
 from tests.readers.shell.recording import predict
 
 NESTINGS = {

@@ -117,16 +117,17 @@ plain_commands: Callable[[str], list[Groups]] = _COMMAND.findall
 _QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.""", re.DOTALL)
 _WORD = re.compile(rf"""(?:[^ \t'"\\]++|{_QUOTED.pattern})++""", re.DOTALL)
 _ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\([$`"\\])""")
-_OUTSIDE_QUOTES = re.compile(rf"{_SINGLE_QUOTED} | \\. | {_QUOTED_EXPANSIONS} | {_EXPANSION}", re.VERBOSE)
-_INSIDE_QUOTES = re.compile(rf"\\. | {_EXPANSION}", re.VERBOSE)
+# These two are slow to compile, and most commands need neither.
+_OUTSIDE_QUOTES = rf"(?x) {_SINGLE_QUOTED} | \\. | {_QUOTED_EXPANSIONS} | {_EXPANSION}"
+_INSIDE_QUOTES = rf"(?x) \\. | {_EXPANSION}"
 
 
 def expansions_in(arguments: str) -> list[re.Match[str]]:
     """The outermost expansions in plain arguments that have no message."""
     found: list[re.Match[str]] = []
-    for piece in _OUTSIDE_QUOTES.finditer(arguments):
+    for piece in re.finditer(_OUTSIDE_QUOTES, arguments):
         is_quoted = piece[0].startswith('"')
-        found += _INSIDE_QUOTES.finditer(arguments, *piece.span()) if is_quoted else [piece]
+        found += re.compile(_INSIDE_QUOTES).finditer(arguments, *piece.span()) if is_quoted else [piece]
     return [each for each in found if each[0].startswith("$")]
 
 
