@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from interlock.model.regex_set import RegexSet, literally
-from interlock.model.text import DOWNLOADED, ENVIRONMENT, FOUND, UNKNOWN, WORK_TREE_DIFF, has_glob
-from interlock.policy.checks.check import Check
+from interlock.model.text import has_glob
 from interlock.policy.matching import OptionPattern, RuleMatcher
 from interlock.policy.path_patterns import PathPattern
 from interlock.readers.programs.options import Options
@@ -77,14 +76,8 @@ def need_of(matcher: RuleMatcher, tables: list[Options]) -> Need:
         regexes.append(_any_of(_subcommand_regex(globs) for globs in shape.subcommands))
     if rule.operands and not matcher.paths:
         regexes.append(_argument_regex("|".join(rule.operands)))
-    return Need(tuple(filter(None, regexes)), _check_regexes(check) if check else ())
-
-
-def _check_regexes(check: Check) -> tuple[str, ...]:
-    """Text that is known only by its kind, such as a download, may be of interest to any check."""
-    markers = [UNKNOWN] if check.minds_unknown else [DOWNLOADED, ENVIRONMENT, FOUND, WORK_TREE_DIFF]
-    regexes = filter(None, [_any_of(map(literally, check.words)), check.mentions])
-    return tuple(_any_of([regex, *map(literally, markers)]) for regex in regexes)
+    for_check = [_any_of(map(literally, check.words)), check.mentions] if check else []
+    return Need(tuple(filter(None, regexes)), tuple(filter(None, for_check)))
 
 
 def names_paths(matcher: RuleMatcher, flat: str) -> bool:

@@ -7,6 +7,7 @@ from interlock.model.requests import Command, Request
 from interlock.policy.examiner import examine
 from interlock.policy.prefilter import Prefilter
 from interlock.policy.rule_set import RuleSet
+from interlock.policy.rules import Rule
 
 _COMMANDS = (
     'for name in $(find . -name "*.txt"); do if [ -f "$name" ]; then sed s/a/b/ "$name" | sort; fi; done',
@@ -24,5 +25,8 @@ def warm_up(rules: RuleSet, gates: Mapping[str, Gate], prefilter: Prefilter | No
     for text in _COMMANDS:
         examine(rules, gates, Request(Command(text)), None)
     if prefilter:
-        examples = (example for matcher in rules.matchers for example in matcher.rule.ignores)
-        prefilter.compile([*_COMMANDS, *(text for text in examples if isinstance(text, str))])
+        prefilter.compile([text for matcher in rules.matchers for text in _example_commands(matcher.rule)])
+
+
+def _example_commands(rule: Rule) -> list[str]:
+    return [example for example in (*rule.matches, *rule.ignores) if isinstance(example, str)]

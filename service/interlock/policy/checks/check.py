@@ -17,7 +17,5 @@ class Check:
     """The check finds nothing in text that has none of these words, which is the quicker test."""
     mentions: str = ""
     """A pattern for RE2. The check finds nothing in text that lacks it, unquoted and in lower case."""
-    minds_unknown: bool = True
-    """Whether it may find something in a word of which nothing is known, whatever it mentions."""
     looks_into_folders: bool = False
     """Whether a folder is spared when the disk shows that it holds none of the rule's files."""

@@ -65,5 +65,5 @@ def _carries_secrets(command_line: CommandLine, _operands: list[Arg], _: str) ->
 CHECKS = {
     "remote-url": Check(_remote_url),
     "sent": Check(_sent),
-    "carries-secrets": Check(_carries_secrets, mentions=r"\.env|\benv\b|printenv", minds_unknown=False),
+    "carries-secrets": Check(_carries_secrets, mentions=r"\.env|\benv\b|printenv"),
 }

@@ -5,7 +5,7 @@ harmless. All else is read in full. Property tests hold it to never changing an 
 `prefilter = false` in a policy turns it off.
 
 `plain_text` cuts a text into commands, and `texts` shows each to its program's profile. Most calls end there.
-`runs` keeps track of `cd`, written files and exported variables, and `walk` of loops and expansions.
+For the rest, `sequence` keeps track of `cd`, written files and variables.
 """
 
 from interlock.policy.prefilter.calls import Prefilter

@@ -10,7 +10,6 @@ from interlock.policy.prefilter.profiles.choosing import Profiles
 from interlock.policy.prefilter.texts import passes_text
 from interlock.policy.rule_set import RuleSet
 from interlock.policy.tool_matching import names_tool
-from interlock.readers.invocation import Site
 from interlock.readers.tools import use_of
 
 _PLAIN_DIALECTS = (None, Dialect.BASH, Dialect.ZSH)
@@ -40,8 +39,8 @@ class Prefilter:
         profiles.compile()
         for text in samples:
             self.passes(Request(Command(text)), sees_disk=False)
-        for watch in (profiles.guarded.any_path, profiles.guarded.read_path):
-            watch.found_in(" ".join(samples).lower())
+            profiles.guarded.any_path.found_in(text.lower())
+            profiles.guarded.read_path.found_in(text.lower())
 
     def _passes_tool_call(
         self, call: ToolCall, request: Request, profiles: Profiles, sees_disk: bool
@@ -65,7 +64,7 @@ class Prefilter:
         root = project_of(project or cwd)
         home = project_of(home) if home else home_of(root)
         profiles = self._profiles("" if home_of(home) == home else home)
-        return Place(profiles, Site(root, home), project_of(cwd or project))
+        return Place(profiles, root, home, project_of(cwd or project))
 
     def _new_profiles(self, unusual_home: str) -> Profiles:
         return Profiles(self._rules, unusual_home, protects_branches=self._protects_branches)

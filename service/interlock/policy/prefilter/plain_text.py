@@ -1,7 +1,7 @@
 """Cutting plain shell text into its commands, with one regular expression.
 
-Text is plain if bash and zsh would both run it as it stands: a list of simple commands, perhaps inside
-`if`, `for`, `while` or brackets. Globs and `~` are allowed. A command that has an expansion is marked.
+Text is plain if bash and zsh would both run it as it stands: a list of simple commands, with no grouping
+and no substitution. Globs and `~` are allowed. A command that expands a variable is marked.
 """
 
 import re
@@ -9,43 +9,23 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-ENDINGS = ("fi", "done", "}", ")")
-"""What ends a block. It is cut off as a command of its own, with the block's redirects."""
-
 _BARE = r"""[^\n'"\\$`;&|<>(){}#]++"""
 """Unquoted words, and the blanks between them."""
 _SINGLE_QUOTED = r"'[^']*+'"
-_BETWEEN_DOUBLE_QUOTES = r""" [^"\\$`]++ | \\[^\n] | \$(?=["\s|/)]) """
-_DOUBLE_QUOTED = rf""" " (?: {_BETWEEN_DOUBLE_QUOTES} )*+ " """
+_DOUBLE_QUOTED = r""" " (?: [^"\\$`]++ | \\[^\n] | \$(?=["\s|/)]) )*+ " """
+_VARIABLE = r"\$ (?: \? | [A-Za-z_]\w*+ | \{[A-Za-z_]\w*+\} ) (?!\[)"
+_EXPANDED = rf"""(?P<expands> {_VARIABLE} | " (?: [^"\\$`]++ | \\[^\n] | {_VARIABLE} )*+ " )"""
 _ESCAPED = r"\\[^\n] | (?<=[ \t])\\\n"
-_INERT_BRACES = r"\{[\w^-]++\} | (?<![{,])\{\}"
+_INERT_BRACES = r"\{[\w^-]++\} | (?<=[ \t^])\{\}"
 """As in `@{u}` or `{owner}`. With no comma or dots in them, braces are only text."""
-_INNER_HASH = r"(?<=\w)\#"
-_END_OF_WORD = r"(?![^ \t\n;&|)])"
-
+_END_OF_WORD = r"(?![^ \t\n;&|])"
 _AFTER_A_WORD = r"(?: (?<=[ \t]) | (?<=[ \t][12]) )"
 _DISCARDED_OUTPUT = rf"(?: >&[12] | &?>[ ]?/dev/null ) {_END_OF_WORD}"
-_FILE_REDIRECT = r"""(?: (?P<writes> &?>>? ) | (?P<reads> < ) ) (?=[ ]?[\w./~'"$])"""
+_FILE_REDIRECT = r"""(?: (?P<writes> &?>>? ) | (?P<reads> < ) ) (?=[ ]?[\w./~'"])"""
 _REDIRECT = rf"{_AFTER_A_WORD} (?: {_DISCARDED_OUTPUT} | {_FILE_REDIRECT} )"
-
-NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
-_VARIABLE = rf"\$ (?: [?!] | {NAME} | \{{ \#? {NAME} (?: [:\#%/] [\w./*:\#%@+-]*+ )? \}} ) (?!\[)"
-_ARITHMETIC = r"\$\(\( [ ]*+ \$?\w++ (?: [ ]*+ [-+*/%] [ ]*+ \$?\w++ )*+ [ ]*+ \)\)"
-_DEEPEST_SUBSTITUTION = 2
-
-
-def _expansion(depth: int) -> str:
-    """A variable, a sum or a `$(...)`. The last is plain only if the text between its brackets is too."""
-    if depth == 0:
-        return f"{_VARIABLE} | {_ARITHMETIC}"
-    inner = _expansion(depth - 1)
-    quoted = rf""" " (?: {_BETWEEN_DOUBLE_QUOTES} | {inner} )*+ " """
-    commands = rf"""(?: [^'"\\$`()\#]++ | {_SINGLE_QUOTED} | {quoted} | \\. | {inner} )++"""
-    return rf"{_VARIABLE} | {_ARITHMETIC} | \$\( {commands} \)"
-
-
-_EXPANSION = _expansion(_DEEPEST_SUBSTITUTION)
-_QUOTED_EXPANSIONS = rf""" " (?: {_BETWEEN_DOUBLE_QUOTES} | {_EXPANSION} )*+ " """
+_BLANK_LINES = r"(?: [ \t\n]++ | \\\n )*+"
+_COMMENT_LINES = r"(?: \#[^\n]*+\n [ \t\n]*+ )*+"
+_INNER_HASH = r"(?<=\w)\#"
 
 
 def _lines_before(tag: str) -> str:
@@ -67,23 +47,18 @@ _HEREDOC = rf"""
 """
 """A heredoc at the end of its line, whose tag is quoted or whose text has nothing to expand."""
 
-_BLANK_LINES = r"(?: [ \t\n]++ | \\\n | \#[^\n]*+\n )*+"
-_KEYWORD = r"(?: (?: do | then | else | elif | if | while | until | [!{] ) (?=[ \t\n]) | \((?!\() )"
-_PROGRAM = rf"(?: [\w./+-]++ | [\[}})] ) {_END_OF_WORD} | {NAME}="
-
 # Python's `re` loses track of named groups inside `*+`, so the arguments use the longer `(?>...*)`.
 _COMMAND = re.compile(
     rf"""
-    (?P<joiner> \A | (?!\A) (?: && | \|\|? | [;\n] | &(?!>) | (?=\)) ) ) {_BLANK_LINES}
-    (?P<keywords> (?: {_KEYWORD} {_BLANK_LINES} )*+ )
-    (?P<program> {_PROGRAM} )
+    (?: \A | (?!\A) (?: && | \|\| | (?P<pipe> \| ) | [;\n] | &(?!>) ) ) {_BLANK_LINES} {_COMMENT_LINES}
+    (?P<program> (?: [\w./+-]++ | \[ ) {_END_OF_WORD} | [A-Za-z_][A-Za-z0-9_]*+= )
     (?P<arguments> (?>
         (?: {_BARE} | {_SINGLE_QUOTED} | {_DOUBLE_QUOTED} | {_REDIRECT} | {_ESCAPED} | {_INERT_BRACES}
-          | {_INNER_HASH} | {_MESSAGE} | (?P<expands> {_EXPANSION} | {_QUOTED_EXPANSIONS} )
+          | {_INNER_HASH} | {_EXPANDED} | {_MESSAGE}
         )*
     ))
     (?: {_HEREDOC} | (?<=[ \t]) \#[^\n]*+ )?
-    (?: [;&]? [ \t\n]*+ \Z | (?=[;&|\n)]) )
+    (?: [;&]? [ \t\n]*+ \Z | (?=[;&|\n]) )
     | (?P<rest> [\s\S]++ )
     """,
     re.VERBOSE,
@@ -93,16 +68,14 @@ _COMMAND = re.compile(
 class PlainCommand(Struct):
     """The groups above, in order. One that is absent is empty."""
 
-    joiner: str
-    """What stands between it and the command before."""
-    keywords: str
+    pipe: str
     program: str
-    """It may be the end of a block, such as `done`, or the start of an assignment: `NAME=`."""
+    """Of an assignment, it is the start: `NAME=`."""
     arguments: str
     writes: str
     reads: str
-    message_tag: str
     expands: str
+    message_tag: str
     tag: str
     after_tag: str
     heredoc: str
@@ -110,38 +83,10 @@ class PlainCommand(Struct):
     """If the text is not plain, the last command has only this."""
 
 
-Groups = tuple[str, str, str, str, str, str, str, str, str, str, str, str]
-plain_commands: Callable[[str], list[Groups]] = _COMMAND.findall
-"""The fields of each `PlainCommand`, which most texts do without."""
+plain_commands: Callable[[str], list[tuple[str, ...]]] = _COMMAND.findall
+"""The fields of each `PlainCommand`. Most commands are passed without one being made."""
 
 _QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.""", re.DOTALL)
-_WORD = re.compile(rf"""(?:[^ \t'"\\]++|{_QUOTED.pattern})++""", re.DOTALL)
-_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\([$`"\\])""")
-# These two are slow to compile, and most commands need neither.
-_OUTSIDE_QUOTES = rf"(?x) {_SINGLE_QUOTED} | \\. | {_QUOTED_EXPANSIONS} | {_EXPANSION}"
-_INSIDE_QUOTES = rf"(?x) \\. | {_EXPANSION}"
-
-
-def expansions_in(arguments: str) -> list[re.Match[str]]:
-    """The outermost expansions in plain arguments that have no message."""
-    found: list[re.Match[str]] = []
-    for piece in re.finditer(_OUTSIDE_QUOTES, arguments):
-        is_quoted = piece[0].startswith('"')
-        found += re.compile(_INSIDE_QUOTES).finditer(arguments, *piece.span()) if is_quoted else [piece]
-    return [each for each in found if each[0].startswith("$")]
-
-
-def words_of(arguments: str) -> list[str]:
-    """The words, without their quotes, of plain arguments that have no expansion."""
-    words = (word for word in _WORD.findall(arguments) if word != "\\\n")
-    return [_QUOTED.sub(lambda quoted: unquoted(quoted[0]), word) for word in words]
-
-
-def unquoted(text: str) -> str:
-    """What one quoted string or escaped character stands for."""
-    if text.startswith("\\"):
-        return text[1].strip("\n")
-    return _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", text[1:-1]) if text.startswith('"') else text[1:-1]
 
 
 def with_words_joined(arguments: str) -> str:

@@ -15,14 +15,14 @@ from interlock.readers.shell.evaluate.shells import USUAL_VARIABLES
 
 _NEXT_WORD = re.compile(r" +([A-Za-z_][A-Za-z0-9_]*+=|[\w./+][\w./+-]*+(?![^ \t]))")
 """One that is no option and has no quotes. Of an assignment, it is only the start: `NAME=`."""
-_VALUE = re.compile(r"""(?:[\w./:,@%+\0-]*+|'[\w./:,@%+= -]*+'|"[\w./:,@%+= \0-]*+")(?![^ \t])""")
+_VALUE = re.compile(r"""(?:[\w./:,@%+-]*+|'[\w./:,@%+= -]*+'|"[\w./:,@%+= -]*+")(?![^ \t])""")
 _ONLY_ASSIGNMENTS = re.compile(rf"(?: ++[A-Za-z_][A-Za-z0-9_]*+={_VALUE.pattern})++ *")
 _PYTHON_SCRIPT = re.compile(r" (?:-m (\w[\w.]*+)|([\w./][\w./-]*\.py))(?![^ \t])")
 _NODE_SCRIPT = re.compile(r" (?:(test)|([\w./][\w./-]*\.[cm]?[jt]s))(?![^ \t])")
 _SCRIPT_FORMS = {LANGUAGES["python"]: _PYTHON_SCRIPT, LANGUAGES["node"]: _NODE_SCRIPT}
 """To the readers, a script or a module is also a program of that name."""
 _STEER_THE_READERS = frozenset(
-    {*USUAL_VARIABLES, *COMMAND_VARIABLES, "HOME", "PWD", "OLDPWD", "CDPATH", "BASH_ENV", "argv", "_"}
+    {*USUAL_VARIABLES, *COMMAND_VARIABLES, "HOME", "PWD", "OLDPWD", "CDPATH", "BASH_ENV", "argv"}
 )
 _RENAME_THEIR_COMMAND = ("runpy", "nix run", "hatch run")
 
@@ -36,7 +36,7 @@ class Rest(Struct):
     """What the prefix puts in the environment, as one more argument: ` NAME=value`."""
 
 
-def steers_the_readers(variable: str) -> bool:
+def _steers_the_readers(variable: str) -> bool:
     """Whether the readers know its value, or read later commands differently once it is set."""
     return variable in _STEER_THE_READERS or variable.startswith("GIT_")
 
@@ -70,7 +70,7 @@ def _next_command(text: str) -> Rest | None:
 
 def _after_assignment(start: str, text: str) -> Rest | None:
     name, value = start.removesuffix("="), _VALUE.match(text)
-    if not value or steers_the_readers(name):
+    if not value or _steers_the_readers(name):
         return None
     after = text[value.end() :]
     rest = _next_command(after) if after.strip() else Rest("true", "")

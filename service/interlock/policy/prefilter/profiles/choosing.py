@@ -4,9 +4,8 @@ from functools import lru_cache
 
 from interlock.model.effects import Access
 from interlock.policy.path_patterns import PathPattern
-from interlock.policy.prefilter.plain_text import ENDINGS
 from interlock.policy.prefilter.prefixes import may_be_prefix
-from interlock.policy.prefilter.profiles.launchers import Awk, Find, Launcher, Node, Python
+from interlock.policy.prefilter.profiles.launchers import Awk, Launcher, Node, Python
 from interlock.policy.prefilter.profiles.paths import path_watch
 from interlock.policy.prefilter.profiles.profile import HARMLESS_FORMS, Profile, TakesText
 from interlock.policy.prefilter.profiles.ruled import Git, Guarded, Ruled
@@ -18,12 +17,11 @@ from interlock.readers.programs import access
 from interlock.readers.programs.access import conventions
 from interlock.readers.programs.git.reading import is_git
 from interlock.readers.programs.inline import LANGUAGES, language_of
-from interlock.readers.programs.launching import is_launcher
+from interlock.readers.programs.launching import LAUNCHERS, is_launcher
 from interlock.readers.shell.evaluate.reader import SHELL_WORDS, SHELLS
 
 _KEPT_PROFILES = 4_096
 _LAUNCHER_KINDS: dict[str, type[Launcher]] = {
-    "find": Find,
     **dict.fromkeys(("awk", "gawk", "mawk"), Awk),
     **dict.fromkeys(("node", "tsx"), Node),
 }
@@ -52,7 +50,7 @@ class Profiles:
         """Do now what the first calls would."""
         for language in LANGUAGES.values():
             language.compile()
-        for program in self.guarded.rules.index:
+        for program in (*self.guarded.rules.index, *LAUNCHERS, *TAKES_TEXT):
             profile = self.of(program)
             if isinstance(profile, Ruled):
                 profile.compile()
@@ -77,7 +75,7 @@ class Profiles:
         if program in HARMLESS_FORMS and program not in self.guarded.rules.index:
             return HARMLESS_FORMS[program]
         if program in TAKES_TEXT and not self._is_known(program):
-            return TakesText(program)
+            return TakesText()
         name = program.rpartition("/")[2].lower().removesuffix(".exe")
         profile = self._by_name(name, may_be_script="/" in program)
         profile.is_prefix = may_be_prefix(program)
@@ -95,6 +93,6 @@ class Profiles:
 
 
 def _is_always_read(name: str) -> bool:
-    if name in SHELL_WORDS or name in ENDINGS or is_git(name) or name.startswith("mkfs."):
+    if name in SHELL_WORDS or is_git(name) or name.startswith("mkfs."):
         return True
     return name in SHELLS or name in OTHER_SHELLS

@@ -7,15 +7,14 @@ from functools import partial
 
 from interlock.model.text import UNKNOWN
 from interlock.policy.needs import flattened
-from interlock.policy.prefilter.plain_text import unquoted
 from interlock.policy.prefilter.profiles.profile import ONLY_PIPED, Profile
 from interlock.policy.prefilter.profiles.python_code import opened_files
 from interlock.policy.prefilter.profiles.ruled import Guarded, Ruled
-from interlock.readers.programs.fanout import may_fan_out
 from interlock.readers.programs.inline import LANGUAGES
 from interlock.readers.programs.launching import may_launch
 
-_ONLY_CODE = re.compile(r""" -[ce] ('[^']*+'|"(?!\$)(?:[^"\\]++|\\.)*+")(?![^ ])""")
+_ONLY_CODE = re.compile(r""" -[ce] (?:'(?P<single>[^']*+)'|"(?!\$)(?P<double>(?:[^"\\]++|\\.)*+)")(?![^ ])""")
+_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\([$`"\\])""")
 _CODE_IS_INPUT = re.compile(r" *\Z| -(?![^ ])")
 _MAY_RUN_ITS_INPUT = re.compile(r"\A(?! +[\w./][\w./-]*+(?![^ ]))| -(?![^ ])|-f|/dev/(?!null)|/proc/")
 """Unless a launcher starts with an operand, and has no name for its input, that may be code."""
@@ -39,15 +38,12 @@ class Launcher(Ruled):
 
     meets_no_rule = Ruled.is_harmless
 
-    def prints_alone(self, arguments: str) -> bool:
-        return False
-
     def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         """Whether it may start something that matters, or ask the disk."""
         flat = flattened(arguments)
-        if UNKNOWN in flat or (fed and (fed != ONLY_PIPED or _MAY_RUN_ITS_INPUT.search(flat))):
+        if fed and (fed != ONLY_PIPED or _MAY_RUN_ITS_INPUT.search(flat)):
             return True
-        return may_launch(self.name, flat, sees_disk, partial(self._matters, arguments, fed, sees_disk))
+        return may_launch(self._name, flat, sees_disk, partial(self._matters, arguments, fed, sees_disk))
 
     def _matters(self, arguments: str, fed: str, sees_disk: bool, word: str) -> bool:
         profile = self._known(word)
@@ -61,23 +57,12 @@ class Launcher(Ruled):
         return not profile.is_harmless(f" ''{arguments}", fed, sees_disk)
 
 
-class Find(Launcher):
-    def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
-        return may_fan_out(self.name, flattened(arguments))
-
-    def prints_alone(self, arguments: str) -> bool:
-        return " -exec " not in arguments
-
-
 class Awk(Launcher):
     def _may_start(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         if not _AWK_PROGRAM.match(arguments) or " -e" in arguments or " --" in arguments:
             return super()._may_start(arguments, fed, sees_disk)
         # Its program is an argument, so its input is only data. A `>=` compares, and redirects nothing.
         return LANGUAGES["awk"].may_act(flattened(arguments).replace(">=", ""), sees_disk)
-
-    def prints_alone(self, arguments: str) -> bool:
-        return True
 
 
 class Interpreter(Launcher, ABC):
@@ -92,7 +77,8 @@ class Interpreter(Launcher, ABC):
         code = _ONLY_CODE.match(arguments)
         if code and arguments.startswith(self._code_option):
             has_more_options = " -" in flattened(arguments[code.end() :])
-            return has_more_options or self._may_matter(unquoted(code[1]), sees_disk)
+            text = code["single"] or _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", code["double"] or "")
+            return has_more_options or self._may_matter(text, sees_disk)
         if not fed or UNKNOWN in fed:
             return super()._may_start(arguments, fed, sees_disk)
         if self._may_matter(fed, sees_disk):

@@ -5,16 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from interlock.model.regex_set import RegexSet, literally
-from interlock.model.text import FOUND, MARKERS
 from interlock.policy.needs import longest_literal
 from interlock.policy.path_patterns import ANYWHERE, ROOT, PathPattern
 
 _END_OF_NAME = r"(?:[^\w.-]|$)"
 _END_OF_PATH = r"/*(?:[^\w./-]|$)"
-_GLOB = rf"[*?[{FOUND[-1]}]"
+_GLOB = r"[*?[]"
 _GLOB_IN_NAME = rf"[^\s/]*{_GLOB}"
 _HOME_FOLDER = r"(?:(?:(?:var/+)?home|users)(?:/+[^\s/]+)?|root|var)"
-_ROOT = rf"(?:^|[^\w.*?\])/{literally(MARKERS)}-])/(?:/|\./)*"
+_ROOT = r"(?:^|[^\w.*?\])/-])/(?:/|\./)*"
 _NOT_AFTER_A_FOLDER = r"(?:(?:^|[^a-z0-9/])[a-z0-9]*|/)"
 """What comes before a slash that may be the root. The second in `/home/dev` is not."""
 

@@ -11,8 +11,6 @@ ONLY_PIPED = f"{UNKNOWN}|"
 class Profile:
     """A program that must always be read in full. Its subclasses are for the others."""
 
-    name = ""
-    """The program's name as the readers know it."""
     writes_known_text = False
     """Whether the readers follow what it puts in a file, so that a later command may be given that."""
     ignores_values = False
@@ -29,23 +27,13 @@ class Profile:
         """
         return False
 
-    def prints_alone(self, arguments: str) -> bool:
-        """Whether its output is all its own, and not that of a builtin or of a program that it starts."""
-        return False
-
 
 class TakesText(Profile):
     """A program such as `echo`, which no rule names."""
 
     ignores_values = True
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-
     def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
-        return True
-
-    def prints_alone(self, arguments: str) -> bool:
         return True
 
 
@@ -65,7 +53,7 @@ class _OneForm(Profile):
 HARMLESS_FORMS: dict[str, Profile] = {
     "printf": _OneForm(r""" (?:'[^-']|"[^-"$]|[\w%])"""),  # Its option `-v` assigns.
     "set": _OneForm(r"(?: [-+][euxo]+| pipefail)+ *\Z"),
-    **dict.fromkeys(("exit", "break", "continue"), _OneForm(r"(?: [0-9]+)? *\Z")),
+    "exit": _OneForm(r"(?: [0-9]+)? *\Z"),
     **dict.fromkeys(("source", "."), _OneForm(r" [\w./-]+/activate *\Z", reads_script=True)),
     **dict.fromkeys(("bash", "sh", "zsh"), _OneForm(r" [\w./][\w./-]*\.sh(?![^ ])", reads_script=True)),
 }

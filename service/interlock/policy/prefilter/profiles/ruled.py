@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from interlock.model.regex_set import RegexSet
-from interlock.model.text import UNKNOWN, has_glob
+from interlock.model.text import has_glob
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.plain_text import with_words_joined
 from interlock.policy.prefilter.profiles.profile import ONLY_PIPED, Profile
@@ -13,7 +13,7 @@ from interlock.policy.rule_set import ANY_SUBCOMMAND, RuleSet
 from interlock.policy.unknown_programs import TAKES_TEXT
 from interlock.readers.programs import access
 from interlock.readers.programs.access import conventions
-from interlock.readers.programs.git.options import BUILTINS, MAY_LOSE_WORK, SUBCOMMANDS
+from interlock.readers.programs.git.options import BUILTINS, MAY_LOSE_WORK
 from interlock.readers.programs.git.outputs import OUTPUT_OPTION, WRITING_SUBCOMMANDS
 from interlock.readers.programs.git.reading import LAUNCHING_OPTIONS, LAUNCHING_SUBCOMMANDS
 from interlock.readers.programs.launching import is_launcher
@@ -33,7 +33,7 @@ _WRITES_OR_LAUNCHES = re.compile(f"{OUTPUT_OPTION}|{LAUNCHING_OPTIONS}").search
 _ASKS_FOR_REPOSITORY = re.compile(r'-C "?\.\.|show-(?:toplevel|cdup)').search
 """The reader asks the disk where these lead."""
 _PUSHES = ("push", "send-pack")
-_GIT_VERB = re.compile(r"""(?: -C (?:[\w./~\0-]+|"[\w./ \0-]+")| --no-pager)* ([a-z-]+)(?![^ \t])""")
+_GIT_VERB = re.compile(r"""(?: -C (?:[\w./~-]+|"[\w./ -]+")| --no-pager)* ([a-z-]+)(?![^ \t])""")
 _ONLY_SHOWS = re.compile(
     r"""
     (?: (?: branch | tag ) (?: [ ]-[alrv]++ | [ ]--(?: all | list | show-current ) )*+
@@ -65,7 +65,7 @@ class Ruled(Profile):
         """`passed_check` names a check that is known to find nothing."""
         rules = guarded.rules
         self.writes_known_text = name in WRITES_FILES
-        self.name = name
+        self._name = name
         self._guarded = guarded
         self._may_be_script = may_be_script
         self._may_wrap_git = not (name in rules.index or name in TAKES_TEXT or is_launcher(name))
@@ -97,7 +97,7 @@ class Ruled(Profile):
         flat = flattened(arguments)
         if self._may_wrap_git and "git" in flat and "git" in flat.split():
             return False
-        if sees_disk and conventions.may_write(self.name, flat):
+        if sees_disk and conventions.may_write(self._name, flat):
             return False
         if self._touches_files and self._may_reach_file(arguments, flat, sees_disk):
             return False
@@ -106,11 +106,8 @@ class Ruled(Profile):
             needs = self._needs_by_subcommand.get(subcommand[1], self._general_needs)
         return not (needs and needs.is_any_met(flat, bool(fed)))
 
-    def prints_alone(self, arguments: str) -> bool:
-        return True
-
     def _may_reach_file(self, arguments: str, flat: str, sees_disk: bool) -> bool:
-        name, paths = self.name, self._guarded.read_path
+        name, paths = self._name, self._guarded.read_path
         if self._writes and access.may_change(name, flat):
             if name not in _CHANGES_ONLY_NAMED or (sees_disk and name in access.DESTROYERS):
                 return True
@@ -143,7 +140,7 @@ class Git(Ruled):
     """Git with a built-in subcommand, and no global option that could change what that does."""
 
     def __init__(self, guarded: Guarded) -> None:
-        # That check finds nothing in a built-in subcommand whose words are all known.
+        # That check finds nothing in a built-in subcommand with no expansion.
         super().__init__("git", guarded, passed_check="unknown-verb")
 
     def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
@@ -151,8 +148,6 @@ class Git(Ruled):
         if not found or (verb := found[1]) not in BUILTINS or verb in WRITING_SUBCOMMANDS:
             return False
         flat = flattened(arguments[found.start(1) :])
-        if verb in SUBCOMMANDS and UNKNOWN in flat:
-            return False
         may_lose_work = sees_disk and (verb in MAY_LOSE_WORK or (verb == "commit" and "--am" in flat))
         may_do_more = may_lose_work or verb in LAUNCHING_SUBCOMMANDS
         if may_do_more and not _ONLY_SHOWS.fullmatch(arguments, found.start(1)):
