@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from interlock.model.regex_set import RegexSet
 from interlock.model.text import has_glob
+from interlock.policy.matching import RuleMatcher
 from interlock.policy.needs import flattened
 from interlock.policy.prefilter.plain_text import with_words_joined
 from interlock.policy.prefilter.profiles.profile import ONLY_PIPED, Profile
@@ -72,11 +73,7 @@ class Ruled(Profile):
         self._writes = name in access.WRITERS
         self._touches_files = self._writes or name in access.READERS
         by_word = {
-            word: [
-                each
-                for each in matchers
-                if not (each.paths or (passed_check and each.rule.check == passed_check))
-            ]
+            word: _decided_by_words(matchers, passed_check)
             for word, matchers in rules.index.get(name, {}).items()
         }
         general = by_word.pop(ANY_SUBCOMMAND, [])
@@ -86,10 +83,9 @@ class Ruled(Profile):
 
     def compile(self) -> None:
         """Do now what the first tests would."""
-        for needs in filter(
-            None, (self._general_needs, self._all_needs, *self._needs_by_subcommand.values())
-        ):
-            needs.compile()
+        for needs in (self._general_needs, self._all_needs, *self._needs_by_subcommand.values()):
+            if needs:
+                needs.compile()
 
     def is_harmless(self, arguments: str, fed: str, sees_disk: bool) -> bool:
         if self._may_be_script and (sees_disk or fed not in ("", ONLY_PIPED)):
@@ -122,8 +118,13 @@ class Ruled(Profile):
         return "<<" in arguments or bool(paths.found_in(flattened(with_words_joined(arguments))))
 
 
+def _decided_by_words(matchers: list[RuleMatcher], passed_check: str | None) -> list[RuleMatcher]:
+    """A rule with paths is left to the path watches."""
+    return [each for each in matchers if not each.paths and each.rule.check != passed_check]
+
+
 def _may_write_by_script(program: str, flat: str) -> bool:
-    """Such as `sed 'w FILE'`. Its options can only be left out by taking their dashes away."""
+    """Such as `sed 'w FILE'`. Without their dashes, options such as `-i` do not count."""
     return access.may_change(program, flat.replace("-", " "))
 
 
