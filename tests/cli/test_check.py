@@ -150,6 +150,13 @@ def test_check_with_the_disk_says_what_is_at_stake_and_saves_nothing(interlock, 
     assert not (tmp_path / "home").exists()
 
 
+def test_check_with_the_disk_holds_scripts_that_run_deeper_than_it_looks(interlock, tmp_path):
+    for number in range(20):
+        (tmp_path / f"{number}.sh").write_text(f"sh {number + 1}.sh\n")
+    held = interlock("check", "--disk", "sh 0.sh")
+    assert (held.returncode, "`16.sh` cannot be read" in held.stdout) == (20, True)
+
+
 def test_policy_commands_understand_sections(interlock, tmp_path):
     (tmp_path / "layers.toml").write_text(
         'include = ["team.toml"]\n[[sections]]\nname = "ci"\n'

@@ -12,10 +12,10 @@ from interlock.app.credentials import Principal
 from interlock.app.disk import Disk
 from interlock.app.process_pool import LONG_TEXT
 from interlock.model.evaluation import Evaluation
-from interlock.model.facts import Answer, CannotTell, Facts, Question
+from interlock.model.facts import Answer, Facts, Question
 from interlock.model.paths import SOME_HOME, home_of
 from interlock.model.requests import Command, Request
-from interlock.policy.evaluate import MOST_ROUNDS, evaluate_in_full, is_ordinary
+from interlock.policy.evaluate import CLOSING_ROUNDS, MOST_ROUNDS, TOO_LATE, evaluate_in_full, is_ordinary
 from interlock.policy.policy import Policy
 from interlock.readers.limits import NotQuickError
 
@@ -23,9 +23,6 @@ _LOOKUP_SECONDS = 7
 """For all rounds of questions together."""
 _GRACE_SECONDS = 1
 """How much longer a disk that ignores its time limit is waited for."""
-_CLOSING_ROUNDS = 4
-"""For the questions that `CannotTell` itself leads to. Any that are still left keep every finding."""
-_LATE = CannotTell("the look-up took too long", is_past_limit=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,11 +113,11 @@ class Evaluator:
         answer = self._disks.new_look() if disk is self._disks else disk.answer
         deadline = time.monotonic() + _LOOKUP_SECONDS
         facts: dict[Question, Answer] = {}
-        for rounds_done in range(MOST_ROUNDS + _CLOSING_ROUNDS):
+        for rounds_done in range(MOST_ROUNDS + CLOSING_ROUNDS):
             questions = evaluated.evaluation.questions
             if not questions:
                 break
-            facts |= dict.fromkeys(questions, _LATE)
+            facts |= dict.fromkeys(questions, TOO_LATE)
             seconds = deadline - time.monotonic()
             if seconds > 0 and rounds_done < MOST_ROUNDS:
                 with suppress(TimeoutError):

@@ -6,7 +6,7 @@ from interlock.disk.snapshots import SnapshotError, Snapshots
 from interlock.model.evaluation import Evaluation
 from interlock.model.facts import Answer, Question
 from interlock.model.requests import Request
-from interlock.policy.evaluate import MOST_ROUNDS, evaluate
+from interlock.policy.evaluate import CLOSING_ROUNDS, MOST_ROUNDS, TOO_LATE, evaluate
 from interlock.policy.policy import Policy
 from interlock.policy.unsaved import without_snapshot
 
@@ -14,10 +14,13 @@ from interlock.policy.unsaved import without_snapshot
 def evaluate_here(policy: Policy, request: Request) -> Evaluation:
     facts: dict[Question, Answer] = {}
     evaluation = evaluate(policy, request, facts)
-    for _ in range(MOST_ROUNDS):
+    for rounds_done in range(MOST_ROUNDS + CLOSING_ROUNDS):
         if not evaluation.questions:
             break
-        facts |= answer(evaluation.questions, request.home)
+        if rounds_done < MOST_ROUNDS:
+            facts |= answer(evaluation.questions, request.home)
+        else:
+            facts |= dict.fromkeys(evaluation.questions, TOO_LATE)
         evaluation = evaluate(policy, request, facts)
     try:
         Snapshots(state_dir()).check(evaluation.stake)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from interlock.model.evaluation import ORDINARY, Evaluation
-from interlock.model.facts import Facts
+from interlock.model.facts import CannotTell, Facts
 from interlock.model.requests import Request
 from interlock.policy.examiner import examine
 from interlock.policy.policy import Policy
@@ -11,6 +11,10 @@ from interlock.policy.weighing import weigh
 
 MOST_ROUNDS = 16
 """How many times a caller should answer questions. Each script that runs another takes one round."""
+TOO_LATE = CannotTell("the look-up took too long", is_past_limit=True)
+"""The answer to each question that is left when the time or those rounds have run out."""
+CLOSING_ROUNDS = 4
+"""For the questions that `TOO_LATE` itself leads to. Any that are still left keep every finding."""
 
 
 def evaluate(
