@@ -19,7 +19,7 @@ from interlock.policy.standing import act_of_file_effect, act_of_run, act_of_too
 from interlock.policy.tool_matching import covers_tool_call, reason_to_stop
 from interlock.readers.invocation import Invocation, Launch
 from interlock.readers.limits import LimitError, NotQuickError
-from interlock.readers.programs import access
+from interlock.readers.programs.access import file_effects
 from interlock.readers.programs.access.links import Links, effects_on_other_names
 from interlock.readers.programs.command_line import CommandLine
 from interlock.readers.programs.git.outputs import overwritten_outputs
@@ -163,9 +163,8 @@ class _Examiner:
         return self._act(git_line, []), () if git_line.parsed.is_on("--help") else launches
 
     def _files(self, command_line: CommandLine) -> list[FileEffect]:
-        files = list(access.file_effects(command_line)) if command_line.program in access.OPTIONS else []
-        if files:
-            files += list(self._links.effects_through(files, command_line))
+        files = list(file_effects(command_line))
+        files += list(self._links.effects_through(files, command_line))
         self._links.note(command_line)
         if self.sees_disk:
             files += list(effects_on_other_names(files, command_line, self.ask))

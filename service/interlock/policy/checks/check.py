@@ -14,7 +14,7 @@ class Check:
     causes: Callable[[CommandLine, list[Arg], str], Iterable[Arg]]
     """Given a command line, the operands or paths that the rule selected, and the project: those at fault."""
     words: tuple[str, ...] = ()
-    """The check finds nothing in text that has none of these words, which is the quicker test."""
+    """The check finds nothing in text that has none of these words."""
     mentions: str = ""
     """A pattern for RE2. The check finds nothing in text that lacks it, unquoted and in lower case."""
     looks_into_folders: bool = False

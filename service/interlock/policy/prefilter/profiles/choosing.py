@@ -21,10 +21,6 @@ from interlock.readers.programs.launching import LAUNCHERS, is_launcher
 from interlock.readers.shell.evaluate.reader import SHELL_WORDS, SHELLS
 
 _KEPT_PROFILES = 4_096
-_LAUNCHER_KINDS: dict[str, type[Launcher]] = {
-    **dict.fromkeys(("awk", "gawk", "mawk"), Awk),
-    **dict.fromkeys(("node", "tsx"), Node),
-}
 
 
 class Profiles:
@@ -87,9 +83,17 @@ class Profiles:
             return Profile()
         if not is_launcher(name):
             return Ruled(name, self.guarded, may_be_script=may_be_script)
-        is_python = language_of(name) is LANGUAGES["python"]
-        kind = Python if is_python else _LAUNCHER_KINDS.get(name, Launcher)
-        return kind(name, self.guarded, self._known, may_be_script=may_be_script)
+        return _kind_of_launcher(name)(name, self.guarded, self._known, may_be_script=may_be_script)
+
+
+def _kind_of_launcher(name: str) -> type[Launcher]:
+    language = language_of(name)
+    if language is LANGUAGES["python"]:
+        return Python
+    if language is LANGUAGES["awk"]:
+        return Awk
+    # Node's kin, such as bun and deno, also have subcommands of their own.
+    return Node if name in ("node", "tsx") else Launcher
 
 
 def _is_always_read(name: str) -> bool:
